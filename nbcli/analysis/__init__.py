@@ -1,0 +1,1 @@
+"""Training, tuning and metrics, with results as plain data."""

@@ -1,0 +1,1 @@
+"""Count matrices in, counts and then weights out. Only arithmetic lives here."""

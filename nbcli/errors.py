@@ -1,0 +1,17 @@
+"""Expected failures. Each message names the file, the cause and the fix."""
+
+
+class NbcliError(Exception):
+    """A failure that the user can mend. Any other exception is a bug."""
+
+
+class InputError(NbcliError):
+    """The documents cannot be read, or cannot make a model."""
+
+
+class ModelError(NbcliError):
+    """A model cannot be read, written or changed in the way that was asked."""
+
+
+class SettingsError(NbcliError, ValueError):
+    """A setting is out of range, or does not go with the others."""

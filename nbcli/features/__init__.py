@@ -1,0 +1,1 @@
+"""Documents in, sparse count matrices out."""

@@ -1,0 +1,79 @@
+"""A sparse documents × features matrix, in numpy alone: importing scipy takes longer than
+scoring a mail does."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Matrix(NamedTuple):
+    """Compressed by column. Column j is the feature `keys[j]`, and keys ascend.
+
+    A row's entries are thus always summed in the order of their keys, so that a document's score
+    does not depend on its batch.
+    """
+
+    keys: np.ndarray
+    starts: np.ndarray  # column j is the entries starts[j]:starts[j + 1]
+    rows: np.ndarray
+    amounts: np.ndarray
+    height: int
+
+    def columns(self) -> np.ndarray:
+        """The column of each entry."""
+        return np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
+
+    def row_sums(self) -> np.ndarray:
+        return np.bincount(self.rows, self.amounts, self.height)
+
+    def to_scipy(self) -> Any:
+        from scipy.sparse import csc_array
+
+        entries = self.amounts.astype(np.float64), self.rows, self.starts.astype(np.int32)
+        return csc_array(entries, shape=(self.height, len(self.keys)))
+
+
+def tally(keys: np.ndarray, rows: np.ndarray, height: int, binary: bool) -> Matrix:
+    """Counts occurrences. Those of any one key must come in the order of their rows."""
+    order, keys = sort_keys(keys)
+    rows = rows.take(order)
+    new_key = changes(keys)
+    new_entry = np.flatnonzero(new_key | changes(rows))
+    starts = np.flatnonzero(new_key.take(new_entry))
+    amounts = np.ones(len(new_entry), np.int32) if binary else np.diff(new_entry, append=len(keys))
+    distinct = keys.take(new_entry.take(starts))
+    return Matrix(distinct, np.append(starts, len(new_entry)), rows.take(new_entry), amounts, height)
+
+
+def sort_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stable sorting order, and the sorted keys.
+
+    Sorting values is several times faster than `argsort`, so each key's position rides in its low
+    bits. Keys that differ only there are rare, and a second pass puts them right.
+    """
+    low_bits = np.uint64((1 << len(keys).bit_length()) - 1)
+    packed = keys & ~low_bits
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    packed &= low_bits
+    order = packed.view(np.int64)
+    keys = keys.take(order)
+    if (keys[1:] < keys[:-1]).any():
+        mended = np.argsort(keys, kind="stable")
+        return order[mended], keys[mended]
+    return order, keys
+
+
+def changes(values: np.ndarray) -> np.ndarray:
+    """Whether each value differs from the one before it. The first does."""
+    changed = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changed[1:])
+    return changed
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`arange(start, start + length)` for each pair, joined."""
+    offsets = np.cumsum(lengths) - lengths
+    return np.repeat(starts - offsets, lengths) + np.arange(int(lengths.sum()))

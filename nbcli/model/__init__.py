@@ -1,0 +1,1 @@
+"""A model: its counts, scores, explanations, corrections and file."""

@@ -1,0 +1,1 @@
+"""Plain data in; terminal text, TSV, CSV, JSON, xlsx and HTML out."""

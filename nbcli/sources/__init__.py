@@ -1,0 +1,1 @@
+"""Paths and bytes in, a stream of documents out."""

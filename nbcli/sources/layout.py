@@ -1,0 +1,157 @@
+"""Finding a table's header, and its text and label columns, from its first rows."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from nbcli.errors import InputError
+from nbcli.sources.grid import Line
+from nbcli.sources.names import LABEL_NAMES, TEXT_NAMES, is_id_name, name_key
+from nbcli.sources.numbers import is_missing, readings
+from nbcli.sources.reading import Reading
+
+_TITLE_ROWS = 20
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_]\S*")
+_SENTENCE = re.compile(r"(\S+\s+){4}\S|.{41}|.*[!?。！？，]|[^\x00-\u2fff]{9}", re.DOTALL)
+
+
+def header_line(lines: Sequence[Line], reading: Reading) -> Line | None:
+    """The header among `lines`, none of which is blank. Rows above it are a title."""
+    asked = (*reading.text_columns, *reading.known_columns, reading.label_column, reading.id_column)
+    names = TEXT_NAMES.union(*LABEL_NAMES, (name_key(n) for n in asked if n and not n.isdigit()))
+    widths = [sum(bool(cell.strip()) for cell in line.cells) for line in lines]
+    least = min(2, sorted(widths)[len(widths) // 2]) if lines else 0
+    candidates = [number for number, width in enumerate(widths[:_TITLE_ROWS]) if width >= least]
+    for number in candidates:
+        cells = lines[number].cells
+        others = [line.cells for line in lines if line.cells != cells]
+        named = [i for i, cell in enumerate(cells) if name_key(cell) in names]
+        # Further down, a one-word message could pass for a name, so all its cells must be new.
+        checked = named if number == candidates[0] else range(len(cells))
+        if named and not any(cells[i].strip() in filled(others, i) for i in checked):
+            return lines[number]
+        if least == 1 or number > candidates[0] + 3:
+            break
+    if candidates:
+        first = lines[candidates[0]]
+        if _stands_out(first.cells, [line.cells for line in lines[candidates[0] + 1 :]]):
+            return first
+    return None
+
+
+def _stands_out(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row of unknown names is unlike the rows below it."""
+    if len(cells) > 1 and [cell for cell in cells if cell] == list(map(str, range(len(cells)))):
+        return True
+    unlike = False
+    for index, cell in enumerate(map(str.strip, cells)):
+        values = filled(below, index)
+        if not cell or not values:
+            continue
+        if cell in values or readings(cell) or _SENTENCE.match(cell):
+            return False
+        repeats = len(set(values)) <= len(values) / 2
+        unlike |= repeats or (is_numeric(values) and not is_missing(cell))
+    return unlike
+
+
+def filled(rows: Iterable[Sequence[str]], index: int) -> list[str]:
+    return [cell for row in rows if index < len(row) and (cell := row[index].strip())]
+
+
+def is_numeric(values: Sequence[str]) -> bool:
+    """A few words do not make a numeric column text: they are mistakes to be pointed out."""
+    present = [value for value in values if not is_missing(value)]
+    words = sum(not readings(value) for value in present)
+    return words <= max(1, len(present) // 10) and 2 * words < len(present)
+
+
+def words_per_cell(values: Sequence[str]) -> float:
+    return sum(len(_WORD.findall(value[:500])) for value in values) / max(len(values), 1)
+
+
+def find_column(columns: Sequence[str], wanted: str) -> int | None:
+    """By name in any letter case, or else by number from 1."""
+    for index, name in enumerate(columns):
+        if name.casefold() == wanted.strip().casefold():
+            return index
+    is_number = wanted.isascii() and wanted.isdigit()
+    return int(wanted) - 1 if is_number and 1 <= int(wanted) <= len(columns) else None
+
+
+class Columns:
+    """The columns of one table, with a sample of each one's cells."""
+
+    def __init__(self, names: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        self.names = names
+        self.height = len(rows)
+        self.values = [filled(rows, index) for index in range(len(names))]
+
+    def named(self, wanted: str, flag: str) -> int:
+        index = find_column(self.names, wanted)
+        if index is None:
+            raise InputError(f"has no column {wanted}; give {flag} one of: {self._listed()}")
+        return index
+
+    def label_by_name(self, taken: set[int | None]) -> int | None:
+        for names in LABEL_NAMES:
+            found = [i for i in self._free(taken) if name_key(self.names[i]) in names]
+            if len(found) > 1:
+                raise self._unclear_label(found)
+            if found:
+                return found[0]
+        return None
+
+    def label_by_content(self, taken: set[int | None], by_columns: bool) -> int:
+        free = [i for i in self._free(taken) if len(self.values[i]) * 4 >= self.height]
+        kinds = {i: len({value.casefold() for value in self.values[i]}) for i in free}
+        found = [i for i in free if kinds[i] < 0.8 * len(self.values[i])]
+        if not found and self.height < 20:
+            found = [i for i in free if not is_id_name(self.names[i])]
+        found = [i for i in found if kinds[i] > 1] or found
+        if by_columns:
+            found = [i for i in found if not is_numeric(self.values[i])] or found
+        if len(found) != 1:
+            raise self._unclear_label(found)
+        return found[0]
+
+    def text(self, taken: set[int | None], known: Sequence[str]) -> list[int]:
+        lower = [name.casefold() for name in self.names]
+        remembered = [name for name in known if not name.isdigit()]
+        if absent := [name for name in remembered if name.casefold() not in lower]:
+            if len(absent) < len(remembered):
+                raise InputError(
+                    f"lacks the model's text column {absent[0]}; add it, or use --text-column"
+                )
+        elif remembered:
+            return [lower.index(name.casefold()) for name in remembered]
+        free = self._free(taken)
+        named = [i for i in free if name_key(self.names[i]) in TEXT_NAMES]
+        if found := [i for i in named if not is_numeric(self.values[i])] or named[:1]:
+            return found
+        free = [i for i in free if self.values[i] and not is_id_name(self.names[i])]
+        wordy = [i for i in free if not is_numeric(self.values[i])]
+        if len(free) - len(wordy) > 1 and all(words_per_cell(self.values[i]) < 2 for i in wordy):
+            wordy = []
+        if not wordy:
+            raise InputError(
+                "has no column of text; for a table of numbers or categories, train with "
+                "--variant gaussian, categorical or mixed, or else name a --text-column"
+            )
+        return [max(wordy, key=lambda i: words_per_cell(list(set(self.values[i]))) * len(set(self.values[i])))]
+
+    def _free(self, taken: set[int | None]) -> list[int]:
+        return [index for index in range(len(self.names)) if index not in taken]
+
+    def _listed(self, indices: Iterable[int] | None = None) -> str:
+        return ", ".join(self.names[i][:40] for i in list(indices or range(len(self.names)))[:30])
+
+    def _unclear_label(self, candidates: list[int]) -> InputError:
+        if candidates:
+            return InputError(
+                f"has several columns that could be the label ({self._listed(candidates)}); "
+                "choose with --label-column"
+            )
+        return InputError(
+            "has no label column; name one with --label-column, or label the whole file "
+            "as LABEL=PATH (with --lines if each line is a document)"
+        )

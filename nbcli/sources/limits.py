@@ -1,0 +1,16 @@
+"""How much of one input is read. Each bound keeps time and memory linear below it."""
+
+MESSAGE_BYTES = 64_000_000
+TEXT_CHARACTERS = 10_000_000
+HEADER_BYTES = 100_000
+MIME_DEPTH = 50
+MIME_PARTS = 5_000
+HTML_TAGS = 200_000
+HTML_DEPTH = 3_000
+SHEET_CELLS = 20_000_000
+SHEET_BYTES = 1_000_000_000
+
+
+def passed(limit: int, unit: str) -> str:
+    """The note on a document that was cut short."""
+    return f"read only up to the limit of {limit:,} {unit}"

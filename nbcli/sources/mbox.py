@@ -1,0 +1,41 @@
+"""Splitting an mbox as it streams."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from nbcli.sources import limits
+from nbcli.sources.streams import whole_lines
+
+# Prose starts lines with "From " too, so an envelope needs a full date or a bare address, and
+# a header field after it.
+_ENVELOPE = (
+    rb"From (?:[^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
+    rb"(?:\d{4} )?\d\d?:\d\d[^\n]{0,80}|(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?)"
+    rb"\n[!-9;-~]{1,200}:"
+)
+_FIRST = re.compile(_ENVELOPE)
+_NEXT = re.compile(rb"\n(?=" + _ENVELOPE + rb")")
+
+
+def starts_with_envelope(head: bytes) -> bool:
+    return bool(_FIRST.match(head))
+
+
+def split_mbox(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Each message with its envelope line. One past the size limit is cut a little beyond it."""
+    message: list[bytes] = []
+    size = 0
+    last_line = b""
+    for lines in whole_lines(blocks, b"\n", limits.MESSAGE_BYTES):
+        # An envelope is known by the line after it, so the last line waits for the next block.
+        block, start = last_line + lines, 0
+        for boundary in _NEXT.finditer(block):
+            yield b"".join([*message, block[start : boundary.end()]])
+            message, size, start = [], 0, boundary.end()
+        cut = max(block.rfind(b"\n", start, len(block) - 1), start)
+        if size <= limits.MESSAGE_BYTES:
+            message.append(block[start:cut])
+            size += cut - start
+        last_line = block[cut:]
+    if rest := b"".join([*message, last_line]):
+        yield rest

@@ -1,0 +1,31 @@
+"""What people call the columns of a table."""
+
+import re
+
+# ruff: noqa: SIM905
+
+TEXT_NAMES = frozenset(
+    """text texts message messages msg body content contents review reviews comment comments
+    sentence tweet sms email mail document description query utterance question post subject title
+    headline summary feedback messagetext reviewtext commenttext tweettext emailtext emailbody
+    文本 内容 內容 正文 评论 評論 评价 評價 短信 簡訊 消息 訊息 邮件 郵件 标题 標題 主题 主旨 句子
+    评论内容 短信内容 邮件内容 文本内容""".split()
+)
+# A name in an earlier group wins over one in a later group.
+LABEL_NAMES = (
+    frozenset("label labels 标签 標籤 标注".split()),
+    frozenset("class target 类别 類別 分类 分類".split()),
+    frozenset(
+        """category sentiment spam isspam intent topic polarity tag type language lang
+        类型 類型 情感 是否垃圾""".split()
+    ),
+)
+_ID_NAME = re.compile(r"(?i:(?:.*[ _.-])?id|index|unnamed: \d+|row|编号|編號|序号|序號)|.*[a-z]I[dD]")
+
+
+def name_key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name.strip()))

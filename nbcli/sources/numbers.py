@@ -1,0 +1,67 @@
+"""Numbers as people type them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "—", "."))
+_LARGEST = 1e100  # squares of these still fit a float
+
+
+def _pattern(decimal: str, group: str) -> re.Pattern[str]:
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:[{group} '’][0-9]{{2}})*[{group} '’][0-9]{{3}})+"
+    return re.compile(rf"[-+]?(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:e[-+]?[0-9]+)?")
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_NOT_DIGITS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in _MISSING
+
+
+def readings(cell: str, marks: str = ".,") -> dict[str, float]:
+    """The cell's value under each of the decimal marks that it fits."""
+    if len(cell) > 60:
+        return {}
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    cell = cell.lower().strip(" \t$€£¥%")
+    found = {}
+    for mark in marks:
+        if _PATTERNS[mark].fullmatch(cell):
+            value = float(cell.translate(_NOT_DIGITS[mark]))
+            if abs(value) <= _LARGEST:
+                found[mark] = value + 0.0  # -0.0 is 0.0
+    return found
+
+
+def decimal_mark(cells: Iterable[str], separator: str | None) -> str:
+    """The mark that a table's cells settle on, or "" if they leave it open."""
+    votes = {".": 0, ",": 0}
+    open_commas = False
+    for cell in cells:
+        found = readings(cell) if "." in cell or "," in cell else {}
+        if len(found) == 1:
+            votes[next(iter(found))] += 1
+        open_commas |= len(found) == 2 and "," in cell
+    if votes["."] != votes[","]:
+        return max(votes, key=votes.__getitem__)
+    # Semicolons are the separator where the comma is the decimal mark.
+    return "" if open_commas or separator == ";" else "."
+
+
+def number_in(cell: str, decimal: str) -> float:
+    """NaN for a missing value. The ValueError for anything else ends a sentence about the cell."""
+    values = set(readings(cell, decimal or ".,").values())
+    if len(values) == 1:
+        return values.pop()
+    if is_missing(cell):
+        return math.nan
+    if values:
+        raise ValueError("can be read in two ways; name the decimal mark with --decimal")
+    if readings(cell):
+        raise ValueError(f"does not fit the decimal mark '{decimal}'; mend it, or use --decimal")
+    raise ValueError("is not a number; mend or empty the cell")

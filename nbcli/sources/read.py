@@ -1,0 +1,157 @@
+"""Sources to batches of documents. Each source is read once, so it may be a pipe."""
+
+import codecs
+import csv
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+
+from nbcli.errors import InputError
+from nbcli.sources import limits, streams
+from nbcli.sources.decoding import TextStream, detect
+from nbcli.sources.document import Document, Piece
+from nbcli.sources.mail import read_mail
+from nbcli.sources.mbox import split_mbox
+from nbcli.sources.reading import TABLE_FORMATS, Reading
+from nbcli.sources.recognise import format_of
+from nbcli.sources.text import line_pieces, read_text
+from nbcli.sources.walk import File, files_of, split_label
+
+BATCH_SIZE = 1_000_000
+_HEAD_BYTES = 1 << 16
+_ROWS_PER_PIECE = 100
+Batch = list[Piece]
+
+
+def batches(sources: Sequence[str], reading: Reading) -> Iterator[Batch | None]:
+    """Batches for `documents_in`, with None wherever a pipe paused.
+
+    An unreadable input becomes a document with an error. Where labels are needed, a source that
+    was named itself raises InputError instead, as a model without it would be the wrong model.
+    """
+    batch: Batch = []
+    size = 0
+    for piece in _pieces(sources, reading):
+        if piece:
+            batch.append(piece)
+            size += piece.size
+        if batch and (piece is None or size >= BATCH_SIZE):
+            yield batch
+            batch, size = [], 0
+        if piece is None:
+            yield None
+    if batch:
+        yield batch
+
+
+def documents_in(batch: Batch) -> list[Document]:
+    return [document for piece in batch for document in piece.read()]
+
+
+def ready(documents: list[Document]) -> Piece:
+    size = sum(len(d.text) + 16 * (len(d.row.cells) if d.row else 1) for d in documents)
+    return Piece(size, partial(list, documents))
+
+
+def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
+    labelled = list(map(split_label, sources))
+    for _, path in labelled if reading.need_labels else ():
+        if path != "-" and not os.path.exists(path):
+            raise InputError(f"{path}: no such file or folder; check the path")
+    for label, path in labelled:
+        for file in files_of(path, label, reading):
+            error = file.error
+            try:
+                yield from () if error else _file_pieces(file, reading)
+            except (InputError, csv.Error) as problem:
+                error = f"{file.path}: {problem}"
+            except UnicodeError as problem:
+                error = f"{file.path}: does not fit its encoding ({problem}); check --encoding"
+            except OSError as problem:
+                error = f"{file.path}: {problem.strerror}; check the path and its permissions"
+            if error and reading.need_labels and file.path == path:
+                raise InputError(error)
+            if error:
+                yield ready([Document(file.path, error=error)])
+
+
+def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
+    descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
+    try:
+        if reading.lines and not reading.encoding and streams.is_pipe(descriptor):
+            reading = reading._replace(encoding="utf-8")
+        yield from stream_pieces(streams.read_blocks(descriptor), file, reading)
+    finally:
+        os.close(descriptor)
+
+
+def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iterator[Piece | None]:
+    # Lines are scored as they come, so they cannot wait for a full head.
+    head_bytes = 2 if reading.lines and not (reading.need_labels or reading.by_columns) else _HEAD_BYTES
+    head, blocks = streams.peek(blocks, head_bytes)
+    if head.startswith(b"\x1f\x8b"):
+        head, blocks = streams.peek(streams.gunzip(blocks), head_bytes)
+    codec = reading.encoding
+    if b"\0" in head[:1000] and reading.input_format != "xlsx":
+        wide = (codec or detect(head) or "").lower()
+        if wide.startswith(("utf-16", "utf-32")):
+            recoded = (text.encode(errors="replace") for text in TextStream(blocks, wide))
+            head, blocks = streams.peek(recoded, head_bytes)
+            codec = "utf-8"
+    kind = format_of(head, file, reading)
+    if kind in TABLE_FORMATS:
+        yield from _table_pieces(kind, blocks, codec, file, reading)
+    elif reading.by_columns or (reading.need_labels and file.label is None):
+        if reading.by_columns:
+            raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
+        raise InputError(f"is {kind} with no label; give it one, as in: spam={file.path}")
+    elif kind == "lines":
+        text = TextStream(blocks if codec else streams.full_blocks(blocks), codec)
+        yield from line_pieces(text, file.path, file.label)
+    elif kind in ("mail", "mbox"):
+        yield from _mail_pieces(kind == "mbox" and reading.split_mailboxes, head, blocks, codec, file)
+    else:
+        data = streams.take(blocks, limits.MESSAGE_BYTES + 1)
+        read = partial(read_text, data, file.path, file.label, codec, kind == "html")
+        yield Piece(len(data) + 100, read)
+
+
+def _mail_pieces(
+    split: bool, head: bytes, blocks: Iterator[bytes], codec: str | None, file: File
+) -> Iterator[Piece]:
+    blocks = chain([next(blocks).removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n")], blocks)
+    if b"\n" not in head:
+        blocks = (block.replace(b"\r", b"\n") for block in blocks)
+    messages = split_mbox(blocks) if split else iter([streams.take(blocks, limits.MESSAGE_BYTES + 1)])
+    leading = list(islice(messages, 2))
+    for number, data in enumerate(chain(leading, messages), 1):
+        name = f"{file.path}:{number}" if len(leading) > 1 else file.path
+        yield Piece(len(data) // 2 + 100, partial(read_mail, data, name, file.label, codec))
+
+
+def _table_pieces(
+    kind: str, blocks: Iterator[bytes], codec: str | None, file: File, reading: Reading
+) -> Iterator[Piece]:
+    from nbcli.sources.delimited import delimited_grid
+    from nbcli.sources.records import fasttext_grid, json_grid
+    from nbcli.sources.tables import Table
+    from nbcli.sources.xlsx import sheet_grid
+
+    def warn(message: str) -> None:
+        reading.warn(f"{file.path}: {message}")
+
+    text = TextStream(streams.full_blocks(blocks), codec)
+    if kind == "xlsx":
+        grid = sheet_grid(streams.take(blocks, limits.SHEET_BYTES), reading.sheet, warn)
+    elif kind == "jsonl":
+        grid = json_grid(text, warn)
+    elif kind == "fasttext":
+        grid = fasttext_grid(text)
+    else:
+        grid = delimited_grid(text, tabs=kind == "tsv")
+    table = Table(grid, file.path, file.label, reading)
+    documents = table.documents()
+    while some := list(islice(documents, _ROWS_PER_PIECE)):
+        yield ready(some)
+    reading.found_table(table.layout(text.codec))

@@ -1,0 +1,42 @@
+"""How sources are to be read."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+TABLE_FORMATS = ("csv", "tsv", "xlsx", "jsonl", "fasttext")
+FORMATS = ("text", "lines", "html", "mail", "mbox", *TABLE_FORMATS)
+
+
+class TableLayout(NamedTuple):
+    """What was found in a table, for the summary and for the model to remember."""
+
+    path: str
+    text_columns: tuple[str, ...]
+    label_column: str | None
+    id_column: str | None
+    header_line: int | None
+    encoding: str | None
+
+
+class Reading(NamedTuple):
+    # The user's overrides.
+    input_format: str | None = None
+    encoding: str | None = None
+    lines: bool = False
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    id_column: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    # What the command needs.
+    need_labels: bool = False
+    by_columns: bool = False  # rows are classified by their cells, not by their text
+    keep_rows: bool = False
+    split_mailboxes: bool = True
+    # What the model remembers of the table that it was trained on.
+    known_columns: tuple[str, ...] = ()
+    known_label_column: str | None = None
+    known_id_column: str | None = None
+    # Listeners.
+    warn: Callable[[str], None] = lambda message: None
+    found_table: Callable[[TableLayout], None] = lambda layout: None

@@ -1,0 +1,110 @@
+"""Files and pipes as streams of blocks, read once. An empty block says that a pipe has paused."""
+
+import io
+import os
+import select
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, AnyStr
+
+from nbcli.errors import InputError
+
+BLOCK_BYTES = 1 << 18
+_PAUSE_SECONDS = 0.1
+
+
+def is_pipe(descriptor: int) -> bool:
+    return not stat.S_ISREG(os.fstat(descriptor).st_mode)
+
+
+def read_blocks(descriptor: int) -> Iterator[bytes]:
+    may_pause = is_pipe(descriptor)
+    deadline = None
+    while True:
+        if deadline is not None:
+            patience = deadline - time.monotonic()
+            if not select.select([descriptor], [], [], max(patience, 0))[0]:
+                deadline = None
+                yield b""
+        block = os.read(descriptor, BLOCK_BYTES)
+        if not block:
+            return
+        yield block
+        if may_pause and deadline is None:
+            deadline = time.monotonic() + _PAUSE_SECONDS
+
+
+def take(blocks: Iterator[bytes], size: int) -> bytes:
+    """At least `size` bytes, unless the stream ends first."""
+    taken, total = [], 0
+    for block in blocks:
+        taken.append(block)
+        total += len(block)
+        if total >= size:
+            break
+    return b"".join(taken)
+
+
+def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+    """The start of a stream, and the whole stream."""
+    head = take(blocks, size)
+    return head, chain([head], blocks)
+
+
+def full_blocks(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Blocks that are large enough to tell an encoding by, and do not stop within a line."""
+    carried = b""
+    while block := take(blocks, BLOCK_BYTES):
+        block = carried + block
+        cut = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+        if len(block) < BLOCK_BYTES or not cut:
+            cut = len(block)
+        yield block[:cut]
+        carried = block[cut:]
+    if carried:
+        yield carried
+
+
+def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr, longest: int) -> Iterator[AnyStr]:
+    """Blocks that end where a line does. A line keeps little more than `longest` of its length."""
+    empty = newline[:0]
+    unfinished: list[AnyStr] = []
+    length = 0
+    for block in blocks:
+        cut = block.rfind(newline) + 1
+        if cut:
+            yield empty.join([*unfinished, block[:cut]])
+            unfinished, length = [], 0
+        elif not block:
+            yield empty
+        if length <= longest:
+            unfinished.append(block[cut:])
+            length += len(block) - cut
+    if length:
+        yield empty.join(unfinished)
+
+
+def gunzip(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    import gzip
+    import zlib
+
+    try:
+        with gzip.GzipFile(fileobj=_BlockFile(blocks)) as file:
+            while block := file.read1(BLOCK_BYTES):
+                yield block
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"is a damaged gzip file ({error}); fetch or pack it again") from error
+
+
+class _BlockFile(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self.blocks, self.unread = blocks, memoryview(b"")
+
+    def readinto(self, buffer: Any) -> int:
+        if len(self.unread) < len(buffer):
+            self.unread = memoryview(bytes(self.unread) + take(self.blocks, len(buffer)))
+        given, self.unread = self.unread[: len(buffer)], self.unread[len(buffer) :]
+        buffer[: len(given)] = given
+        return len(given)

@@ -1,0 +1,164 @@
+"""A grid's rows as documents."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from nbcli.errors import InputError
+from nbcli.sources.document import Document, Row, label_key, within_limit
+from nbcli.sources.grid import Grid, Line, Several
+from nbcli.sources.layout import Columns, find_column, header_line
+from nbcli.sources.numbers import decimal_mark
+from nbcli.sources.reading import Reading, TableLayout
+
+_SAMPLE_ROWS = 2_000
+_ONE_LABEL = "has several labels; a document belongs to one class, so keep one"
+
+
+class Table:
+    def __init__(self, grid: Grid, path: str, label: str | None, reading: Reading) -> None:
+        self.grid, self.path, self.label, self.reading = grid, path, label, reading
+        self.sample = list(islice(grid.lines, _SAMPLE_ROWS))
+        lines = [line for line in self.sample if _filled_width(line.cells)]
+        self.header = header_line(lines, reading) if grid.columns is None else None
+        self.first_line = self.header.number + 1 if self.header else 0
+        rows = [line.cells for line in lines if line.number >= self.first_line]
+        self.columns = _column_names(grid.columns or (self.header and self.header.cells), rows)
+        self.id_index: int | None = None
+        self.label_index: int | None = None
+        self.text_indices: list[int] = []
+        if rows:
+            self._choose_columns(Columns(self.columns, rows))
+        self.decimal = ""
+        if reading.by_columns:
+            self.decimal = reading.decimal or decimal_mark(chain(*rows), grid.separator)
+        self.first_lines: dict[str, int] = {}  # of each label
+
+    def _choose_columns(self, columns: Columns) -> None:
+        reading = self.reading
+        if reading.id_column:
+            self.id_index = columns.named(reading.id_column, "--id-column")
+        elif reading.by_columns and reading.known_id_column:
+            self.id_index = find_column(self.columns, reading.known_id_column)
+        self.text_indices = [columns.named(name, "--text-column") for name in reading.text_columns]
+        needs_label = reading.need_labels and self.label is None
+        if reading.label_column:
+            self.label_index = columns.named(reading.label_column, "--label-column")
+        elif needs_label and reading.known_label_column and self.header:
+            self.label_index = find_column(self.columns, reading.known_label_column)
+        taken = {self.id_index, self.label_index, *self.text_indices}
+        if reading.by_columns:
+            taken |= self._known_indices()
+        if needs_label and self.label_index is None:
+            self.label_index = columns.label_by_name(taken)
+        if not (self.text_indices or reading.by_columns):
+            self.text_indices = columns.text({*taken, self.label_index}, reading.known_columns)
+        if needs_label and self.label_index is None:
+            taken.update(self.text_indices)
+            self.label_index = columns.label_by_content(taken, reading.by_columns)
+
+    def _known_indices(self) -> set[int]:
+        """Where the model's columns are."""
+        places = {name.lower(): index for index, name in enumerate(self.columns)}
+        known = self.reading.known_columns
+        absent = [name for name in known if name.lower() not in places]
+        if absent and len(absent) == len(known):
+            raise InputError(f"has none of the model's columns; give it a header: {', '.join(known)}")
+        if absent:
+            self.reading.warn(f"{self.path}: lacks the columns {', '.join(absent)}, which add nothing")
+        return {places[name.lower()] for name in known if name not in absent}
+
+    def layout(self, encoding: str | None) -> TableLayout:
+        return TableLayout(
+            self.path,
+            tuple(self.columns[index] for index in self.text_indices),
+            self._name(self.label_index),
+            self._name(self.id_index),
+            self.header.number if self.header else None,
+            encoding,
+        )
+
+    def documents(self) -> Iterator[Document]:
+        for line in chain(self.sample, self.grid.lines):
+            if line.number < self.first_line or (self.header and line.cells == self.header.cells):
+                continue
+            if line.error or self.reading.keep_rows or _filled_width(line.cells):
+                yield self._document(line)
+        # Only the whole table shows that "a,b" is a list of two labels and not the name of one.
+        for label, number in self.first_lines.items():
+            parts = set(map(label_key, re.split(r"[,;|，、]", label.strip("[]").replace("'", ""))))
+            if len(parts) > 1 and parts <= self.first_lines.keys():
+                raise InputError(f"line {number} {_ONE_LABEL}")
+
+    def _name(self, index: int | None) -> str | None:
+        return None if index is None else self.columns[index]
+
+    def _document(self, line: Line) -> Document:
+        name = f"{self.path}:{line.number}"
+        cells = self._fitted(line.cells)
+        if line.error or cells is None:
+            problem = line.error or (
+                f"has more cells than the table's {len(self.columns)} columns; "
+                "put quotes around cells that hold the separator"
+            )
+            row = Row(self.columns, line.cells)
+            return Document(name, row=row, error=f"{self.path}: line {line.number} {problem}")
+        label = self.label
+        if label is None and self.label_index is not None and self.reading.need_labels:
+            if isinstance(cells[self.label_index], Several):
+                raise InputError(f"line {line.number} {_ONE_LABEL}")
+            label = cells[self.label_index].strip() or None
+            self.first_lines.setdefault(label_key(label or ""), line.number)
+        key = None if self.id_index is None else cells[self.id_index].strip() or None
+        row = None
+        if self.reading.by_columns or self.reading.keep_rows:
+            label_column = self._name(self.label_index)
+            row = Row(self.columns, cells, label_column, key, self.decimal, self.path, line.number)
+        text = "\n".join([cells[index] for index in self.text_indices])
+        return within_limit(Document(key or name, text, label, row=row))
+
+    def _fitted(self, cells: list[str]) -> list[str] | None:
+        """As many cells as columns. Surplus cells are text that its separators split."""
+        width = len(self.columns)
+        if len(cells) == width:
+            return cells
+        surplus = _filled_width(cells) - width
+        if surplus <= 0:
+            return cells[:width] + [""] * (width - len(cells))
+        if width - 1 in self.text_indices:
+            index = width - 1
+        elif self.text_indices and width == 2:
+            index = 0
+        else:
+            return None
+        end = index + surplus + 1
+        text = (self.grid.separator or " ").join(cells[index:end])
+        return [*cells[:index], text, *cells[end : width + surplus]]
+
+
+def _filled_width(cells: Sequence[str]) -> int:
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def _column_names(header: Sequence[str] | None, rows: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """Distinct names. A column with none goes by its number; a rarely filled last one is none."""
+    width = _filled_width(header or ())
+    widths = sorted(map(_filled_width, rows))
+    if widths and not header:
+        # Unquoted text makes rows wider than the table, and empty cells make them narrower.
+        steady = len({len(row) for row in rows}) == 1
+        width = widths[-1 - len(widths) // 20] if steady else widths[len(widths) // 10]
+        width = max(width, min(2, widths[len(widths) // 2]))
+    elif widths and header:
+        width = max(width, min(len(header), widths[len(widths) // 2]))
+    names: dict[str, str] = {}
+    for index in range(width):
+        name = " ".join(header[index].split()) if header else ""
+        name = name or str(index + 1)
+        while name.lower() in names:
+            name = f"{name}.{index + 1}"
+        names[name.lower()] = name
+    return tuple(names.values())

@@ -1,0 +1,45 @@
+"""Plain text and HTML files, whole or a line at a time."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from nbcli.sources import limits
+from nbcli.sources.decoding import NOT_TEXT, decode
+from nbcli.sources.document import Document, Piece, within_limit
+from nbcli.sources.html import HtmlReader
+from nbcli.sources.streams import whole_lines
+
+
+def read_text(
+    data: bytes, name: str, label: str | None, codec: str | None, is_html: bool
+) -> list[Document]:
+    text = decode(data[: limits.MESSAGE_BYTES], codec)
+    if text is None:
+        return [Document(name, error=f"{name}: {NOT_TEXT}")]
+    note = None
+    if len(data) > limits.MESSAGE_BYTES:
+        note = limits.passed(limits.MESSAGE_BYTES, "bytes")
+    if is_html:
+        reader = HtmlReader()
+        text = reader.read(text)
+        note = note or reader.note
+    return [within_limit(Document(name, text, label, note=note))]
+
+
+def line_pieces(blocks: Iterable[str], name: str, label: str | None) -> Iterator[Piece | None]:
+    number = 1
+    for block in whole_lines(blocks, "\n", limits.TEXT_CHARACTERS):
+        lines = block.count("\n")
+        # A short line costs more to score than its characters suggest.
+        size = len(block) + 16 * lines
+        yield Piece(size, partial(_read_lines, block, name, number, label)) if block else None
+        number += lines
+
+
+def _read_lines(block: str, name: str, first: int, label: str | None) -> list[Document]:
+    documents = [
+        Document(f"{name}:{number}", line.removesuffix("\r"), label)
+        for number, line in enumerate(block.split("\n"), first)
+        if line and not line.isspace()
+    ]
+    return documents if len(block) <= limits.TEXT_CHARACTERS else list(map(within_limit, documents))

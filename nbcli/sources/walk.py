@@ -1,0 +1,105 @@
+"""SOURCE arguments to files and their labels."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nbcli.errors import InputError
+from nbcli.sources.reading import Reading
+
+
+class File(NamedTuple):
+    path: str
+    label: str | None
+    in_maildir: bool = False
+    error: str | None = None
+
+
+def split_label(source: str) -> tuple[str | None, str]:
+    """LABEL=PATH as (label, path). An existing path wins, as Maildir names contain "="."""
+    label, _, path = source.partition("=")
+    if not path or not label.strip() or "/" in label or os.path.lexists(source):
+        return None, source
+    # Shells leave a tilde alone after "=".
+    return label.strip(), os.path.expanduser(path)
+
+
+def files_of(path: str, label: str | None, reading: Reading) -> Iterator[File]:
+    if path == "-" or not os.path.isdir(path):
+        yield File(path, label)
+    elif label is None and reading.need_labels:
+        yield from _class_folders(path, reading)
+    else:
+        yield from _walk(path, label, reading, frozenset())
+
+
+def _class_folders(folder: str, reading: Reading) -> Iterator[File]:
+    if _is_maildir(folder):
+        junk = os.path.join(folder, ".Junk")
+        raise InputError(
+            f"{folder}: is a Maildir, which does not say what is spam; "
+            f"label its folders, as in: spam={junk} ham={folder}"
+        )
+    entries = [entry for entry in _entries(folder) if not entry.name.startswith(".")]
+    if not any(entry.is_dir() for entry in entries):
+        raise InputError(
+            f"{folder}: has no subfolders to name the classes; make one per class, "
+            f"or label the whole folder, as in: spam={folder}"
+        )
+    if loose := [entry.name for entry in entries if not entry.is_dir()]:
+        reading.warn(f"{folder}: left out files that are in no class folder: {_some(loose)}")
+    for entry in entries:
+        if entry.is_dir():
+            yield from _walk(entry.path, entry.name, reading, frozenset())
+
+
+def _walk(
+    folder: str, label: str | None, reading: Reading, above: frozenset[str]
+) -> Iterator[File]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back to a folder that is being read
+        return
+    try:
+        entries = _entries(folder)
+    except InputError as error:
+        yield File(folder, label, error=str(error))
+        return
+    if _is_maildir(folder):
+        folders = [entry for entry in entries if entry.is_dir() and entry.name != "tmp"]
+        entries = [entry for entry in folders if entry.name in ("cur", "new")]
+        if others := [entry.name for entry in folders if entry not in entries]:
+            reading.warn(
+                f"{folder}: left out the Maildir subfolders {', '.join(others)}; "
+                "name them as sources to read them"
+            )
+    parent, name = os.path.split(real)
+    in_maildir = name in ("cur", "new") and _is_maildir(parent)
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        if entry.is_file():
+            yield File(entry.path, label, in_maildir)
+        elif entry.is_dir():
+            yield from _walk(entry.path, label, reading, above | {real})
+        else:
+            problem = f"{entry.path}: is a broken link or a special file; name it to read it"
+            yield File(entry.path, label, error=problem)
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}; check its permissions") from error
+
+
+def _is_maildir(folder: str) -> bool:
+    """Archives drop empty folders, so `cur` alone will do. A class may be called "new"."""
+    cur, new, tmp = (os.path.isdir(os.path.join(folder, name)) for name in ("cur", "new", "tmp"))
+    return cur or (new and tmp)
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(names[:5]) + more

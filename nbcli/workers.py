@@ -1,0 +1,82 @@
+"""An ordered, bounded map, in the caller's process or on an executor that it is handed."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Executor(Protocol):
+    """Somewhere to run batches."""
+
+    in_flight: int
+    worth_starting_at: int  # fewer batches than this run in the caller's process
+
+    def running(
+        self, function: Callable[[Any], Any]
+    ) -> AbstractContextManager[Callable[[Any], Future[Any]]]:
+        """Send `function` to each worker once, and give a way to submit items to it."""
+
+
+class Work(NamedTuple):
+    """Where long work runs, and who hears of its progress as (stage, done, total)."""
+
+    executor: Executor | None = None
+    progress: Callable[[str, int, int | None], None] = lambda stage, done, total: None
+
+    def map(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item | None],
+        stage: str,
+        total: int | None = None,
+    ) -> Iterator[Result]:
+        """Results in the order of `items`.
+
+        An item of None says that the source has paused: all results so far are handed out
+        before the next item is awaited.
+        """
+        self.progress(stage, 0, total)
+        for done, result in enumerate(_ordered(function, iter(items), self.executor), 1):
+            self.progress(stage, done, total)
+            yield result
+
+
+LOCAL = Work()
+
+
+def _ordered(
+    function: Callable[[Item], Result], items: Iterator[Item | None], executor: Executor | None
+) -> Iterator[Result]:
+    waiting: list[Item] = []
+    for item in items:
+        if item is not None:
+            waiting.append(item)
+        if executor and len(waiting) >= executor.worth_starting_at:
+            yield from _remotely(function, chain(waiting, items), executor)
+            return
+        if item is None or executor is None:
+            yield from map(function, waiting)
+            waiting.clear()
+    yield from map(function, waiting)
+
+
+def _remotely(
+    function: Callable[[Item], Result], items: Iterator[Item | None], executor: Executor
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    with executor.running(function) as submit:
+        for item in chain(items, [None]):
+            if item is not None:
+                pending.append(submit(item))
+            while pending and (item is None or len(pending) >= executor.in_flight):
+                yield pending.popleft().result()
