@@ -31,20 +31,28 @@ class Matrix(NamedTuple):
     def to_scipy(self) -> Any:
         from scipy.sparse import csc_array
 
-        entries = self.amounts.astype(np.float64), self.rows, self.starts.astype(np.int32)
+        entries = self.amounts, self.rows, self.starts.astype(np.int32)
         return csc_array(entries, shape=(self.height, len(self.keys)))
 
 
-def tally(keys: np.ndarray, rows: np.ndarray, height: int, binary: bool) -> Matrix:
-    """Counts occurrences. Those of any one key must come in the order of their rows."""
+def tally(
+    keys: np.ndarray, rows: np.ndarray, height: int, binary: bool
+) -> tuple[Matrix, np.ndarray]:
+    """Counts occurrences, and says which was each column's first.
+
+    The occurrences of any one key must come in the order of their rows.
+    """
     order, keys = sort_keys(keys)
     rows = rows.take(order)
     new_key = changes(keys)
-    new_entry = np.flatnonzero(new_key | changes(rows))
-    starts = np.flatnonzero(new_key.take(new_entry))
-    amounts = np.ones(len(new_entry), np.int32) if binary else np.diff(new_entry, append=len(keys))
-    distinct = keys.take(new_entry.take(starts))
-    return Matrix(distinct, np.append(starts, len(new_entry)), rows.take(new_entry), amounts, height)
+    entries = np.flatnonzero(new_key | changes(rows))
+    starts = np.flatnonzero(new_key.take(entries))
+    amounts = np.ones(len(entries)) if binary else np.diff(entries, append=len(keys)).astype(float)
+    firsts = entries.take(starts)
+    starts = np.append(starts, len(entries))
+    return Matrix(keys.take(firsts), starts, rows.take(entries), amounts, height), order.take(
+        firsts
+    )
 
 
 def sort_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

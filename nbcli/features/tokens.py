@@ -84,7 +84,9 @@ class Tokens:
             kept = ~np.isin(self.keys, stop_keys)
             self.starts, self.ends, self.keys = self.starts[kept], self.ends[kept], self.keys[kept]
 
-        text_ends = np.cumsum(keys.lengths_of(normalised) + 1)
+        sizes = keys.lengths_of(normalised) + 1
+        text_ends = np.cumsum(sizes)
+        self.text_starts = text_ends - sizes + 1
         per_text = np.diff(np.searchsorted(self.starts, text_ends), prepend=0)
         self.origins = np.repeat(np.arange(len(texts), dtype=np.int32), per_text)
         self.rows = self.origins if rows is None else np.array(rows, np.int32)[self.origins]

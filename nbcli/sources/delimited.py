@@ -48,7 +48,9 @@ def delimited_grid(blocks: Iterable[str], tabs: bool) -> Grid:
 
 
 def _is_lone_header(sample: list[str], separator: str) -> bool:
-    return bool(sample) and separator not in sample[0] and name_key(sample[0].strip('"\r\n')) in _NAMES
+    return (
+        bool(sample) and separator not in sample[0] and name_key(sample[0].strip('"\r\n')) in _NAMES
+    )
 
 
 def _fit(sample: list[str], separator: str, quoted: bool) -> tuple[bool, float, int, bool]:
@@ -117,7 +119,9 @@ def _records(
 def _split_loosely(line: str, separator: str) -> list[str]:
     """Quotes that wrap a cell and some space after it are still taken as quotes."""
     line = line.rstrip("\r\n")
-    tight = separator.join(cell.rstrip(" ") if '"' in cell else cell for cell in line.split(separator))
+    tight = separator.join(
+        cell.rstrip(" ") if '"' in cell else cell for cell in line.split(separator)
+    )
     try:
         return next(csv.reader([tight], delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:

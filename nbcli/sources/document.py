@@ -1,9 +1,12 @@
 """What every reader produces."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from nbcli.sources import limits
+
+BATCH_CHARACTERS = 1_000_000
 
 
 class Row(NamedTuple):
@@ -12,14 +15,20 @@ class Row(NamedTuple):
     columns: tuple[str, ...]
     cells: Sequence[str]
     label_column: str | None = None
-    key: str | None = None  # its cell in the id column
+    id_column: str | None = None  # set if the row has an id there
     decimal: str = ""  # the file's decimal mark, if the file settles it
     path: str = ""
     line: int = 0
 
-    def values(self) -> Mapping[str, str]:
-        """The cells by lower-case column name."""
-        return dict(zip(map(str.lower, self.columns), self.cells, strict=False))
+    def cell(self, name: str) -> str:
+        """By column name, in lower case. A column that the table lacks is empty."""
+        index = _places(self.columns).get(name, len(self.cells))
+        return self.cells[index] if index < len(self.cells) else ""
+
+
+@lru_cache(16)
+def _places(columns: tuple[str, ...]) -> dict[str, int]:
+    return {name.lower(): index for index, name in enumerate(columns)}
 
 
 class Document(NamedTuple):
@@ -54,3 +63,21 @@ def within_limit(document: Document) -> Document:
 def label_key(label: str) -> str:
     """Labels with the same key are one class."""
     return label.strip().casefold()
+
+
+def size_of(document: Document) -> int:
+    cells = document.row.cells if document.row else ()
+    return len(document.text) + len(document.subject) + sum(map(len, cells)) + 16 * (len(cells) + 1)
+
+
+def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += size_of(document)
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

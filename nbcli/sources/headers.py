@@ -86,5 +86,7 @@ def lenient_base64(data: bytes) -> bytes:
     for run in data.split(b"="):
         letters = _NOT_BASE64.sub(b"", run)
         with suppress(binascii.Error):
-            decoded.append(binascii.a2b_base64(letters[: -1 if len(letters) % 4 == 1 else None] + b"=="))
+            decoded.append(
+                binascii.a2b_base64(letters[: -1 if len(letters) % 4 == 1 else None] + b"==")
+            )
     return b"".join(decoded)

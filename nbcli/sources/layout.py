@@ -137,7 +137,12 @@ class Columns:
                 "has no column of text; for a table of numbers or categories, train with "
                 "--variant gaussian, categorical or mixed, or else name a --text-column"
             )
-        return [max(wordy, key=lambda i: words_per_cell(list(set(self.values[i]))) * len(set(self.values[i])))]
+        return [
+            max(
+                wordy,
+                key=lambda i: words_per_cell(list(set(self.values[i]))) * len(set(self.values[i])),
+            )
+        ]
 
     def _free(self, taken: set[int | None]) -> list[int]:
         return [index for index in range(len(self.names)) if index not in taken]

@@ -5,6 +5,7 @@ recurses without bound. The `email` package still parses the MIME fields.
 """
 
 import binascii
+import codecs
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -34,7 +35,7 @@ def read_mail(data: bytes, name: str, label: str | None, codec: str | None) -> l
     mail = _Mail(codec)
     if len(data) > limits.MESSAGE_BYTES:
         data, mail.note = data[: limits.MESSAGE_BYTES], limits.passed(limits.MESSAGE_BYTES, "bytes")
-    data = with_line_feeds(data)
+    data = without_preamble(data)
     if data.startswith(b"From ") and not data[5:].lstrip(b" ").startswith(b":"):
         data = data.partition(b"\n")[2]
     # Undone in all mail, so that a copy that went through an mbox is the same document.
@@ -51,7 +52,12 @@ def read_mail(data: bytes, name: str, label: str | None, codec: str | None) -> l
     return [within_limit(document)]
 
 
-def with_line_feeds(data: bytes) -> bytes:
+def without_preamble(data: bytes) -> bytes:
+    """With LF line ends, and without the mark or the empty lines that an editor leaves on top."""
+    return _with_line_feeds(data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"))
+
+
+def _with_line_feeds(data: bytes) -> bytes:
     if b"\r" not in data:
         return data
     return data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
@@ -114,7 +120,9 @@ class _Mail:
     def field(self, value: bytes) -> str:
         if len(value) > limits.HEADER_BYTES:
             self.note = limits.passed(limits.HEADER_BYTES, "bytes in a header")
-        return header_text(value[: limits.HEADER_BYTES], None if value.isascii() else self.header_codec)
+        return header_text(
+            value[: limits.HEADER_BYTES], None if value.isascii() else self.header_codec
+        )
 
     def read_part(
         self, fields: dict[str, bytes], body: bytes, depth: int, default: bytes = b"text/plain"
@@ -133,7 +141,7 @@ class _Mail:
             self.parts.append(("attachment", self.field(mime.filename)))
         transfer = fields.get("content-transfer-encoding", b"").strip().lower()
         if mime.type in ("message/rfc822", "message/global"):
-            inner, body = split_header(with_line_feeds(_untransfer(body, transfer)))
+            inner, body = split_header(_with_line_feeds(_untransfer(body, transfer)))
             self.texts.append(self.field(inner.get("subject", b"")))
             self.read_part(inner, body, depth + 1)
         elif mime.type.startswith("multipart/"):

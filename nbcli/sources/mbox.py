@@ -10,7 +10,8 @@ from nbcli.sources.streams import whole_lines
 # a header field after it.
 _ENVELOPE = (
     rb"From (?:[^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
-    rb"(?:\d{4} )?\d\d?:\d\d[^\n]{0,80}|(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?)"
+    rb"(?:\d{4} )?\d\d?:\d\d[^\n]{0,80}"
+    rb"|(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?)"
     rb"\n[!-9;-~]{1,200}:"
 )
 _FIRST = re.compile(_ENVELOPE)
@@ -28,7 +29,7 @@ def split_mbox(blocks: Iterable[bytes]) -> Iterator[bytes]:
     last_line = b""
     for lines in whole_lines(blocks, b"\n", limits.MESSAGE_BYTES):
         # An envelope is known by the line after it, so the last line waits for the next block.
-        block, start = last_line + lines, 0
+        block, start = last_line + lines if last_line else lines.lstrip(b"\r\n"), 0
         for boundary in _NEXT.finditer(block):
             yield b"".join([*message, block[start : boundary.end()]])
             message, size, start = [], 0, boundary.end()

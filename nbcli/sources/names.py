@@ -20,7 +20,9 @@ LABEL_NAMES = (
         类型 類型 情感 是否垃圾""".split()
     ),
 )
-_ID_NAME = re.compile(r"(?i:(?:.*[ _.-])?id|index|unnamed: \d+|row|编号|編號|序号|序號)|.*[a-z]I[dD]")
+_ID_NAME = re.compile(
+    r"(?i:(?:.*[ _.-])?id|index|unnamed: \d+|row|编号|編號|序号|序號)|.*[a-z]I[dD]"
+)
 
 
 def name_key(name: str) -> str:

@@ -11,7 +11,9 @@ _LARGEST = 1e100  # squares of these still fit a float
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
     whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:[{group} '’][0-9]{{2}})*[{group} '’][0-9]{{3}})+"
-    return re.compile(rf"[-+]?(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:e[-+]?[0-9]+)?")
+    return re.compile(
+        rf"[-+]?(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:e[-+]?[0-9]+)?"
+    )
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}

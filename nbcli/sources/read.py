@@ -1,6 +1,5 @@
 """Sources to batches of documents. Each source is read once, so it may be a pipe."""
 
-import codecs
 import csv
 import os
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from itertools import chain, islice
 from nbcli.errors import InputError
 from nbcli.sources import limits, streams
 from nbcli.sources.decoding import TextStream, detect
-from nbcli.sources.document import Document, Piece
+from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece, size_of
 from nbcli.sources.mail import read_mail
 from nbcli.sources.mbox import split_mbox
 from nbcli.sources.reading import TABLE_FORMATS, Reading
@@ -18,7 +17,6 @@ from nbcli.sources.recognise import format_of
 from nbcli.sources.text import line_pieces, read_text
 from nbcli.sources.walk import File, files_of, split_label
 
-BATCH_SIZE = 1_000_000
 _HEAD_BYTES = 1 << 16
 _ROWS_PER_PIECE = 100
 Batch = list[Piece]
@@ -36,7 +34,7 @@ def batches(sources: Sequence[str], reading: Reading) -> Iterator[Batch | None]:
         if piece:
             batch.append(piece)
             size += piece.size
-        if batch and (piece is None or size >= BATCH_SIZE):
+        if batch and (piece is None or size >= BATCH_CHARACTERS):
             yield batch
             batch, size = [], 0
         if piece is None:
@@ -49,9 +47,16 @@ def documents_in(batch: Batch) -> list[Document]:
     return [document for piece in batch for document in piece.read()]
 
 
+def one_message(data: bytes) -> Document:
+    """A delivered message: never a mailbox, and never a table."""
+    kind = format_of(data[:_HEAD_BYTES], File("-", None), Reading())
+    if kind in ("mail", "mbox"):
+        return read_mail(data, "-", None, None)[0]
+    return read_text(data, "-", None, None, kind == "html")[0]
+
+
 def ready(documents: list[Document]) -> Piece:
-    size = sum(len(d.text) + 16 * (len(d.row.cells) if d.row else 1) for d in documents)
-    return Piece(size, partial(list, documents))
+    return Piece(sum(map(size_of, documents)), partial(list, documents))
 
 
 def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
@@ -88,7 +93,9 @@ def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
 
 def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iterator[Piece | None]:
     # Lines are scored as they come, so they cannot wait for a full head.
-    head_bytes = 2 if reading.lines and not (reading.need_labels or reading.by_columns) else _HEAD_BYTES
+    head_bytes = (
+        2 if reading.lines and not (reading.need_labels or reading.by_columns) else _HEAD_BYTES
+    )
     head, blocks = streams.peek(blocks, head_bytes)
     if head.startswith(b"\x1f\x8b"):
         head, blocks = streams.peek(streams.gunzip(blocks), head_bytes)
@@ -110,7 +117,9 @@ def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iter
         text = TextStream(blocks if codec else streams.full_blocks(blocks), codec)
         yield from line_pieces(text, file.path, file.label)
     elif kind in ("mail", "mbox"):
-        yield from _mail_pieces(kind == "mbox" and reading.split_mailboxes, head, blocks, codec, file)
+        yield from _mail_pieces(
+            kind == "mbox" and reading.split_mailboxes, head, blocks, codec, file
+        )
     else:
         data = streams.take(blocks, limits.MESSAGE_BYTES + 1)
         read = partial(read_text, data, file.path, file.label, codec, kind == "html")
@@ -120,10 +129,11 @@ def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iter
 def _mail_pieces(
     split: bool, head: bytes, blocks: Iterator[bytes], codec: str | None, file: File
 ) -> Iterator[Piece]:
-    blocks = chain([next(blocks).removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n")], blocks)
     if b"\n" not in head:
         blocks = (block.replace(b"\r", b"\n") for block in blocks)
-    messages = split_mbox(blocks) if split else iter([streams.take(blocks, limits.MESSAGE_BYTES + 1)])
+    messages = (
+        split_mbox(blocks) if split else iter([streams.take(blocks, limits.MESSAGE_BYTES + 1)])
+    )
     leading = list(islice(messages, 2))
     for number, data in enumerate(chain(leading, messages), 1):
         name = f"{file.path}:{number}" if len(leading) > 1 else file.path

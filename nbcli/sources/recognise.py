@@ -1,19 +1,24 @@
 """One way to tell a stream's format, for every command."""
 
-import codecs
 import os
 import re
 
 from nbcli.sources.headers import starts_like_mail
-from nbcli.sources.mail import with_line_feeds
+from nbcli.sources.mail import without_preamble
 from nbcli.sources.mbox import starts_with_envelope
 from nbcli.sources.names import TEXT_NAMES, name_key
 from nbcli.sources.reading import Reading
 from nbcli.sources.walk import File
 
 _TABLE_EXTENSIONS = {
-    **{".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".xlsx": "xlsx", ".xlsm": "xlsx"},
-    **{".xls": "xlsx", ".jsonl": "jsonl", ".ndjson": "jsonl"},
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+    ".xls": "xlsx",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
 }
 _HTML_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)[\s>]", re.IGNORECASE)
 _JSON_START = re.compile(rb'\s*\{\s*"[^\n]*\}[ \t\r]*(?:\n|\Z)')
@@ -33,7 +38,7 @@ def format_of(head: bytes, file: File, reading: Reading) -> str:
     extension = extension_of(file.path)
     if head.startswith(b"PK\x03\x04") and (must_be_table or b"xl/" in head):
         return "xlsx"
-    head = with_line_feeds(head[:100_000].removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"))
+    head = without_preamble(head[:100_000])
     if file.in_maildir:
         return "mail"
     if starts_with_envelope(head):

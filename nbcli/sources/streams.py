@@ -75,7 +75,8 @@ def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr, longest: int) -> Iter
     for block in blocks:
         cut = block.rfind(newline) + 1
         if cut:
-            yield empty.join([*unfinished, block[:cut]])
+            unfinished.append(block[:cut])
+            yield empty.join(unfinished)
             unfinished, length = [], 0
         elif not block:
             yield empty

@@ -63,9 +63,13 @@ class Table:
         known = self.reading.known_columns
         absent = [name for name in known if name.lower() not in places]
         if absent and len(absent) == len(known):
-            raise InputError(f"has none of the model's columns; give it a header: {', '.join(known)}")
+            raise InputError(
+                f"has none of the model's columns; give it a header: {', '.join(known)}"
+            )
         if absent:
-            self.reading.warn(f"{self.path}: lacks the columns {', '.join(absent)}, which add nothing")
+            self.reading.warn(
+                f"{self.path}: lacks the columns {', '.join(absent)}, which add nothing"
+            )
         return {places[name.lower()] for name in known if name not in absent}
 
     def layout(self, encoding: str | None) -> TableLayout:
@@ -101,8 +105,8 @@ class Table:
                 f"has more cells than the table's {len(self.columns)} columns; "
                 "put quotes around cells that hold the separator"
             )
-            row = Row(self.columns, line.cells)
-            return Document(name, row=row, error=f"{self.path}: line {line.number} {problem}")
+            raw = Row(self.columns, line.cells)
+            return Document(name, row=raw, error=f"{self.path}: line {line.number} {problem}")
         label = self.label
         if label is None and self.label_index is not None and self.reading.need_labels:
             if isinstance(cells[self.label_index], Several):
@@ -112,8 +116,8 @@ class Table:
         key = None if self.id_index is None else cells[self.id_index].strip() or None
         row = None
         if self.reading.by_columns or self.reading.keep_rows:
-            label_column = self._name(self.label_index)
-            row = Row(self.columns, cells, label_column, key, self.decimal, self.path, line.number)
+            roles = self._name(self.label_index), self._name(self.id_index if key else None)
+            row = Row(self.columns, cells, *roles, self.decimal, self.path, line.number)
         text = "\n".join([cells[index] for index in self.text_indices])
         return within_limit(Document(key or name, text, label, row=row))
 

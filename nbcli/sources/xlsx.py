@@ -59,7 +59,8 @@ def _check_size(data: bytes) -> None:
 
 
 def _rectangle(archive: zipfile.ZipFile, name: str) -> int:
-    height, columns, overlap = 0, set(), b""
+    columns: set[bytes] = set()
+    height, overlap = 0, b""
     with archive.open(name) as member:
         while block := member.read(1 << 20):
             found = _FILLED_CELL.findall(overlap + block)

@@ -1,0 +1,31 @@
+"""Stratified, seeded folds, in which the copies of a document stay together."""
+
+import numpy as np
+
+from nbcli.features import keys
+from nbcli.features.matrix import ranges
+
+
+def ranks_in_class(
+    digests: np.ndarray, classes: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each document's place in a shuffle of its class's distinct documents, and that class.
+
+    Copies under several labels go with the first of them. The order of the input does not matter.
+    """
+    distinct, which = np.unique(digests, return_inverse=True)
+    owners = np.full(len(distinct), classes.max())
+    np.minimum.at(owners, which, classes)
+    salt = keys.keys_of([f"seed {seed}"])
+    order = np.lexsort((keys.paired(distinct ^ salt, salt), owners))
+    sizes = np.bincount(owners)
+    ranks = np.empty(len(distinct), np.int64)
+    ranks[order] = ranges(np.zeros_like(sizes), sizes)
+    return ranks[which], owners[which]
+
+
+def deal(ranks: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """The fold of each document. Each class is dealt on from where the last one stopped."""
+    sizes = np.zeros(owners.max() + 1, np.int64)
+    np.maximum.at(sizes, owners, ranks + 1)
+    return (ranks + (np.cumsum(sizes) - sizes)[owners]) % count

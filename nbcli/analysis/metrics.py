@@ -1,0 +1,102 @@
+"""How good some verdicts are, as plain data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+_BINS = 10
+_CURVE_POINTS = 200
+_FALSE_POSITIVE_RATES = (0.001, 0.01)
+
+
+def log_loss(probabilities: np.ndarray, truth: np.ndarray) -> float:
+    own = probabilities[np.arange(len(truth)), truth]
+    return float(-np.log(np.maximum(own, np.finfo(float).eps)).mean())
+
+
+def class_metrics(
+    labels: Sequence[str], truth: np.ndarray, predicted: np.ndarray
+) -> dict[str, Any]:
+    size = len(labels)
+    confusion = np.bincount(truth * size + predicted, minlength=size * size).reshape(size, size)
+    hits, support, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    f1 = 2 * hits / np.maximum(support + claimed, 1)
+    return {
+        "documents": len(truth),
+        "accuracy": float(hits.sum() / len(truth)),
+        "macro_f1": float(f1[support + claimed > 0].mean()),
+        "classes": {
+            label: {
+                "precision": float(hits[number] / max(claimed[number], 1)),
+                "recall": float(hits[number] / max(support[number], 1)),
+                "f1": float(f1[number]),
+                "support": int(support[number]),
+            }
+            for number, label in enumerate(labels)
+        },
+        "confusion": {
+            label: dict(zip(labels, row, strict=True))
+            for label, row in zip(labels, confusion.tolist(), strict=True)
+        },
+    }
+
+
+def probability_metrics(probabilities: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
+    """The Brier score is scikit-learn's: halved for two classes, so that it ends at 1."""
+    confidence, hits = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
+    squares = (probabilities**2).sum(axis=1) - 2 * probabilities[np.arange(len(truth)), truth] + 1
+    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    sizes, claimed, right = (np.bincount(bins, each, _BINS) for each in (None, confidence, hits))
+    return {
+        "log_loss": log_loss(probabilities, truth),
+        "brier": max(float(squares.mean()), 0.0) / (2 if probabilities.shape[1] == 2 else 1),
+        "calibration_error": float(np.abs(claimed - right).sum() / len(truth)),
+        "reliability": [
+            {
+                "confidence": float(claim / size),
+                "accuracy": float(hit / size),
+                "documents": int(size),
+            }
+            for size, claim, hit in zip(sizes, claimed, right, strict=True)
+            if size
+        ],
+    }
+
+
+def ranking_metrics(log_odds: np.ndarray, is_positive: np.ndarray) -> dict[str, Any]:
+    """ROC AUC and the curves. Log odds still rank documents whose probabilities round to 1."""
+    if is_positive.all() or not is_positive.any():
+        return {"roc_auc": None}
+    cutoffs, which = np.unique(-log_odds, return_inverse=True)
+    caught = np.append(0, np.cumsum(np.bincount(which, is_positive)))
+    lost = np.append(0, np.cumsum(np.bincount(which, ~is_positive)))
+    recall, false_rate = caught / caught[-1], lost / lost[-1]
+    precision = np.append(1, caught[1:] / (caught + lost)[1:])
+    thresholds = np.append(1, np.exp(-np.logaddexp(0, cutoffs)))
+    # Keeps a point wherever the curves have moved, with the first false positives in full.
+    travel = recall + false_rate + thresholds[0] - thresholds + np.log1p(lost) / np.log1p(lost[-1])
+    steps = np.floor(travel / travel[-1] * _CURVE_POINTS)
+    moved = np.flatnonzero(np.diff(steps))
+    kept = np.unique(np.concatenate([[0, len(steps) - 1], moved, moved + 1]))
+    curves = {
+        "threshold": thresholds,
+        "recall": recall,
+        "false_positive_rate": false_rate,
+        "precision": precision,
+    }
+    return {
+        "roc_auc": float(np.trapezoid(recall, false_rate)),
+        "recall_at_false_positive_rate": {
+            str(rate): float(recall[false_rate <= rate].max()) for rate in _FALSE_POSITIVE_RATES
+        },
+        "curves": {name: values[kept].tolist() for name, values in curves.items()},
+    }
+
+
+def pooled_ranking_metrics(log_odds: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
+    """With no positive class, every (document, class) pair is one yes-or-no decision."""
+    pooled = ranking_metrics(
+        log_odds.ravel(), (truth[:, None] == np.arange(log_odds.shape[1])).ravel()
+    )
+    return {"micro_roc_auc": pooled["roc_auc"], "curves": pooled["curves"]}

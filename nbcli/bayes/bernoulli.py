@@ -1,0 +1,36 @@
+"""Bernoulli naive Bayes: P(present | class) = (n + α) / (documents + 2α), and absence counts too.
+
+A document starts as if every feature were absent. One that is present swaps its log(1 − p) for
+log p.
+"""
+
+import numpy as np
+
+from nbcli.bayes.table import Cells, Table
+from nbcli.bayes.weights import Weights, sparse_weights
+
+
+class Bernoulli:
+    def __init__(self, table: Table, documents: np.ndarray, alpha: float) -> None:
+        self.table, self.documents, self.alpha = table, documents, alpha
+        self.log_absent_unseen = np.log((documents + alpha) / (documents + 2 * alpha))
+        _, cells = table.everything()
+        seen = np.bincount(cells.classes, self._absence_over_unseen(cells), len(documents))
+        self.all_absent = cells.size * self.log_absent_unseen + seen
+
+    def weigh(self, keys: np.ndarray) -> Weights:
+        cells = self.table.lookup(keys)
+        log_odds_unseen = np.log(self.alpha / (self.documents + self.alpha))
+        values = np.log1p(cells.documents / self.alpha) - self._absence_over_unseen(cells)
+        return sparse_weights(cells, values, log_odds_unseen, cells.known())
+
+    def absence_log_ratio(self, keys: np.ndarray, label: int, against: int) -> np.ndarray:
+        """What each feature's absence says for one class against another."""
+        cells = self.table.lookup(keys)
+        sides = (cells.classes == label).astype(float) - (cells.classes == against)
+        unseen = self.log_absent_unseen[label] - self.log_absent_unseen[against]
+        return cells.sum(sides * self._absence_over_unseen(cells)) + unseen * cells.known()
+
+    def _absence_over_unseen(self, cells: Cells) -> np.ndarray:
+        documents = self.documents[cells.classes]
+        return np.log((documents - cells.documents + self.alpha) / (documents + self.alpha))

@@ -1,0 +1,111 @@
+"""All that a model has learned, as integers that add up the same in any order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.bayes.table import EMPTY, Table
+from nbcli.features.keys import keys_of
+from nbcli.sources.document import label_key
+
+
+class Counts(NamedTuple):
+    labels: tuple[str, ...]  # sorted by their keys
+    documents: np.ndarray  # per class
+    tables: Mapping[str, Table]  # per family
+    # By (family, label key): the documents that have the family, then its own sums.
+    totals: Mapping[tuple[str, str], tuple[int, ...]]
+    ledger: Table = EMPTY  # keyed by digest; `documents` are the copies
+    vocabulary: frozenset[str] = frozenset()  # to spell keys out; no score depends on it
+
+    def table(self, family: str) -> Table:
+        return self.tables.get(family, EMPTY)
+
+    def class_totals(self, family: str, width: int) -> list[tuple[int, ...]]:
+        return [self.totals.get((family, label_key(label)), (0,) * width) for label in self.labels]
+
+    def plus(self, other: Counts) -> Counts:
+        """A class that both have keeps this side's spelling."""
+        labels = merged_labels(self.labels, other.labels)
+        left, right = self.with_labels(labels), other.with_labels(labels)
+        families = {**left.tables, **right.tables}
+        tables = {name: left.table(name).plus(right.table(name)) for name in families}
+        totals = dict(left.totals)
+        for key, sums in right.totals.items():
+            totals[key] = tuple(map(sum, zip_longest(totals.get(key, ()), sums, fillvalue=0)))
+        return Counts(
+            labels,
+            left.documents + right.documents,
+            {name: table for name, table in tables.items() if len(table.keys)},
+            {key: sums for key, sums in totals.items() if any(sums)},
+            left.ledger.plus(right.ledger),
+            left.vocabulary | right.vocabulary,
+        )
+
+    def minus(self, other: Counts) -> Counts:
+        """Emptied classes and unused words stay until `tidied`."""
+        tables = {name: table.negated() for name, table in other.tables.items()}
+        totals = {key: tuple(-each for each in sums) for key, sums in other.totals.items()}
+        return self.plus(
+            Counts(other.labels, -other.documents, tables, totals, other.ledger.negated())
+        )
+
+    def tidied(self) -> Counts:
+        """Without the classes and words whose counts have fallen to zero."""
+        words = list(self.vocabulary)
+        keys = keys_of(words)
+        used = np.zeros(len(words), bool)
+        for table in self.tables.values():
+            used[table.lookup(keys).features] = True
+        labels = [label for label, count in zip(self.labels, self.documents, strict=True) if count]
+        vocabulary = frozenset(words[index] for index in np.flatnonzero(used).tolist())
+        return self.with_labels(labels)._replace(vocabulary=vocabulary)
+
+    def with_labels(self, labels: Sequence[str]) -> Counts:
+        """Renumbered for other labels, which include every class that has counts."""
+        if tuple(labels) == self.labels:
+            return self
+        numbers = class_numbers(self.labels, labels)
+        documents = np.zeros(len(labels), np.int64)
+        documents[numbers[numbers >= 0]] = self.documents[numbers >= 0]
+
+        def renumbered(table: Table) -> Table:
+            return table._replace(classes=numbers.astype(np.uint16)[table.classes])
+
+        return self._replace(
+            labels=tuple(labels),
+            documents=documents,
+            tables={name: renumbered(table) for name, table in self.tables.items()},
+            ledger=renumbered(self.ledger),
+        )
+
+
+def merged_labels(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
+    names = {label_key(label): label for label in (*second, *first)}
+    return tuple(names[key] for key in sorted(names))
+
+
+def class_numbers(labels: Iterable[str], among: Sequence[str]) -> np.ndarray:
+    """Where each label is among the others, or -1."""
+    numbers = {label_key(label): number for number, label in enumerate(among)}
+    return np.array([numbers.get(label_key(label), -1) for label in labels], np.intp)
+
+
+def total_of(parts: Iterable[Counts]) -> Counts:
+    """Adds up a stream of counts. Parts of like size are added first, as in a merge sort."""
+    stack: list[tuple[int, Counts]] = []
+    vocabulary: set[str] = set()
+    for part in parts:
+        vocabulary.update(part.vocabulary)
+        size, part = 1, part._replace(vocabulary=frozenset())
+        while stack and stack[-1][0] == size:
+            size, part = 2 * size, stack.pop()[1].plus(part)
+        stack.append((size, part))
+    total = stack.pop()[1] if stack else Counts((), np.zeros(0, np.int64), {}, {})
+    while stack:
+        total = stack.pop()[1].plus(total)
+    return total._replace(vocabulary=frozenset(vocabulary))

@@ -1,0 +1,132 @@
+"""nbcli evaluate"""
+
+from typing import Any
+
+import click
+
+from nbcli.analysis import comparison, evaluation
+from nbcli.analysis.summary import telling_words
+from nbcli.analysis.training import settings_from
+from nbcli.bayes.counts import class_numbers, merged_labels
+from nbcli.cli import options as shared
+from nbcli.cli.inputs import Inputs
+from nbcli.cli.models import contents_for
+from nbcli.cli.output import complain, output_file, show_report
+from nbcli.cli.pool import working
+from nbcli.errors import InputError, SettingsError
+from nbcli.model.counting import count_corpus
+from nbcli.settings import flag
+from nbcli.workers import Work
+
+_TELLING_WORDS = 12
+
+
+@click.command("evaluate")
+@click.option(
+    "-m",
+    "--model",
+    "model_path",
+    type=shared.PATH,
+    help="Test this model. Without it, cross-validate.",
+)
+@click.option("--folds", type=click.IntRange(2), metavar="K", help="How many folds. [default: 5]")
+@click.option(
+    "--mistakes",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="List the N most confident errors.",
+)
+@click.option("--compare", is_flag=True, default=None, help="Run all variants on the same folds.")
+@click.option(
+    "--learning-curve", is_flag=True, default=None, help="Show the error as the training set grows."
+)
+@shared.html
+@shared.sources
+@shared.training
+@shared.verdicts
+@shared.workers
+@shared.output_format
+def command(
+    model_path: str | None,
+    mistakes: int,
+    html_path: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    output_format: str | None,
+    **options: Any,
+) -> int:
+    """Measure a model on labelled documents, or cross-validate.
+
+    \b
+    Example:
+      nbcli evaluate sample_data/messages.csv --mistakes 5 --html report.html
+      nbcli evaluate -m spam.npz sample_data/mail
+    """
+    inputs = Inputs(options)
+    with working(jobs, scheduler) as work:
+        if model_path:
+            data = _test(model_path, inputs, options, mistakes, work)
+        else:
+            data = _cross_validate(inputs, options, mistakes, work)
+    data |= {"sources": inputs.sources, **inputs.described()}
+    show_report(data, output_format, "draw_evaluation")
+    if html_path:
+        from nbcli.render.pages import evaluation_page
+
+        with output_file(html_path) as file:
+            file.write(evaluation_page(data).encode())
+    return inputs.exit_code
+
+
+def _test(
+    path: str, inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
+) -> dict[str, Any]:
+    contents = contents_for(path, options)
+    if given := [name for name, value in options.items() if value is not None]:
+        raise SettingsError(
+            f"{flag(given[0])} is for cross-validation; leave it out, or leave out -m"
+        )
+    inputs.follow(contents.settings)
+    corpus, known = inputs.corpus(work), contents.counts.labels
+    strange = [label for label in corpus.labels if class_numbers([label], known)[0] < 0]
+    if len(strange) == len(corpus.labels):
+        raise InputError(
+            f"{path}: has none of the labels {', '.join(strange[:10])}; "
+            f"it has {', '.join(known[:10])}"
+        )
+    if strange:
+        complain(
+            f"{path} lacks these classes, so their documents count as errors: {', '.join(strange)}"
+        )
+    labels = merged_labels(known, corpus.labels)
+    outcome = evaluation.test_model(contents, corpus, labels, work, mistakes)
+    data = evaluation.report([outcome], labels, contents.settings, mistakes)
+    return data | {
+        "variant": contents.settings.variant,
+        "telling_words": telling_words(contents.counts, _TELLING_WORDS),
+    }
+
+
+def _cross_validate(
+    inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
+) -> dict[str, Any]:
+    count, compare, curve = (options.pop(name) for name in ("folds", "compare", "learning_curve"))
+    settings = settings_from(options)
+    inputs.follow(settings, trained=False)
+    corpus = inputs.corpus(work)
+    inputs.require_two_classes(corpus)
+    folds, settings, notes = evaluation.make_folds(
+        corpus, inputs.remembered_in(settings), count or 5, work
+    )
+    for note in notes:
+        complain(note)
+    outcomes, settled = evaluation.cross_validate(folds, settings, work, mistakes)
+    data = evaluation.report(outcomes, corpus.labels, settled, mistakes)
+    data |= {"variant": settings.variant, "folds": len(outcomes)}
+    data["telling_words"] = telling_words(count_corpus(corpus, settled, work)[0], _TELLING_WORDS)
+    if compare and not comparison.has_scikit_learn():
+        complain("with the extra nbcli[compare], this would add logistic regression")
+    if compare or curve:
+        data |= comparison.compared(folds, settings, work, compare, curve)
+    return data

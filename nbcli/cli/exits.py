@@ -1,0 +1,20 @@
+"""Exit codes."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1  # or some input was unreadable
+    USAGE = 2
+    TRY_LATER = 75  # sendmail's EX_TEMPFAIL
+    INTERRUPTED = 130
+
+
+class VerdictExit(IntEnum):
+    """bogofilter's."""
+
+    SPAM = 0
+    HAM = 1
+    UNSURE = 2
+    ERROR = 3

@@ -1,0 +1,106 @@
+"""nbcli explain"""
+
+import sys
+from typing import Any
+
+import click
+
+from nbcli.cli import options as shared
+from nbcli.cli.inputs import Inputs
+from nbcli.cli.models import contents_for
+from nbcli.cli.output import output_file
+from nbcli.errors import InputError
+from nbcli.features.columns import checked
+from nbcli.model.explain import Breakdown
+from nbcli.model.highlight import highlights
+from nbcli.model.scorer import Scorer
+from nbcli.model.turning import turning_words
+from nbcli.render.plain import json_line
+from nbcli.render.records import Style, delimited, error_record
+from nbcli.render.story import Story, step_name
+
+_MOST_ON_A_PAGE = 50
+
+
+@click.command("explain")
+@shared.model
+@shared.sources
+@click.option(
+    "--top",
+    type=click.IntRange(0),
+    default=12,
+    metavar="N",
+    help="How many terms to show; 0 for all. [default: 12]",
+)
+@click.option(
+    "--against", metavar="LABEL", help="The class to compare with. [default: the runner-up]"
+)
+@click.option("--highlight", is_flag=True, help="Print the message, coloured by evidence.")
+@shared.html
+@shared.verdicts
+@shared.output_format
+def command(
+    model_path: str,
+    top: int,
+    against: str | None,
+    highlight: bool,
+    html_path: str | None,
+    output_format: str | None,
+    **options: Any,
+) -> int:
+    """Show, word by word, why a document got its verdict.
+
+    \b
+    Example:
+      nbcli explain -m spam.npz --highlight sample_data/mail/spam/prize.eml
+    """
+    inputs = Inputs(options)
+    contents = contents_for(model_path, options)
+    settings, scorer = contents.settings, Scorer(*contents)
+    inputs.follow(settings)
+    if output_format == "csv":
+        sys.stdout.write(delimited([("id", "kind", "name", "value")], Style("csv")))
+    paged: list[Story] = []
+    for number, document in enumerate(checked(each, settings) for each in inputs.documents()):
+        inputs.report([document])
+        if document.error:
+            sys.stdout.write(json_line(error_record(document)) if output_format == "json" else "")
+            continue
+        breakdown = Breakdown(scorer, document, against)
+        why = breakdown.explanation(contents.counts, top)
+        story = Story(
+            why,
+            turning_words(breakdown),
+            highlights(breakdown) if highlight or html_path else None,
+            label_is_warm=why.against != settings.positive,
+            unit="column" if settings.tabular else "word",
+            note=document.note,
+        )
+        if html_path and len(paged) == _MOST_ON_A_PAGE:
+            raise InputError(
+                f"--html has a limit of {_MOST_ON_A_PAGE} documents on a page; give fewer"
+            )
+        paged += [story] if html_path else []
+        _show(
+            story if highlight else story._replace(highlights=None), output_format, first=not number
+        )
+    if html_path and paged:
+        from nbcli.render.pages import explanation_page
+
+        with output_file(html_path) as file:
+            file.write(explanation_page(paged).encode())
+    return inputs.exit_code
+
+
+def _show(story: Story, output_format: str | None, first: bool) -> None:
+    if output_format == "json":
+        sys.stdout.write(json_line(story.record()))
+    elif output_format in ("tsv", "csv"):
+        rows = ((story.why.id, s.kind, step_name(s), f"{s.value:.6f}") for s in story.why.steps)
+        sys.stdout.write(delimited(rows, Style(output_format)))
+    else:
+        from nbcli.render.terminal import console
+        from nbcli.render.waterfall import draw_story
+
+        sys.stdout.write("" if first else "\n")
+        draw_story(console(), story)

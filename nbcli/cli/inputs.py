@@ -1,0 +1,154 @@
+"""A command's sources: as a stream of batches, or as a corpus for learning."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from nbcli.cli.exits import Exit
+from nbcli.cli.output import complain
+from nbcli.errors import InputError, SettingsError
+from nbcli.settings import Settings
+from nbcli.sources.document import Document, within_limit
+from nbcli.sources.read import Batch, batches, documents_in, ready
+from nbcli.sources.reading import Reading, TableLayout
+from nbcli.sources.walk import split_label
+from nbcli.workers import Work
+
+if TYPE_CHECKING:
+    from nbcli.sources.corpus import Corpus
+
+_OVERRIDES = (
+    "input_format",
+    "encoding",
+    "lines",
+    "text_columns",
+    "label_column",
+    "id_column",
+    "sheet",
+    "decimal",
+)
+_EXAMPLES = 3
+
+
+class Inputs:
+    """Takes the source options out of a command's `options`."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.texts = options.pop("texts")
+        self.sources = options.pop("sources") or (() if self.texts else ("-",))
+        if self.sources == ("-",) and sys.stdin and sys.stdin.isatty():
+            complain("reading standard input; end it with Ctrl-D, or name a file")
+        self.tables: list[TableLayout] = []
+        self.left_out: Counter[str] = Counter()
+        self.exit_code = Exit.DONE
+        overrides = {name: options.pop(name) for name in _OVERRIDES}
+        self.reading = Reading(**overrides, warn=complain, found_table=self.tables.append)
+
+    def follow(self, settings: Settings, trained: bool = True) -> None:
+        """Reads tables the way that a model needs them."""
+        self.reading = self.reading._replace(by_columns=settings.tabular)
+        if trained:
+            self.reading = self.reading._replace(
+                known_columns=tuple(settings.used_columns()) or settings.text_columns,
+                known_label_column=settings.label_column,
+                known_id_column=settings.id_column,
+            )
+
+    def remembered_in(self, settings: Settings) -> Settings:
+        """The settings, with where the first table had things."""
+        if not self.tables:
+            return settings
+        first = self.tables[0]
+        return replace(
+            settings,
+            text_columns=first.text_columns,
+            label_column=first.label_column,
+            id_column=first.id_column,
+        )
+
+    def batches(self, **needs: Any) -> Iterator[Batch | None]:
+        inline = [within_limit(Document("text", text)) for text in self.texts]
+        return chain(
+            [[ready(inline)]] if inline else [],
+            batches(self.sources, self.reading._replace(**needs)),
+        )
+
+    def documents(self) -> Iterator[Document]:
+        for batch in self.batches():
+            if batch is None:
+                sys.stdout.flush()
+            yield from documents_in(batch or [])
+
+    def report(self, documents: Iterable[Document]) -> None:
+        """Says which documents were unreadable or cut short."""
+        for document in documents:
+            if document.error:
+                complain(document.error)
+                self.exit_code = Exit.FAILED
+            elif document.note:
+                complain(f"{document.id}: {document.note}")
+
+    def corpus(self, work: Work, need_labels: bool = True, may_be_empty: bool = False) -> "Corpus":
+        from nbcli.sources.corpus import Corpus
+
+        if self.texts and need_labels:
+            raise SettingsError(
+                "--text has no label; pipe the text in, and give the source LABEL=-"
+            )
+        decoded = work.map(documents_in, self.batches(need_labels=need_labels), "Reading")
+        corpus = Corpus(self._usable(chain.from_iterable(decoded), need_labels))
+        if not may_be_empty:
+            self._refuse_empty_sources(corpus.labels)
+        return corpus
+
+    def _usable(self, documents: Iterable[Document], need_labels: bool) -> Iterator[Document]:
+        examples: dict[str, list[str]] = {}
+        for document in documents:
+            why = None
+            if document.error or document.note:
+                self.report([document])
+            if document.error:
+                self.left_out["an error"] += 1
+            elif need_labels and not document.label:
+                why = "no label"
+            elif not (
+                document.text.strip()
+                or document.subject
+                or document.headers
+                or self.reading.by_columns
+            ):
+                why = "no text"
+            else:
+                yield document
+            if why:
+                self.left_out[why] += 1
+                if self.left_out[why] <= _EXAMPLES:
+                    examples.setdefault(why, []).append(document.id)
+        for why, names in examples.items():
+            more = ", …" * (self.left_out[why] > len(names))
+            complain(f"left out {self.left_out[why]:,} with {why}: {', '.join(names)}{more}")
+
+    def _refuse_empty_sources(self, labels: tuple[str, ...]) -> None:
+        found = {label.casefold() for label in labels}
+        for label, path in map(split_label, self.sources):
+            if not found or (label and label.casefold() not in found):
+                raise InputError(
+                    f"{path}: holds no documents with text and a label; check the path"
+                )
+
+    def described(self) -> dict[str, Any]:
+        return {
+            "tables": [table._asdict() for table in self.tables],
+            "left_out": dict(self.left_out),
+        }
+
+    def require_two_classes(self, corpus: "Corpus") -> None:
+        from nbcli.analysis.training import check_classes
+
+        try:
+            check_classes(corpus)
+        except InputError as error:
+            raise InputError(f"{', '.join(self.sources[:_EXAMPLES])}: {error}") from error

@@ -1,0 +1,43 @@
+"""nbcli inspect"""
+
+import click
+
+from nbcli.analysis import summary
+from nbcli.cli import options as shared
+from nbcli.cli.output import complain, show_report
+from nbcli.model import file
+
+
+@click.command("inspect")
+@shared.model
+@click.option(
+    "--top",
+    type=click.IntRange(0),
+    default=10,
+    metavar="N",
+    help="Telling words per class; 0 for all. [default: 10]",
+)
+@click.option("--word", "words", multiple=True, metavar="WORD", help="Look a word up. Repeatable.")
+@shared.output_format
+def command(model_path: str, top: int, words: tuple[str, ...], output_format: str | None) -> None:
+    """Show a model's settings, counts and most telling words.
+
+    \b
+    Example:
+      nbcli inspect -m spam.npz --word prize
+    """
+    contents = file.read(model_path)
+    data = {"model": model_path, **summary.describe(contents)}
+    if advice := summary.retraining_advice(contents):
+        data["advice"] = advice
+        complain(f"{model_path}: {advice}")
+    if words:
+        data["words"] = {
+            word: seen for asked in words for word, seen in summary.look_up(contents, asked).items()
+        }
+        show_report(data, output_format, "draw_words")
+        return
+    if contents.settings.tabular:
+        data["columns"] = summary.column_parameters(contents)
+    data["telling_words"] = summary.telling_words(contents.counts, top)
+    show_report(data, output_format, "draw_model")

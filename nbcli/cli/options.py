@@ -1,0 +1,214 @@
+"""The options that commands share."""
+
+import codecs
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from nbcli.settings import CHOICES, COLUMN_KINDS
+from nbcli.sources.reading import FORMATS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+PATH = click.Path(readable=False)  # for shell completion; the readers give the messages
+
+
+def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _codec(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    try:
+        b" ".decode(name or "ascii", "replace")
+    except (LookupError, UnicodeError) as error:
+        raise click.BadParameter(
+            f"{name} is not an encoding; try utf-8, gb18030 or cp1252"
+        ) from error
+    codec = name and codecs.lookup(name).name
+    return "gb18030" if codec in ("gb2312", "gbk") else codec
+
+
+def _alpha(
+    context: click.Context, option: click.Parameter, value: str | None
+) -> float | str | None:
+    return value if value in (None, "auto") else click.FLOAT(value, option, context)
+
+
+def _columns(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, str] | None:
+    pairs = [value.rpartition("=") for value in values]
+    if not all(name for name, _, _ in pairs):
+        raise click.BadParameter("write it as NAME=KIND, as in age=numeric")
+    return {name: kind.strip().lower() for name, _, kind in pairs} or None
+
+
+def _joined(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    return ",".join(values) or None
+
+
+model = click.option(
+    "-m",
+    "--model",
+    "model_path",
+    type=PATH,
+    required=True,
+    envvar="NBCLI_MODEL",
+    show_envvar=True,
+    help="The model file.",
+)
+output_format = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "tsv", "csv", "json"]),
+    help="How to print the results.",
+)
+lock_timeout = click.option(
+    "--lock-timeout",
+    type=click.FloatRange(0),
+    default=120.0,
+    metavar="SECONDS",
+    help="How long to wait for another writer. [default: 120]",
+)
+html = click.option(
+    "--html", "html_path", type=PATH, metavar="FILE", help="Also write a single-file page."
+)
+
+sources = _together(
+    click.argument("sources", nargs=-1, type=PATH, metavar="[SOURCE]..."),
+    click.option("--text", "texts", multiple=True, help="A document, given inline. Repeatable."),
+    click.option("--lines", is_flag=True, help="Each line of a text file is a document."),
+    click.option(
+        "--input-format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help=f"One of {', '.join(FORMATS)}.",
+    ),
+    click.option("--encoding", callback=_codec, metavar="NAME", help="The input's encoding."),
+    click.option(
+        "--text-column",
+        "text_columns",
+        multiple=True,
+        metavar="COLUMN",
+        help="A column of text, by name or number. Repeatable.",
+    ),
+    click.option("--label-column", metavar="COLUMN", help="The column of labels."),
+    click.option("--id-column", metavar="COLUMN", help="The column that names each row."),
+    click.option("--sheet", metavar="SHEET", help="A workbook's sheet, by name or number."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="A table's decimal mark."),
+)
+
+verdicts = _together(
+    click.option(
+        "--positive",
+        metavar="LABEL",
+        help="The class that thresholds refer to. [default: spam, else the rarer of two]",
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="The probability that the positive class needs.",
+    ),
+    click.option(
+        "--unsure-below",
+        type=float,
+        metavar="P",
+        help="Say unsure when the best class has less than this.",
+    ),
+)
+
+workers = _together(
+    click.option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Worker processes. [default: all cores, for large inputs]",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the batches on this Dask cluster."),
+)
+
+word_lists = _together(
+    click.option(
+        "--stopwords",
+        multiple=True,
+        callback=_joined,
+        metavar="LIST",
+        help="english, chinese or a file. Repeatable.",
+    ),
+    click.option(
+        "--user-dict", type=PATH, metavar="FILE", help="More Chinese words, in jieba's format."
+    ),
+)
+
+training = _together(
+    click.option(
+        "--variant",
+        type=click.Choice(CHOICES["variant"]),
+        metavar="VARIANT",
+        help=f"One of {', '.join(CHOICES['variant'])}. [default: auto]",
+    ),
+    click.option(
+        "--alpha",
+        callback=_alpha,
+        metavar="A|auto",
+        help="Additive smoothing; auto cross-validates a grid.",
+    ),
+    click.option("--prior", metavar="PRIOR", help="empirical, uniform, or LABEL=P,..."),
+    click.option(
+        "--prior-alpha", type=float, metavar="A", help="Imagined documents added to each class."
+    ),
+    word_lists,
+    click.option("--ngrams", type=int, metavar="N", help="Use phrases of up to N words."),
+    click.option("--char-ngrams", metavar="[MIN-]MAX", help="Use character n-grams; 0 for none."),
+    click.option(
+        "--weighting",
+        type=click.Choice(CHOICES["weighting"]),
+        help="How a repeated feature counts.",
+    ),
+    click.option("--min-df", type=int, metavar="N", help="Use features of at least N documents."),
+    click.option(
+        "--select", type=int, metavar="N", help="Use the N best features by mutual information."
+    ),
+    click.option(
+        "--calibrate",
+        type=click.Choice(CHOICES["calibrate"]),
+        help="Fit probabilities on held-out scores.",
+    ),
+    click.option(
+        "--max-false-positive-rate",
+        type=float,
+        metavar="R",
+        help="Pick the threshold that keeps to this rate.",
+    ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=_columns,
+        metavar="NAME=KIND",
+        help=f"One of {', '.join(COLUMN_KINDS)}. Repeatable.",
+    ),
+    click.option(
+        "--density", type=click.Choice(CHOICES["density"]), help="The shape of numeric columns."
+    ),
+    click.option(
+        "--var-smoothing",
+        type=float,
+        metavar="S",
+        help="The share of the largest variance that is added to all. [default: 1e-9]",
+    ),
+    click.option(
+        "--shrinkage",
+        type=float,
+        metavar="S",
+        help="Pull variances toward the pooled one, from 0 to 1.",
+    ),
+    click.option("--seed", type=int, metavar="N", help="Seeds the folds and samples. [default: 0]"),
+)

@@ -1,0 +1,70 @@
+"""nbcli tokens"""
+
+import sys
+from typing import Any
+
+import click
+
+from nbcli.analysis.training import settings_from
+from nbcli.cli import options as shared
+from nbcli.cli.inputs import Inputs
+from nbcli.errors import SettingsError
+from nbcli.features.families import Features
+from nbcli.model import file
+from nbcli.render.plain import json_line
+from nbcli.render.records import Style, delimited, error_record
+from nbcli.sources.read import documents_in
+
+
+@click.command("tokens")
+@click.option(
+    "-m",
+    "--model",
+    "model_path",
+    type=shared.PATH,
+    envvar="NBCLI_MODEL",
+    show_envvar=True,
+    help="Use this model's word lists.",
+)
+@shared.sources
+@shared.word_lists
+@shared.output_format
+def command(model_path: str | None, output_format: str | None, **options: Any) -> int:
+    """Show the words that the classifier sees in each document.
+
+    \b
+    Example:
+      nbcli tokens --text "免费领取 ＦＲＥＥ prizes"
+    """
+    inputs = Inputs(options)
+    lists = any(value is not None for value in options.values())
+    named = (
+        click.get_current_context().get_parameter_source("model_path")
+        == click.core.ParameterSource.COMMANDLINE
+    )
+    if lists and named:
+        raise SettingsError(
+            "a model has its own word lists; leave out -m, or --stopwords and --user-dict"
+        )
+    settings = (
+        file.read_settings(model_path) if model_path and not lists else settings_from(options)
+    )
+    inputs.follow(settings)
+    style = Style("csv" if output_format == "csv" else "tsv")
+    sys.stdout.write("id,tokens\n" if output_format == "csv" else "")
+    for batch in filter(None, inputs.batches()):
+        documents = documents_in(batch)
+        inputs.report(documents)
+        for document, words in zip(documents, Features(documents, settings).words(), strict=True):
+            if output_format == "json":
+                note = {"note": document.note} if document.note else {}
+                record = (
+                    error_record(document)
+                    if document.error
+                    else {"id": document.id, "tokens": words}
+                )
+                sys.stdout.write(json_line(record | note))
+            elif not document.error:
+                sys.stdout.write(delimited([(document.id, " ".join(words))], style))
+        sys.stdout.flush()
+    return inputs.exit_code

@@ -1,0 +1,186 @@
+"""Which features each variant has, in families that are counted and weighed apart."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.features import keys, occurrences
+from nbcli.features.columns import cells_of, column_keys
+from nbcli.features.matrix import Matrix, tally
+from nbcli.features.occurrences import Occurrences
+from nbcli.features.tokens import Tokens
+from nbcli.settings import Settings
+from nbcli.sources.document import Document
+
+POOLED = "terms"  # the textbook variants' one family
+_SUBJECT_GRAMS = (1, 5)
+
+
+class Family(NamedTuple):
+    """A batch's features of one family.
+
+    With `parts`, the matrix holds chunks, and `parts` (chunks × features) their n-grams, so that
+    a chunk is worked out once however many documents have it.
+    """
+
+    matrix: Matrix
+    parts: Matrix | None = None
+    found: Sequence[Occurrences] = ()
+
+    @property
+    def keys(self) -> np.ndarray:
+        return (self.parts or self.matrix).keys
+
+
+def family_names(settings: Settings) -> list[str]:
+    if settings.tabular:
+        return [name.lower() for name in settings.used_columns()]
+    if not settings.weighted:
+        return [POOLED]
+    absent = {"pairs": settings.ngrams == 1, "characters": not settings.char_ngrams}
+    names = ("words", "pairs", "characters", "subject", "subject characters", "headers")
+    return [name for name in names if not absent.get(name)]
+
+
+class Features:
+    """The features of a batch of documents. Only what is asked for is worked out."""
+
+    def __init__(self, documents: Sequence[Document], settings: Settings) -> None:
+        self.documents, self.settings = documents, settings
+        self.column_tokens: dict[str, Tokens] = {}
+
+    def families(self, wanted: Collection[str] | None = None) -> dict[str, Family]:
+        names = [n for n in family_names(self.settings) if wanted is None or n in wanted]
+        made = {name: self._family(name) for name in names}
+        return {name: family for name, family in made.items() if family and len(family.keys)}
+
+    @cached_property
+    def body(self) -> Tokens:
+        return self._tokens([document.text for document in self.documents])
+
+    @cached_property
+    def subject(self) -> Tokens | None:
+        subjects = [document.subject for document in self.documents]
+        return (
+            self._tokens(subjects, prefixes=["subject:"] * len(subjects)) if any(subjects) else None
+        )
+
+    @cached_property
+    def headers(self) -> Tokens | None:
+        fields = [
+            (row, name + ":", value)
+            for row, document in enumerate(self.documents)
+            if document.headers
+            for name, value in document.headers
+        ]
+        if not fields:
+            return None
+        rows, prefixes, values = zip(*fields, strict=True)
+        return self._tokens(values, rows, prefixes)
+
+    def all_tokens(self) -> list[Tokens]:
+        if not self.settings.tabular:
+            return [tokens for tokens in (self.subject, self.headers, self.body) if tokens]
+        kinds = self.settings.used_columns()
+        return [self._column_tokens(name.lower()) for name in kinds if kinds[name] == "text"]
+
+    def words(self) -> list[list[str]]:
+        """Each document's tokens."""
+        words: list[list[str]] = [[] for _ in self.documents]
+        for tokens in self.all_tokens():
+            for row, name in zip(tokens.rows.tolist(), tokens.names(), strict=True):
+                words[row].append(name)
+        return words
+
+    def _tokens(
+        self,
+        texts: Sequence[str],
+        rows: Sequence[int] | None = None,
+        prefixes: Sequence[str] | None = None,
+    ) -> Tokens:
+        settings = self.settings
+        return Tokens(texts, _stop_keys(settings.stopwords), settings.user_dict, rows, prefixes)
+
+    def _column_tokens(self, name: str) -> Tokens:
+        if name not in self.column_tokens:
+            cells = cells_of(self.documents, name)
+            self.column_tokens[name] = self._tokens(cells, prefixes=[name + ":"] * len(cells))
+        return self.column_tokens[name]
+
+    def _family(self, name: str) -> Family | None:
+        if self.settings.tabular:
+            return self._column(name)
+        if name == POOLED:
+            texts = [tokens for tokens in (self.subject, self.body) if tokens]
+            found = [each for tokens in texts for each in self._textbook(tokens)]
+            return self._tally([*found, occurrences.words(self.headers)] if self.headers else found)
+        if name == "headers":
+            return self._tally([occurrences.words(self.headers)] if self.headers else [])
+        tokens = self.subject if name.startswith("subject") else self.body
+        if not tokens:
+            return None
+        if name.endswith("characters"):
+            lengths = self.settings.char_ngrams if name == "characters" else _SUBJECT_GRAMS
+            return self._chunks(tokens, lengths or ())
+        singles = self._singles(tokens) if name != "pairs" else []
+        return self._tally(singles + (self._pairs(tokens) if name != "words" else []))
+
+    def _singles(self, tokens: Tokens) -> list[Occurrences]:
+        characters = occurrences.unspaced_characters(tokens, 1)
+        return [occurrences.words(tokens), occurrences.number_lengths(tokens), characters]
+
+    def _pairs(self, tokens: Tokens) -> list[Occurrences]:
+        if self.settings.ngrams == 1:
+            return []
+        characters = occurrences.unspaced_characters(tokens, 2)
+        return [*self._phrases(tokens), *occurrences.edges(tokens), characters]
+
+    def _phrases(self, tokens: Tokens) -> list[Occurrences]:
+        return [occurrences.phrases(tokens, n) for n in range(2, (self.settings.ngrams or 1) + 1)]
+
+    def _textbook(self, tokens: Tokens) -> list[Occurrences]:
+        found = [occurrences.words(tokens), *self._phrases(tokens)]
+        if lengths := self.settings.char_ngrams:
+            chunks = occurrences.chunks(tokens)
+            grams, owners = occurrences.character_grams(
+                chunks, np.arange(len(chunks.keys)), lengths
+            )
+            more = [Occurrences(tokens, grams, chunks.first[owners], chunks.last[owners])]
+            more += (
+                occurrences.han_characters(tokens, n) for n in range(lengths[0], lengths[1] + 1)
+            )
+            if tokens.prefixes:  # one family holds the subject's n-grams and the body's
+                more = [each._replace(keys=keys.marked("field", each.keys)) for each in more]
+            found += more
+        return found
+
+    def _column(self, name: str) -> Family | None:
+        kind = next(kind for known, kind in self.settings.columns.items() if known.lower() == name)
+        if kind == "text":
+            tokens = self._column_tokens(name)
+            return self._tally(self._textbook(tokens) if tokens else [])
+        found, rows = column_keys(self.documents, name, kind)
+        return Family(tally(found, rows, len(self.documents), binary=True)[0])
+
+    def _tally(self, found: list[Occurrences]) -> Family | None:
+        found = [each for each in found if len(each.keys)]
+        if not found:
+            return None
+        all_keys = np.concatenate([each.keys for each in found])
+        rows = np.concatenate([each.rows() for each in found])
+        return Family(
+            tally(all_keys, rows, len(self.documents), self.settings.binary)[0], None, found
+        )
+
+    def _chunks(self, tokens: Tokens, lengths: tuple[int, ...]) -> Family:
+        found = occurrences.chunks(tokens)
+        matrix, firsts = tally(found.keys, found.rows(), len(self.documents), self.settings.binary)
+        grams, owners = occurrences.character_grams(found, firsts, lengths)
+        return Family(matrix, tally(grams, owners, len(firsts), binary=True)[0], [found])
+
+
+@lru_cache(4)
+def _stop_keys(stopwords: tuple[str, ...]) -> np.ndarray | None:
+    return keys.keys_of(stopwords) if stopwords else None

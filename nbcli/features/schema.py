@@ -1,0 +1,82 @@
+"""Finding what kind each column of a table is."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from nbcli.errors import InputError
+from nbcli.features.columns import cells_of, numbers_of
+from nbcli.settings import Settings
+from nbcli.sources.document import Document
+from nbcli.sources.layout import find_column, is_numeric, words_per_cell
+from nbcli.sources.names import is_id_name
+
+_BINS_PER_SPREAD = 64
+
+
+def column_kinds(
+    sample: Sequence[Document], settings: Settings
+) -> tuple[dict[str, str], list[str]]:
+    """Each column's kind, with the user's choices on top, and notes on those left out."""
+    rows = [document.row for document in sample if document.row]
+    if not rows:
+        raise InputError(f"--variant {settings.variant} classifies rows; give it a table")
+    names = list({name.lower(): name for row in rows for name in row.columns}.values())
+    reserved = {name.lower() for row in rows for name in (row.label_column, row.id_column) if name}
+    chosen = dict.fromkeys(map(str.lower, settings.text_columns), "text")
+    for wanted, kind in settings.columns.items():
+        if (index := find_column(names, wanted)) is None:
+            raise InputError(f"--column {wanted}: no such column; there are: {', '.join(names)}")
+        chosen[names[index].lower()] = kind
+    kinds, notes = {}, []
+    for name in names:
+        if name.lower() in reserved:
+            continue
+        values = [value for cell in cells_of(sample, name.lower()) if (value := cell.strip())]
+        if name.lower() in chosen:
+            kinds[name] = chosen[name.lower()]
+        elif not values or _holds_row_ids(name, values):
+            kinds[name] = "ignore"
+            why = "holds row ids" if values else "is empty"
+            notes.append(f"left out the column {name}, which {why}; --column overrides that")
+        else:
+            kinds[name] = _kind_of(values, settings.variant)
+    if set(kinds.values()) <= {"ignore"}:
+        raise InputError("the table has no column to learn from; name one with --column NAME=KIND")
+    return kinds, notes
+
+
+def _holds_row_ids(name: str, values: list[str]) -> bool:
+    distinct = len(set(values))
+    if is_id_name(name) and distinct > 0.9 * len(values):
+        return True
+    if distinct < len(values) or len(values) < 20:
+        return False
+    if all(value.isdecimal() and len(value) < 20 for value in values):
+        steps = {int(after) - int(before) for before, after in pairwise(values)}
+        return min(steps) > 0 and max(steps) - min(steps) <= 1 and int(values[0]) <= 1
+    return not is_numeric(values) and all(value.isascii() and " " not in value for value in values)
+
+
+def _kind_of(values: list[str], variant: str) -> str:
+    if variant != "mixed":
+        return "numeric" if variant == "gaussian" else "categorical"
+    distinct = set(values)
+    if is_numeric(values):
+        codes = all(len(value) == 1 for value in distinct) and len(values) >= 10 * len(distinct)
+        return "categorical" if codes else "numeric"
+    is_prose = words_per_cell(list(distinct)) >= (2 if len(distinct) > len(values) / 2 else 5)
+    return "text" if is_prose else "categorical"
+
+
+def bin_width(sample: Sequence[Document], name: str) -> float:
+    """A power of two, so that models trained on like data are likely to agree."""
+    numbers = numbers_of(sample, name.lower())
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers):
+        return 1.0
+    low, high = np.percentile(numbers, [25, 75])
+    spread = max(high - low or numbers.std() or abs(high) or 1.0, 1e-100)
+    return 2.0 ** round(math.log2(spread / _BINS_PER_SPREAD))

@@ -1,0 +1,168 @@
+"""The model file: one .npz, described in docs/model-file.md."""
+
+import json
+import os
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.svm import SvmTable
+from nbcli.bayes.table import EMPTY, Table
+from nbcli.errors import ModelError, NbcliError
+from nbcli.features.tokens import TOKENIZER_VERSION
+from nbcli.files import replacing
+from nbcli.model.calibration import Calibration
+from nbcli.model.likelihoods import weighted_families
+from nbcli.model.scorer import Scorer
+from nbcli.settings import Settings
+
+FORMAT_VERSION = 1
+_MARK = "nbcli_format"
+
+
+class Contents(NamedTuple):
+    settings: Settings
+    counts: Counts
+    calibration: Calibration
+    svm: Mapping[str, SvmTable]
+
+
+def check_replaceable(path: str) -> None:
+    """A slip of the hand after -m must not cost somebody their data."""
+    if os.path.isdir(path):
+        raise ModelError(f"{path}: is a folder; give -m the name of a file, such as model.npz")
+    if os.path.isfile(path) and os.path.getsize(path) and not path.lower().endswith(".npz"):
+        try:
+            read_settings(path)
+        except ModelError as error:
+            raise ModelError(
+                f"{path}: exists and is not a model; remove it, or choose another name"
+            ) from error
+
+
+def write(path: str, contents: Contents) -> None:
+    """The caller holds the lock. Equal contents give equal bytes."""
+    try:
+        with replacing(path, "tmp") as file, zipfile.ZipFile(file, "w") as archive:
+            for name, array in _members(contents):
+                with archive.open(zipfile.ZipInfo(name + ".npy"), "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+    except OSError as error:
+        raise ModelError(
+            f"{path}: cannot be written ({error.strerror or error}), so any old model "
+            "is unchanged; check the folder, its permissions and its free space"
+        ) from error
+
+
+def _members(contents: Contents) -> Iterator[tuple[str, np.ndarray]]:
+    settings, counts, calibration, svm = contents
+    families = sorted({*counts.tables, *svm})
+    header = {
+        "tokenizer": TOKENIZER_VERSION,
+        "settings": asdict(settings),
+        "labels": counts.labels,
+        "documents": counts.documents.tolist(),
+        "families": families,
+        "totals": [[*key, *sums] for key, sums in sorted(counts.totals.items())],
+        "calibration": calibration._asdict(),
+    }
+    yield _MARK, np.array(FORMAT_VERSION)
+    yield "header", np.frombuffer(json.dumps(header).encode(), np.uint8)
+    tables: dict[str, Table | SvmTable] = {"ledger": counts.ledger}
+    for number, name in enumerate(families):
+        tables[f"counts{number}"] = counts.table(name)
+        if name in svm:
+            tables[f"svm{number}"] = svm[name]
+    for prefix, table in tables.items():
+        for field, column in table._asdict().items():
+            narrow = field != "keys" and column.dtype.kind != "f"
+            kind = np.min_scalar_type(column.max(initial=0)) if narrow else column.dtype
+            yield f"{prefix}_{field}", column.astype(kind, copy=False)
+    words = "\n".join(sorted(counts.vocabulary)).encode(errors="surrogatepass")
+    yield "vocabulary", np.frombuffer(words, np.uint8)
+
+
+def read(path: str) -> Contents:
+    with _opened(path) as (archive, header):
+        contents = _scoring_contents(archive, header, everything=True)
+        words = archive["vocabulary"].tobytes().decode(errors="surrogatepass").split("\n")
+        ledger = _table(archive, "ledger", Table, len(contents.counts.labels))
+        counts = contents.counts._replace(ledger=ledger, vocabulary=frozenset(filter(None, words)))
+        return contents._replace(counts=counts)
+
+
+def read_scorer(path: str) -> Scorer:
+    """Leaves the ledger, the vocabulary and families with no weight unread."""
+    with _opened(path) as (archive, header):
+        contents = _scoring_contents(archive, header, everything=False)
+    return Scorer(*contents)
+
+
+def read_settings(path: str) -> Settings:
+    with _opened(path) as (_, header):
+        return _settings(header)
+
+
+def _settings(header: Mapping[str, Any]) -> Settings:
+    stored = dict(header["settings"])
+    stored.update((name, tuple(v)) for name, v in header["settings"].items() if isinstance(v, list))
+    return Settings(**stored)
+
+
+def _scoring_contents(archive: Any, header: Mapping[str, Any], everything: bool) -> Contents:
+    settings, calibration = _settings(header), Calibration(**header["calibration"])
+    labels = tuple(header["labels"])
+    everything = everything or not settings.weighted or settings.select is not None
+    tables, svm = {}, {}
+    for number, name in enumerate(header["families"]):
+        if everything or name in weighted_families(calibration):
+            tables[name] = _table(archive, f"counts{number}", Table, len(labels))
+            if f"svm{number}_keys" in archive.files:
+                svm[name] = _table(archive, f"svm{number}", SvmTable, len(labels))
+    documents = np.array(header["documents"], np.int64).reshape(len(labels))
+    totals = {(family, label): tuple(sums) for family, label, *sums in header["totals"]}
+    return Contents(settings, Counts(labels, documents, tables, totals), calibration, svm)
+
+
+def _table(archive: Any, prefix: str, kind: Any, class_count: int) -> Any:
+    table = kind(*(archive[f"{prefix}_{field}"] for field in kind._fields))
+    sound = table.keys.dtype == EMPTY.keys.dtype and table.classes.max(initial=0) < class_count
+    if not sound or any(column.shape != (len(table.keys),) for column in table):
+        raise ValueError(f"{prefix} is inconsistent")
+    return table
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[tuple[Any, Mapping[str, Any]]]:
+    retrain = "restore it from a backup, or train it again"
+    foreign = ModelError(f"{path}: is not an nbcli model; give -m a file that `nbcli train` wrote")
+    try:
+        file = open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise ModelError(
+            f"{path}: {error.strerror}; check the path, or make a model with `nbcli train`"
+        ) from error
+    try:
+        with file:
+            if not b"PK".startswith(file.peek(2)[:2]):
+                raise foreign
+            with np.load(file, allow_pickle=False) as archive:
+                if _MARK not in archive.files:
+                    raise foreign
+                if archive[_MARK] > FORMAT_VERSION:
+                    raise ModelError(
+                        f"{path}: is in a newer model format; upgrade nbcli to read it"
+                    )
+                header = json.loads(archive["header"].tobytes())
+                if header["tokenizer"] > TOKENIZER_VERSION:
+                    raise ModelError(f"{path}: needs a newer tokenizer; upgrade nbcli to read it")
+                yield archive, header
+    except (NbcliError, MemoryError):
+        raise
+    except Exception as error:  # zipfile, numpy and json each fail in many ways on damaged bytes
+        raise ModelError(f"{path}: is damaged ({error}); {retrain}") from error

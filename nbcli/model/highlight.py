@@ -1,0 +1,72 @@
+"""The message as it was written, in pieces that carry their evidence."""
+
+import unicodedata
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from nbcli.features.normalise import normalise
+from nbcli.features.tokens import Tokens
+from nbcli.model.explain import Breakdown
+
+Pieces = list[tuple[str, float]]
+
+
+def highlights(breakdown: Breakdown) -> list[tuple[str, Pieces]]:
+    """(field, pieces) for each header, the subject and the body (""), or for each column."""
+    document, features = breakdown.document, breakdown.features
+    if breakdown.scorer.settings.tabular:
+        return _columns(breakdown)
+    fields = [
+        (name, _pieces(breakdown, features.headers, origin, value))
+        for origin, (name, value) in enumerate(document.headers)
+    ]
+    if document.subject:
+        fields.append(("subject", _pieces(breakdown, features.subject, 0, document.subject)))
+    return [*fields, ("", _pieces(breakdown, features.body, 0, document.text))]
+
+
+def _columns(breakdown: Breakdown) -> list[tuple[str, Pieces]]:
+    values = {term.name: value for term, value in breakdown.terms.items() if term.cell is not None}
+    row, fields = breakdown.document.row, []
+    for name in breakdown.scorer.settings.used_columns():
+        cell = row.cell(name.lower()) if row else ""
+        tokens = breakdown.features.column_tokens.get(name.lower())
+        fields.append(
+            (
+                name,
+                _pieces(breakdown, tokens, 0, cell) if tokens else [(cell, values.get(name, 0.0))],
+            )
+        )
+    return fields
+
+
+def _pieces(breakdown: Breakdown, tokens: Tokens | None, origin: int, written: str) -> Pieces:
+    if not tokens:
+        return [(written, 0.0)]
+    own = np.flatnonzero(tokens.origins == origin)
+    written, places = _aligned(written)
+    starts = places[tokens.starts[own] - tokens.text_starts[origin]].tolist()
+    ends = places[tokens.ends[own] - tokens.text_starts[origin]].tolist()
+    pieces, position = [], 0
+    for start, end, value in zip(
+        starts, ends, breakdown.token_values[tokens][own].tolist(), strict=True
+    ):
+        pieces += [(written[position:start], 0.0), (written[start:end], value)]
+        position = end
+    return [piece for piece in [*pieces, (written[position:], 0.0)] if piece[0]]
+
+
+def _aligned(written: str) -> tuple[str, np.ndarray]:
+    """The text to show, and where in it each position of the normalised text lies."""
+    plain = normalise(written)
+    if not written.isascii():
+        # A letter and its combining marks are normalised together.
+        cuts = [i for i, c in enumerate(written) if not (i and unicodedata.combining(c))]
+        cuts.append(len(written))
+        sizes = [len(normalise(written[a:b])) for a, b in pairwise(cuts)]
+        ends = list(accumulate(sizes, initial=0))
+        if ends[-1] == len(plain):
+            return written, np.array(cuts)[np.searchsorted(ends, np.arange(len(plain) + 1))]
+        written = plain
+    return written, np.arange(len(plain) + 1)

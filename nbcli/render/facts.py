@@ -1,0 +1,202 @@
+"""A report's data as rows of words, for the terminal and the page alike."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from nbcli.render.plain import counted, listed, percent
+
+Data = Mapping[str, Any]
+Rows = tuple[list[str], list[list[str]]]  # a header, and the rows under it
+
+
+def model_facts(data: Data) -> Iterator[tuple[str, str]]:
+    settings = data["settings"]
+    yield "Variant", data["variant"]
+    yield "Features", f"{data['features']:,}" + _features_in_words(data)
+    if data["calibration"]["weights"]:
+        yield "Blend", _blend_in_words(data)
+    elif set(settings["columns"].values()) - {"ignore"} != {"numeric"}:
+        alpha = 1 if settings["alpha"] is None else settings["alpha"]
+        yield "Smoothing", f"alpha {alpha:g}"
+    prior = settings["prior"]
+    shares = prior if isinstance(prior, str) else ", ".join(f"{k} {v:g}" for k, v in prior.items())
+    yield (
+        "Prior",
+        shares + (f", smoothed by {settings['prior_alpha']:g}" if settings["prior_alpha"] else ""),
+    )
+    if settings["calibrate"] != "none":
+        yield "Calibration", settings["calibrate"]
+    if settings["threshold"] is not None:
+        rate = settings["max_false_positive_rate"]
+        why = "" if rate is None else f", for a false-positive rate of {rate:g}"
+        yield (
+            "Threshold",
+            f"{settings['positive']} needs a probability of {settings['threshold']:.6g}{why}",
+        )
+    if settings["unsure_below"]:
+        yield "Unsure", f"below a probability of {settings['unsure_below']:g}"
+    if settings["stopwords"]:
+        yield "Stop words", f"{len(settings['stopwords']):,}"
+    if settings["user_dict"]:
+        yield "User dictionary", counted(len(settings["user_dict"]), "word")
+    for kind in ("numeric", "categorical", "text", "ignore"):
+        if names := [name for name, own in settings["columns"].items() if own == kind]:
+            yield (
+                "Ignored columns" if kind == "ignore" else f"{kind.title()} columns",
+                ", ".join(names),
+            )
+    if settings["bin_widths"]:
+        yield "Density", "kde"
+
+
+def _features_in_words(data: Data) -> str:
+    settings = data["settings"]
+    if settings["columns"]:
+        return ""
+    kinds = ["words"]
+    if settings["ngrams"] > 1:
+        kinds.append(
+            "word pairs"
+            if settings["ngrams"] == 2
+            else f"phrases of up to {settings['ngrams']} words"
+        )
+    if settings["char_ngrams"]:
+        kinds.append("character {}- to {}-grams".format(*settings["char_ngrams"]))
+    kinds += [
+        f"mail {name.removesuffix('s')}s"
+        for name in ("subject", "headers")
+        if name in data["families"]
+    ]
+    how = {"binary": "present or absent", "count": "counted", "tfidf": "weighted by TF-IDF"}
+    limits = [f"in at least {settings['min_df']} documents"] if settings["min_df"] > 1 else []
+    limits += [f"the {settings['select']:,} most informative"] if settings["select"] else []
+    return f": {listed(kinds)}, {how[settings['weighting']]}" + (
+        f"; using those {listed(limits)}" if limits else ""
+    )
+
+
+def _blend_in_words(data: Data) -> str:
+    weights = data["calibration"]["weights"]
+    totals = {
+        family: sum(weights[family].values()) for family in data["families"] if family in weights
+    }
+    ranked = sorted(totals, key=lambda family: -totals[family])
+    shares = [f"{family} {totals[family] / (sum(totals.values()) or 1):.0%}" for family in ranked]
+    fitted = (
+        "fitted on held-out scores"
+        if data["calibration"]["offsets"]
+        else "fixed, as there are few documents"
+    )
+    return f"{', '.join(shares)} ({fitted})"
+
+
+def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
+    how = (
+        f"by {data['folds']}-fold cross-validation of {data['variant']}"
+        if "folds" in data
+        else "tested"
+    )
+    errors = round((1 - data["accuracy"]) * data["documents"])
+    yield "Documents", f"{data['documents']:,}, {how}"
+    yield "Accuracy", f"{data['accuracy']:.2%} ({counted(errors, 'error')})"
+    yield "Macro F1", f"{data['macro_f1']:.4f}"
+    yield "Log loss", f"{data['log_loss']:.4f}"
+    yield "Brier score", f"{data['brier']:.4f}"
+    yield "Calibration error", f"{data['calibration_error']:.4f}"
+    if data.get("roc_auc") is not None:
+        yield "ROC AUC", f"{data['roc_auc']:.4f}"
+        caught = data["recall_at_false_positive_rate"].items()
+        rates = [f"{recall:.1%} at {float(rate):.1%}" for rate, recall in caught]
+        yield "Caught", f"{listed(rates)} false positives, for {data['positive']}"
+    if "micro_roc_auc" in data:
+        yield "ROC AUC", f"{data['micro_roc_auc']:.4f}, all classes pooled"
+    rest = (
+        ""
+        if data["error_when_sure"] is None
+        else f", with {data['error_when_sure']:.2%} errors in the rest"
+    )
+    yield "Unsure", f"{data['unsure']:.2%}{rest}"
+
+
+def class_rows(data: Data) -> Rows:
+    return ["class", "precision", "recall", "F1", "documents"], [
+        [
+            label,
+            *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1")),
+            f"{row['support']:,}",
+        ]
+        for label, row in data["classes"].items()
+    ]
+
+
+def confused_rows(data: Data, most: int = 15) -> Rows:
+    pairs = [
+        (count, truth, predicted)
+        for truth, row in data["confusion"].items()
+        for predicted, count in row.items()
+        if count and truth != predicted
+    ]
+    pairs.sort(key=lambda pair: -pair[0])
+    return ["truth", "taken for", "documents"], [
+        [a, b, f"{count:,}"] for count, a, b in pairs[:most]
+    ]
+
+
+def comparison_rows(data: Data) -> Rows:
+    return ["variant", "accuracy", "spread", "macro F1", "log loss", "seconds"], [
+        [
+            row["name"],
+            f"{row['accuracy']:.2%}",
+            f"±{row['spread']:.2%}",
+            f"{row['macro_f1']:.4f}",
+            f"{row['log_loss']:.4f}",
+            f"{row['seconds']:.1f}",
+        ]
+        for row in data["comparison"]
+    ]
+
+
+def learning_rows(data: Data) -> Rows:
+    curves = data["learning_curve"]
+    sizes = [f"{point['documents']:,}" for point in next(iter(curves.values()))]
+    rows = [
+        [name, *(f"{point['error']:.2%}" for point in points)] for name, points in curves.items()
+    ]
+    return ["error with documents:", *sizes], rows
+
+
+def learning_sentence(data: Data) -> str:
+    name, points = next(iter(data["learning_curve"].items()))
+    if len(points) < 2:
+        return "There are too few documents to tell whether more labels would help."
+    before, after = points[-2:]
+    errors = f"from {before['error']:.2%} to {after['error']:.2%}"
+    change = f"The last doubling took the error of {name} {errors}"
+    if before["error"] - after["error"] > after["spread"] / data["folds"] ** 0.5:
+        return f"{change}, so more labels should help."
+    return f"{change}, within the noise over folds, so more labels may not help."
+
+
+def mistake_sentence(mistake: Data) -> str:
+    probability = percent(mistake["probability"])
+    return f"labelled {mistake['truth']}, taken for {mistake['label']} ({probability})"
+
+
+def column_rows(name: str, column: Data, most: int = 8) -> list[list[str]]:
+    """A numeric column's mean ± deviation by class, or a categorical one's commonest values."""
+    if "classes" in column:
+        cells = (
+            f"{each['mean']:.6g} ± {each['variance'] ** 0.5:.3g}" if each["rows"] else "never seen"
+            for each in column["classes"].values()
+        )
+        return [[name, *cells]]
+    values = sorted(column.get("values", {}).items(), key=lambda item: -sum(item[1].values()))
+    totals = [max(sum(own), 1) for own in zip(*(seen.values() for _, seen in values), strict=True)]
+    rows = [
+        [
+            f"{name} = {value}",
+            *(f"{n / total:.1%}" for n, total in zip(seen.values(), totals, strict=True)),
+        ]
+        for value, seen in values[:most]
+    ]
+    return rows + ([[f"{name}: {len(values) - most:,} more values"]] if len(values) > most else [])

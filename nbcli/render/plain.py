@@ -1,0 +1,62 @@
+"""Keeping users' text as text, and saying numbers in words."""
+
+import json
+import re
+from binascii import b2a_base64
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+# Controls, line separators, direction overrides, and bytes that were not text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMBER = re.compile(r"[-+]?[\d.,]*(?:[eE][-+]?\d+)?%?")
+
+
+def printable(text: str, keep: str = "") -> str:
+    """With unsafe characters spelt as escapes, except those in `keep`."""
+    if text.isprintable():
+        return text
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def defused(cell: str) -> str:
+    """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
+    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell.strip())
+    return "'" + cell if runs else cell
+
+
+def header_word(text: str) -> str:
+    """Safe in a mail header: as it is, or as an RFC 2047 encoded word."""
+    if text.isascii() and text.isprintable() and "," not in text:
+        return text
+    return f"=?utf-8?b?{b2a_base64(text.encode(errors='replace'), newline=False).decode()}?="
+
+
+def json_line(data: Any) -> str:
+    line = json.dumps(data, ensure_ascii=False)
+    return (
+        line if line.isprintable() else _UNSAFE.sub(lambda c: f"\\u{ord(c[0]):04x}", line)
+    ) + "\n"
+
+
+def flattened(data: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """Nested data as (dotted key, value) rows."""
+    if isinstance(data, Mapping | list | tuple):
+        for key, value in data.items() if isinstance(data, Mapping) else enumerate(data, 1):
+            yield from flattened(value, f"{path}.{key}" if path else str(key))
+    else:
+        yield path, "" if data is None else str(data)
+
+
+def percent(share: float) -> str:
+    """A probability, never rounded to certainty."""
+    if share > 0.9999:
+        return ">99.99%"
+    return "<0.01%" if share < 0.0001 else f"{share:.2%}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

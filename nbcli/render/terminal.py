@@ -1,0 +1,109 @@
+"""What the terminal drawings share. Users' text only ever goes in as `Text`, never as markup."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from nbcli.render.plain import percent, printable
+from nbcli.settings import UNSURE
+
+# Okabe and Ito's vermilion and blue, which colour-blind readers tell apart.
+WARM, COOL = "#d55e00", "#2b8fd0"
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+def console() -> Console:
+    return _Console(
+        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 80
+    )
+
+
+def fitted(text: str, width: int, right: bool = False) -> str:
+    """Exactly `width` cells wide, whatever the script."""
+    text = printable(text)
+    if cell_len(text) > width:
+        return set_cell_size(set_cell_size(text, width - 1).rstrip() + "…", width)
+    padding = " " * (width - cell_len(text))
+    return padding + text if right else text + padding
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> Table:
+    """The first `left` columns are text and the others numbers."""
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for number, name in enumerate(header):
+        drawn.add_column(
+            Text(printable(name)), justify="left" if number < left else "right", overflow="fold"
+        )
+    for row in rows:
+        drawn.add_row(*(Text(printable(cell)) for cell in row))
+    return drawn
+
+
+def facts(rows: Iterable[tuple[str, str]]) -> Table:
+    drawn = Table.grid(padding=(0, 2))
+    drawn.add_column(style="bold", overflow="fold", max_width=28)
+    drawn.add_column(overflow="fold")
+    for name, value in rows:
+        drawn.add_row(Text(printable(name)), Text(printable(value)))
+    return drawn
+
+
+def heading(text: str) -> Text:
+    return Text("\n" + printable(text), "bold")
+
+
+class VerdictTable:
+    """Drawn a batch at a time, so its columns have fixed widths."""
+
+    def __init__(self, labels: Sequence[str], positive: str | None) -> None:
+        self.console, self.positive, self.started = console(), positive, False
+        self.width = max(cell_len(printable(label)) for label in (*labels, "verdict"))
+
+    def add(self, rows: Iterable[tuple[str, str, str, str]]) -> None:
+        lines = Text()
+        if not self.started:
+            lines.append(f"{fitted('verdict', self.width)}  probability  document\n", "bold")
+            self.started = True
+        for name, verdict, share, excerpt in rows:
+            colour = {UNSURE: "yellow", "error": "red", self.positive: WARM}.get(verdict, COOL)
+            lines.append(fitted(verdict, self.width), f"bold {colour}")
+            lines.append(f"  {percent(float(share)) if share else '':>11}  {printable(name)}")
+            room = self.console.width - self.width - cell_len(printable(name)) - 17
+            if room > 8:
+                lines.append("  " + fitted(" ".join(excerpt.split()), room).rstrip(), "dim")
+            lines.append("\n")
+        self.console.print(lines, end="", soft_wrap=True)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Drawn only when work is reported: a drawing thread would not survive the workers' fork."""
+    from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeElapsedColumn
+
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    errors = Console(stderr=True, markup=False, highlight=False)
+    bars = Progress(
+        *columns, console=errors, transient=True, auto_refresh=False, redirect_stdout=False
+    )
+    tasks: dict[str, TaskID] = {}
+
+    def report(stage: str, done: int, total: int | None) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage, total=total)
+        bars.update(tasks[stage], completed=done, total=total)
+        for name, task in tasks.items():
+            bars.update(task, visible=name in (stage, "Cross-validating"))
+        bars.refresh()
+
+    with bars:
+        yield report

@@ -1,0 +1,137 @@
+"""The waterfall and the highlighted message, in a terminal."""
+
+import re
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from nbcli.render.plain import percent, printable
+from nbcli.render.story import Story, signed, step_name
+from nbcli.render.terminal import COOL, WARM, fitted
+
+_FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
+_VALUE = 8
+_SHADES = {
+    3: "bold black on #f08a3c",
+    2: "black on #f7b987",
+    1: WARM,
+    0: "",
+    -3: "bold black on #56b4e9",
+    -2: "black on #a8d7f3",
+    -1: COOL,
+}
+
+
+def draw_story(console: Console, story: Story) -> None:
+    console.print(Text(printable(story.why.id), "dim"), soft_wrap=True)
+    console.print(Text(printable(story.sentence()) + "\n", "bold"))
+    if story.highlights is not None:
+        console.print(
+            _message(story, coloured=console.color_system is not None and not console.no_color)
+        )
+    for line in _Waterfall(story, min(console.width, 100)).lines():
+        line.rstrip()
+        console.print(line, soft_wrap=True)
+    console.print(Text("\n" + printable(story.turning_sentence())))
+
+
+def _message(story: Story, coloured: bool) -> Text:
+    """Without colour, the stronger words are marked with the sign of their evidence."""
+    message = Text()
+    for field, pieces in story.shaded():
+        message.append(f"{printable(field)}: " if field else "\n" * bool(message), "dim")
+        for number, (text, shade) in enumerate(pieces):
+            text = re.sub(r"\n\s*\n", "\n\n", text.replace("\r\n", "\n"))
+            text = text.lstrip() if number == 0 else text
+            if not coloured and abs(shade) > 1:
+                text = f"[{'+' if (shade > 0) == story.label_is_warm else '-'}{text}]"
+            message.append(printable(text, keep="\n\t"), _SHADES[shade])
+        message.rstrip()
+        message.append("\n")
+    return message
+
+
+class _Waterfall:
+    def __init__(self, story: Story, width: int) -> None:
+        self.story, self.why = story, story.why
+        self.colours = (WARM, COOL) if story.label_is_warm else (COOL, WARM)
+        self.sides = self.why.label, self.why.against
+        self.counted = any(step.seen for step in self.why.steps) and width >= 60
+        widest = max(
+            cell_len(f"{each}") for s in self.sides for each in (s, f"of {self.why.documents[s]:,}")
+        )
+        self.count_width = min(widest, 12) + 1 if self.counted else 0
+        names = (cell_len(printable(step_name(s))) for s in self.why.steps if s.kind != "absent")
+        self.name_width = min(max(*names, 12), width * 3 // 10)
+        self.left_width = self.name_width + 2 * self.count_width
+        self.bar_width = max(width - self.left_width - _VALUE - 3, 4)
+        ends = [0.0, *(end for _, _, end in story.bars())]
+        self.low, self.span = min(ends), (max(ends) - min(ends)) or 1.0
+
+    def lines(self) -> list[Text]:
+        why = self.why
+        lines = self._header()
+        for step, start, end in self.story.bars():
+            style = "" if step.kind == "term" else "italic"
+            if step.seen and self.counted:
+                left = Text(fitted(step_name(step), self.name_width))
+                left.append(
+                    "".join(
+                        fitted(f"{step.seen[s]:,}", self.count_width, True) for s in self.sides
+                    ),
+                    "dim",
+                )
+            elif step.kind == "absent" and cell_len(step.name) > self.left_width:
+                lines.append(self._row(Text(fitted("absent:", self.left_width), style), start, end))
+                lines.append(
+                    Text(
+                        "  "
+                        + fitted(step.name.partition(" ")[2], self.left_width + self.bar_width),
+                        style,
+                    )
+                )
+                continue
+            else:
+                left = Text(fitted(step_name(step), self.left_width), style)
+            lines.append(self._row(left, start, end))
+        lines.append(Text("─" * (self.left_width + _VALUE + 2 + self.bar_width), "dim"))
+        lines.append(
+            self._row(Text(fitted("log odds", self.left_width), "bold"), 0.0, why.log_odds)
+        )
+        name = fitted(f"probability of {why.label}", self.left_width)
+        return [*lines, Text(f"{name}{percent(why.probability):>{_VALUE}}", "bold")]
+
+    def _header(self) -> list[Text]:
+        half = self.bar_width // 2
+        key = Text(" " * (_VALUE + 2))
+        key.append(fitted(f"◀ {_AGAINST} {self.why.against}", half - 1) + " ", self.colours[1])
+        key.append(
+            fitted(self.why.label, self.bar_width - half - 4, True) + f" {_FOR} ▶", self.colours[0]
+        )
+        if not self.counted:
+            return [Text(" " * self.left_width) + key]
+        names = Text(" " * self.name_width)
+        for side, colour in zip(self.sides, self.colours, strict=True):
+            names.append(" " + fitted(side, self.count_width - 1, True), colour)
+        sizes = (
+            fitted(f"of {self.why.documents[side]:,}", self.count_width, True)
+            for side in self.sides
+        )
+        return [
+            names,
+            Text.assemble((fitted("seen in", self.name_width, True) + "".join(sizes), "dim"), key),
+        ]
+
+    def _row(self, left: Text, start: float, end: float) -> Text:
+        colour = self.colours[end < start]
+        first, last = sorted(map(self._cell, (start, end)))
+        cells = [(" ", "")] * (self.bar_width + 1)
+        cells[self._cell(0.0)] = (_AXIS, "dim")
+        if first == last and start != end:
+            cells[first] = (_SLIVER, colour)
+        cells[first:last] = [(_FOR if end > start else _AGAINST, colour)] * (last - first)
+        return Text.assemble(left, (f"{signed(end - start):>{_VALUE}}  ", colour), *cells)
+
+    def _cell(self, value: float) -> int:
+        return min(max(round((value - self.low) / self.span * self.bar_width), 0), self.bar_width)
