@@ -77,24 +77,21 @@ def _features_in_words(data: Data) -> str:
 
 def _blend_in_words(data: Data) -> str:
     weights = data["calibration"]["weights"]
-    totals = {
-        family: sum(weights[family].values()) for family in data["families"] if family in weights
-    }
-    ranked = sorted(totals, key=lambda family: -totals[family])
-    shares = [f"{family} {totals[family] / (sum(totals.values()) or 1):.0%}" for family in ranked]
-    fitted = (
-        "fitted on held-out scores"
-        if data["calibration"]["offsets"]
-        else "fixed, as there are few documents"
+    totals = {name: sum(weights[name].values()) for name in data["families"] if name in weights}
+    ranked = sorted(totals, key=lambda name: -totals[name])
+    shares = ", ".join(
+        f"{name} {totals[name] / (sum(totals.values()) or 1):.0%}" for name in ranked
     )
-    return f"{', '.join(shares)} ({fitted})"
+    if data["calibration"]["offsets"]:
+        return f"{shares} of the weight, fitted on held-out scores"
+    return f"{shares} of the weight, fixed, as there are too few documents to fit it"
 
 
 def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
     how = (
         f"by {data['folds']}-fold cross-validation of {data['variant']}"
         if "folds" in data
-        else "tested"
+        else "tested with the model"
     )
     errors = round((1 - data["accuracy"]) * data["documents"])
     yield "Documents", f"{data['documents']:,}, {how}"

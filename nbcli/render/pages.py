@@ -22,7 +22,7 @@ def evaluation_page(data: facts.Data) -> str:
 def _page(template: str, **values: Any) -> str:
     # With no home folder, matplotlib logs where it keeps its cache instead.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    from nbcli.render import charts
+    from nbcli.render import curves, figure, heat_map, waterfall_chart
 
     environment = Environment(
         loader=PackageLoader("nbcli.render"),
@@ -31,6 +31,11 @@ def _page(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    with charts.chart_style():
-        page = environment.get_template(template).render(charts=charts, **values)
+    values |= {
+        "curves": curves,
+        "heat_map": heat_map.heat_map,
+        "waterfall": waterfall_chart.waterfall_chart,
+    }
+    with figure.chart_style():
+        page = environment.get_template(template).render(**values)
     return printable(page, keep="\r\n\t")

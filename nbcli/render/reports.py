@@ -1,17 +1,15 @@
 """The summaries of train, inspect and evaluate, in a terminal or as plain text."""
 
 from rich.cells import cell_len
-from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from nbcli.render import facts as say
 from nbcli.render.facts import Data
 from nbcli.render.plain import counted, printable
-from nbcli.render.terminal import facts, heading, table
+from nbcli.render.terminal import Terminal, facts, heading, table
 
 
-def draw_training(console: Console, data: Data) -> None:
+def draw_training(console: Terminal, data: Data) -> None:
     total = sum(data["documents"].values())
     console.print(
         Text(printable(f"Trained {data['model']} on {counted(total, 'document')}."), "bold")
@@ -22,7 +20,7 @@ def draw_training(console: Console, data: Data) -> None:
     if data["accuracy"] is not None:
         how = f"cross-validated on {data['held_out']:,} distinct documents"
         rows.append(("Accuracy", f"{data['accuracy']:.2%}, {how}"))
-    console.print(facts(rows))
+    console.show(facts(rows))
     if data["alphas"]:
         chosen = data["settings"]["alpha"]
         grid = (
@@ -33,9 +31,8 @@ def draw_training(console: Console, data: Data) -> None:
             ]
             for row in data["alphas"]
         )
-        console.print(
-            Padding(table(["alpha", "accuracy", "log loss"], grid), (1, 0, 0, 0), expand=False)
-        )
+        console.print()
+        console.show(table(["alpha", "accuracy", "log loss"], grid))
 
 
 def _table_in_words(layout: Data) -> str:
@@ -55,11 +52,11 @@ def _classes(data: Data) -> tuple[str, str]:
     return "Classes", ", ".join(f"{label} {count:,}" for label, count in data["documents"].items())
 
 
-def draw_model(console: Console, data: Data) -> None:
+def draw_model(console: Terminal, data: Data) -> None:
     rows = [("Model", data["model"]), _classes(data), *say.model_facts(data)]
     if data["settings"]["text_columns"]:
         rows.append(("Trained on column", ", ".join(data["settings"]["text_columns"])))
-    console.print(facts(rows))
+    console.show(facts(rows))
     labels = list(data["documents"])
     if parameters := [
         row for each in data.get("columns", {}).items() for row in say.column_rows(*each)
@@ -67,11 +64,11 @@ def draw_model(console: Console, data: Data) -> None:
         for start in range(0, len(labels), 3):
             console.print()
             some = ([row[0], *row[1 + start : 4 + start]] for row in parameters)
-            console.print(table(["column", *labels[start : start + 3]], some))
+            console.show(table(["column", *labels[start : start + 3]], some))
     telling = {label: words for label, words in data["telling_words"].items() if words}
     if len(telling) > 3:
         console.print(heading("Most telling words"))
-        console.print(
+        console.show(
             facts((label, ", ".join(w["word"] for w in own)) for label, own in telling.items())
         )
         return
@@ -81,12 +78,12 @@ def draw_model(console: Console, data: Data) -> None:
             [w["word"], f"{w['documents']:,}", f"{w['elsewhere']:,}", f"{w['log_ratio']:+.2f}"]
             for w in words
         )
-        console.print(
+        console.show(
             table([f"most telling of {label}", "seen in", "elsewhere", "log ratio"], cells)
         )
 
 
-def draw_words(console: Console, data: Data) -> None:
+def draw_words(console: Terminal, data: Data) -> None:
     for word, seen in data["words"].items():
         rows = [
             [
@@ -101,17 +98,17 @@ def draw_words(console: Console, data: Data) -> None:
             if count or len(seen) <= 5
         ]
         if any(seen.values()):
-            console.print(table([word, "seen in", "of", "share"], rows))
+            console.show(table([word, "seen in", "of", "share"], rows))
         else:
             console.print(Text(printable(f"{word}: not in the model")))
         console.print()
 
 
-def draw_evaluation(console: Console, data: Data) -> None:
+def draw_evaluation(console: Terminal, data: Data) -> None:
     read = [("Read", _table_in_words(layout)) for layout in data["tables"]]
-    console.print(facts([*read, *say.evaluation_facts(data)]))
+    console.show(facts([*read, *say.evaluation_facts(data)]))
     console.print()
-    console.print(table(*say.class_rows(data)))
+    console.show(table(*say.class_rows(data)))
     labels = list(data["confusion"])
     widths = [max(cell_len(label), 6) + 2 for label in labels]
     if sum(widths) + max(*widths, 20) <= console.width:
@@ -120,22 +117,22 @@ def draw_evaluation(console: Console, data: Data) -> None:
             [truth, *(f"{count:,}" for count in row.values())]
             for truth, row in data["confusion"].items()
         )
-        console.print(table(["truth \\ predicted", *labels], rows))
+        console.show(table(["truth \\ predicted", *labels], rows))
     else:
         console.print(heading("Most confused (--html and --format json have the whole matrix)"))
-        console.print(table(*say.confused_rows(data), left=2))
+        console.show(table(*say.confused_rows(data), left=2))
     if "comparison" in data:
         console.print(heading("Comparison on the same folds"))
-        console.print(table(*say.comparison_rows(data)))
+        console.show(table(*say.comparison_rows(data)))
     if "learning_curve" in data:
         console.print(heading("Learning curve"))
-        console.print(table(*say.learning_rows(data)))
+        console.show(table(*say.learning_rows(data)))
         console.print(Text(say.learning_sentence(data)))
     if "mistakes" in data:
         console.print(heading("Most confident mistakes" if data["mistakes"] else "No mistakes"))
     for mistake in data.get("mistakes", ()):
         console.print(Text(printable(f"{mistake['id']}: {say.mistake_sentence(mistake)}")))
-        words = ", ".join(f"{word['name']} {word['value']:+.2f}" for word in mistake["words"])
+        words = "  ".join(f"“{word['name']}” {word['value']:+.2f}" for word in mistake["words"])
         console.print(
             Text("  " + printable(mistake["excerpt"]), "dim"), no_wrap=True, overflow="ellipsis"
         )

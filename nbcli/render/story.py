@@ -53,7 +53,7 @@ class Story(NamedTuple):
 
     def bars(self) -> list[tuple[Step, float, float]]:
         """Each step, with where its bar starts and ends."""
-        totals = accumulate((step.value for step in self.why.steps), initial=0.0)
+        totals = accumulate((float(step.value) for step in self.why.steps), initial=0.0)
         return [(step, *ends) for step, ends in zip(self.why.steps, pairwise(totals), strict=True)]
 
     def shade(self, value: float, strongest: float) -> int:
@@ -62,10 +62,13 @@ class Story(NamedTuple):
         return level if (value > 0) == self.label_is_warm else -level
 
     def shaded(self) -> list[tuple[str, list[tuple[str, int]]]]:
+        """The body has its own scale, as its evidence is spread over many more words."""
         fields = self.highlights or []
-        strongest = max((abs(value) for _, pieces in fields for _, value in pieces), default=0.0)
+        strongest = {False: 0.0, True: 0.0}
+        for name, pieces in fields:
+            strongest[not name] = max([strongest[not name], *(abs(value) for _, value in pieces)])
         return [
-            (name, [(text, self.shade(v, strongest)) for text, v in pieces])
+            (name, [(text, self.shade(value, strongest[not name])) for text, value in pieces])
             for name, pieces in fields
         ]
 

@@ -17,13 +17,20 @@ from nbcli.settings import UNSURE
 WARM, COOL = "#d55e00", "#2b8fd0"
 
 
-class _Console(Console):
+class Terminal(Console):
+    def show(self, drawing: Table | Text) -> None:
+        """Prints without the spaces that rich pads lines with."""
+        for segments in self.render_lines(drawing, pad=False):
+            line = Text.assemble(*((each.text, each.style or "") for each in segments))
+            line.rstrip()
+            self.print(line, soft_wrap=True)
+
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError
 
 
-def console() -> Console:
-    return _Console(
+def console() -> Terminal:
+    return Terminal(
         markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 80
     )
 

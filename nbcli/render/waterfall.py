@@ -3,12 +3,11 @@
 import re
 
 from rich.cells import cell_len
-from rich.console import Console
 from rich.text import Text
 
 from nbcli.render.plain import percent, printable
 from nbcli.render.story import Story, signed, step_name
-from nbcli.render.terminal import COOL, WARM, fitted
+from nbcli.render.terminal import COOL, WARM, Terminal, fitted
 
 _FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
 _VALUE = 8
@@ -23,11 +22,11 @@ _SHADES = {
 }
 
 
-def draw_story(console: Console, story: Story) -> None:
+def draw_story(console: Terminal, story: Story) -> None:
     console.print(Text(printable(story.why.id), "dim"), soft_wrap=True)
     console.print(Text(printable(story.sentence()) + "\n", "bold"))
     if story.highlights is not None:
-        console.print(
+        console.show(
             _message(story, coloured=console.color_system is not None and not console.no_color)
         )
     for line in _Waterfall(story, min(console.width, 100)).lines():
