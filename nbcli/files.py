@@ -14,7 +14,7 @@ def replacing(path: str, tag: str) -> Iterator[BinaryIO]:
     Writers that may run at once need different tags. One that holds a lock can always use the
     same, and so clears away what a killed writer left.
     """
-    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
+    if is_special(path):
         with open(path, "wb") as stream:
             yield stream
         return
@@ -42,12 +42,17 @@ def replacing(path: str, tag: str) -> Iterator[BinaryIO]:
             os.close(descriptor)
 
 
+def is_special(path: str) -> bool:
+    """A device or a pipe is written to, and never replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
 def copy_access(source: str, descriptor: int, extra_mode: int = 0) -> None:
-    """Gives an open file the mode and owner of `source`, as far as this user may."""
+    """Gives an open file the mode and owner of `source`, as far as user and file system may."""
     with suppress(FileNotFoundError):
         old = os.stat(source)
         for owner in (old.st_uid, -1):
-            with suppress(PermissionError):
+            with suppress(OSError):
                 os.fchown(descriptor, owner, old.st_gid)
-        with suppress(PermissionError):
+        with suppress(OSError):
             os.fchmod(descriptor, stat.S_IMODE(old.st_mode) | extra_mode)

@@ -1,18 +1,21 @@
 """An ordered, bounded map, in the caller's process or on an executor that it is handed."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class Pending(Protocol):
+    def result(self) -> Any:
+        """Waits for it, as a `concurrent.futures.Future` does."""
+
+
+Submit = Callable[[Any], Pending]
 
 
 class Executor(Protocol):
@@ -21,9 +24,7 @@ class Executor(Protocol):
     in_flight: int
     worth_starting_at: int  # fewer batches than this run in the caller's process
 
-    def running(
-        self, function: Callable[[Any], Any]
-    ) -> AbstractContextManager[Callable[[Any], Future[Any]]]:
+    def running(self, function: Callable[[Any], Any]) -> AbstractContextManager[Submit]:
         """Send `function` to each worker once, and give a way to submit items to it."""
 
 
@@ -73,7 +74,7 @@ def _ordered(
 def _remotely(
     function: Callable[[Item], Result], items: Iterator[Item | None], executor: Executor
 ) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Pending] = deque()
     with executor.running(function) as submit:
         for item in chain(items, [None]):
             if item is not None:

@@ -1,42 +1,49 @@
 """Running batches on a Dask cluster."""
 
 import logging
+import time
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbcli import __version__
 from nbcli.errors import NbcliError
+from nbcli.workers import Submit
 
-_WAIT_SECONDS = 10
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60  # long enough for a cluster to start or replace its workers
 _functions: dict[str, Callable[[Any], Any]] = {}  # on each worker
 
 
 @contextmanager
 def cluster(address: str) -> Iterator["Cluster"]:
     try:
+        import dask
         from distributed import Client
     except ImportError as error:
         raise NbcliError(
             "--scheduler needs the extra nbcli[dask]; in nbcli's folder, run: pip install '.[dask]'"
         ) from error
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "Sending large graph")
+    # The user's own Dask configuration wins over this.
+    dask.config.update_defaults(
+        {"distributed": {"comm": {"timeouts": {"connect": f"{_CONNECT_SECONDS}s"}}}}
+    )
     try:
-        client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
+        client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise NbcliError(
             f"{address}: no Dask scheduler answers there; check the address, as in tcp://host:8786"
         ) from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=_WAIT_SECONDS)
-        except TimeoutError as error:
-            raise NbcliError(
-                f"{address}: the cluster has no workers; start some with `dask worker`"
-            ) from error
+    try:
         yield Cluster(client, address)
+    finally:
+        with suppress(OSError):
+            client.close(timeout=2)
 
 
 class Cluster:
@@ -44,12 +51,48 @@ class Cluster:
 
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address
-        self.in_flight = 2 * sum(client.nthreads().values()) + 1
+        self.in_flight = 2 * self.threads() + 1
+
+    def threads(self) -> int:
+        """Waits for a worker if there is none, as Dask itself would wait for ever."""
+        deadline = time.monotonic() + _WORKER_SECONDS
+        with self.failures():
+            while not (threads := sum(self.client.nthreads().values())):
+                if time.monotonic() > deadline:
+                    raise NbcliError(
+                        f"{self.address}: the cluster has no workers; start some with `dask worker`"
+                    )
+                time.sleep(0.2)
+        return threads
 
     @contextmanager
-    def running(self, function: Callable[[Any], Any]) -> Iterator[Callable[[Any], Future[Any]]]:
+    def failures(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        try:
+            yield
+        except KilledWorker as error:
+            raise NbcliError(
+                f"{self.address}: workers keep dying on one batch; give them more memory"
+            ) from error
+        except Exception as error:
+            # Dask reports a lost scheduler in many ways, some as a plain Exception.
+            if isinstance(error, CancelledError | OSError) or self.client.status != "running":
+                raise NbcliError(
+                    f"{self.address}: lost the connection to the cluster; "
+                    "check that its scheduler is up, and run again"
+                ) from error
+            if isinstance(cause := error.__cause__ or error, ImportError):
+                raise NbcliError(
+                    f"{self.address}: the cluster cannot run the work ({cause}); "
+                    f"install nbcli {__version__} on its scheduler and workers"
+                ) from error
+            raise
+
+    @contextmanager
+    def running(self, function: Callable[[Any], Any]) -> Iterator[Submit]:
         """The function goes as a plugin, so a worker that joins or restarts gets it too."""
-        from distributed import KilledWorker, WorkerPlugin
+        from distributed import WorkerPlugin
 
         name, version = f"nbcli-{uuid.uuid4().hex}", __version__
 
@@ -60,18 +103,31 @@ class Cluster:
             def teardown(self, worker: Any) -> None:
                 _release(name)
 
+        def submit(item: Any) -> _Reply:
+            with self.failures():
+                return _Reply(self, self.client.submit(_call, name, _Opaque(item), pure=False))
+
         try:
-            self.client.register_plugin(Holder(), name=name)
-            executor = self.client.get_executor(pure=False)
-            yield lambda item: executor.submit(_call, name, _Opaque(item))
-        except (KilledWorker, CancelledError, ImportError, ConnectionError) as error:
-            raise NbcliError(
-                f"{self.address}: the cluster failed ({error!r}); "
-                f"check that it is up and that its workers have nbcli {version}"
-            ) from error
+            with self.failures():
+                self.client.register_plugin(Holder(), name=name)
+            yield submit
         finally:
-            with suppress(Exception):
-                self.client.unregister_worker_plugin(name)
+            if self.client.status == "running":
+                with suppress(Exception):  # whatever ended the map is the better message
+                    self.client.unregister_worker_plugin(name)
+
+
+class _Reply(NamedTuple):
+    cluster: Cluster
+    future: Any
+
+    def result(self) -> Any:
+        with self.cluster.failures():
+            while True:
+                with suppress(TimeoutError):
+                    self.future.exception(timeout=2)
+                    return self.future.result()
+                self.cluster.threads()
 
 
 class _Opaque:
@@ -92,4 +148,6 @@ def _release(name: str) -> None:
 
 
 def _call(name: str, batch: _Opaque) -> Any:
+    if name not in _functions:
+        raise ImportError("a worker that joined later could not load it")
     return _functions[name](batch.item)

@@ -12,7 +12,7 @@ from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import contents_for
 from nbcli.cli.output import complain, output_file, show_report
-from nbcli.cli.pool import working
+from nbcli.cli.working import working
 from nbcli.errors import InputError, SettingsError
 from nbcli.model.counting import count_corpus
 from nbcli.settings import flag
@@ -70,12 +70,12 @@ def command(
         else:
             data = _cross_validate(inputs, options, mistakes, work)
     data |= {"sources": inputs.sources, **inputs.described()}
-    show_report(data, output_format, "draw_evaluation")
-    if html_path:
+    if html_path:  # first, as the reader of the report may close its pipe
         from nbcli.render.pages import evaluation_page
 
         with output_file(html_path) as file:
             file.write(evaluation_page(data).encode())
+    show_report(data, output_format, "draw_evaluation")
     return inputs.exit_code
 
 

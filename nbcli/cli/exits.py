@@ -9,6 +9,7 @@ class Exit(IntEnum):
     USAGE = 2
     TRY_LATER = 75  # sendmail's EX_TEMPFAIL
     INTERRUPTED = 130
+    TERMINATED = 143
 
 
 class VerdictExit(IntEnum):

@@ -8,7 +8,7 @@ import click
 from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import contents_for
-from nbcli.cli.output import output_file
+from nbcli.cli.output import check_output, output_file
 from nbcli.errors import InputError
 from nbcli.features.columns import checked
 from nbcli.model.explain import Breakdown
@@ -55,6 +55,8 @@ def command(
       nbcli explain -m spam.npz --highlight sample_data/mail/spam/prize.eml
     """
     inputs = Inputs(options)
+    if html_path:
+        check_output("--html", html_path, inputs.paths())
     contents = contents_for(model_path, options)
     settings, scorer = contents.settings, Scorer(*contents)
     inputs.follow(settings)

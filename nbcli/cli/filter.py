@@ -5,9 +5,9 @@ passes it on.
 """
 
 import os
-import sys
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
 
 import click
 
@@ -22,36 +22,50 @@ class _PassesMailOn(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            if ctx.resilient_parsing or sys.stdin.isatty():
+            if ctx.resilient_parsing or os.isatty(0):
                 raise
-            ctx.exit(_pass_on(sys.stdin.buffer.read(), error.format_message()))
+            ctx.exit(_relay(partial(_refuse, error.format_message())))
 
 
 @click.command("filter", cls=_PassesMailOn)
 @shared.model
 @shared.verdicts
 def command(model_path: str, **options: Any) -> int:
-    """Copy one mail from standard input to standard output, adding an X-Nbcli header.
+    """Add an X-Nbcli header with the verdict to one mail.
 
-    On any failure the mail goes out unchanged, and the exit code is 75.
+    The mail goes from standard input to standard output. On any failure it goes out unchanged,
+    and the exit code is 75.
 
     \b
     Example:
       nbcli filter -m spam.npz < sample_data/mail/spam/prize.eml
     """
-    mail = sys.stdin.buffer.read()
+    return _relay(partial(_stamp, model_path, options))
+
+
+def _relay(change: Callable[[bytes], bytes]) -> int:
+    problem = None
     try:
-        stamped = _stamp(mail, model_path, options)
-    except BaseException as error:
-        return _pass_on(mail, str(error) if isinstance(error, NbcliError) else repr(error))
-    try:
-        _send(stamped)
+        with open(0, "rb", closefd=False) as stream:
+            mail = stream.read()
+        try:
+            mail = change(mail)
+        except BaseException as error:  # bugs and signals too
+            problem = str(error) if isinstance(error, NbcliError) else repr(error)
+        with open(1, "wb", closefd=False) as stream:
+            stream.write(mail)
     except OSError as error:
-        return _pass_on(b"", f"standard output: {error.strerror}")
-    return Exit.DONE
+        problem = f"the mail cannot be passed on ({error.strerror}); check the pipe or the disk"
+    if problem:
+        complain(problem)
+    return Exit.TRY_LATER if problem else Exit.DONE
 
 
-def _stamp(mail: bytes, model_path: str, options: dict[str, Any]) -> bytes:
+def _refuse(problem: str, mail: bytes) -> NoReturn:
+    raise NbcliError(problem)
+
+
+def _stamp(model_path: str, options: dict[str, Any], mail: bytes) -> bytes:
     from nbcli.cli.models import scorer_for
     from nbcli.model.verdicts import judge
     from nbcli.render.plain import header_word
@@ -66,17 +80,3 @@ def _stamp(mail: bytes, model_path: str, options: dict[str, Any]) -> bytes:
     note = f" ({document.note})" if document.note else ""
     verdict, probability = header_word(verdicts.names()[0]), verdicts.own_probabilities()[0]
     return stamped(clean, f"{verdict}, probability={probability:.6f}{note}")
-
-
-def _pass_on(mail: bytes, problem: str) -> int:
-    with suppress(OSError):
-        _send(mail)
-    complain(problem)
-    return Exit.TRY_LATER
-
-
-def _send(mail: bytes) -> None:
-    """Unbuffered, so that a failed write leaves nothing for Python to retry as it exits."""
-    unsent = memoryview(mail)
-    while unsent:
-        unsent = unsent[os.write(sys.stdout.fileno(), unsent) :]

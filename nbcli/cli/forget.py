@@ -9,7 +9,7 @@ from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import correct, correctable_settings
 from nbcli.cli.output import complain, show_summary
-from nbcli.cli.pool import working
+from nbcli.cli.working import working
 from nbcli.model import corrections
 
 

@@ -1,5 +1,6 @@
 """A command's sources: as a stream of batches, or as a corpus for learning."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -39,13 +40,16 @@ class Inputs:
     def __init__(self, options: dict[str, Any]) -> None:
         self.texts = options.pop("texts")
         self.sources = options.pop("sources") or (() if self.texts else ("-",))
-        if self.sources == ("-",) and sys.stdin and sys.stdin.isatty():
+        if self.sources == ("-",) and os.isatty(0):
             complain("reading standard input; end it with Ctrl-D, or name a file")
         self.tables: list[TableLayout] = []
         self.left_out: Counter[str] = Counter()
         self.exit_code = Exit.DONE
         overrides = {name: options.pop(name) for name in _OVERRIDES}
         self.reading = Reading(**overrides, warn=complain, found_table=self.tables.append)
+
+    def paths(self) -> list[str]:
+        return [path for _, path in map(split_label, self.sources)]
 
     def follow(self, settings: Settings, trained: bool = True) -> None:
         """Reads tables the way that a model needs them."""

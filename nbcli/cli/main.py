@@ -9,7 +9,8 @@ import click
 
 from nbcli import __version__
 from nbcli.cli.exits import Exit, VerdictExit
-from nbcli.cli.output import complain
+from nbcli.cli.output import complain, diagnosing
+from nbcli.cli.process import Terminated, discard_output
 from nbcli.errors import NbcliError, SettingsError
 
 COMMANDS = (
@@ -42,44 +43,48 @@ def nbcli() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     # bogofilter's 0, 1 and 2 are verdicts, so no failure may end in one of them.
-    as_verdict = "--exit-verdict" in arguments
+    as_verdict = any(argument.startswith("--exit-verdict") for argument in arguments)
+    code: int = Exit.FAILED
     try:
-        code = nbcli.main(list(arguments), prog_name="nbcli", standalone_mode=False)
-        sys.stdout.flush()
-        return int(code or Exit.DONE)
-    except (click.Abort, KeyboardInterrupt):
-        return Exit.INTERRUPTED
-    except (BrokenPipeError, SystemExit) as error:
-        # click answers a closed pipe with SystemExit, and so ends shell completion too.
-        if not isinstance(error, BrokenPipeError) and not isinstance(
-            error.__context__, BrokenPipeError
-        ):
-            raise
-        _discard_output()
+        return _invoke(arguments)
+    except KeyboardInterrupt as stop:
+        discard_output(1)  # a reader that has stopped must not hold up the exit
+        return Exit.TERMINATED if isinstance(stop, Terminated) else Exit.INTERRUPTED
+    except BrokenPipeError:
         code = Exit.DONE
     except click.ClickException as error:
-        error.show()
+        with diagnosing():
+            error.show()
         code = error.exit_code
     except NbcliError as error:
         complain(str(error))
         code = Exit.USAGE if isinstance(error, SettingsError) else Exit.FAILED
     except OSError as error:
         complain(
-            f"{error.filename or 'output'}: {error.strerror or error}; "
-            "check its folder and free space"
+            f"{error.filename or 'standard output'}: {error.strerror or error}; "
+            "check its permissions and free space"
         )
-        _discard_output()
-        code = Exit.FAILED
     except MemoryError:
         complain("out of memory; use fewer --jobs or a smaller input")
-        code = Exit.FAILED
     except Exception:
         if not as_verdict:
             raise
         sys.excepthook(*sys.exc_info())
-    return VerdictExit.ERROR if as_verdict else int(code)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        discard_output(1)
+    return VerdictExit.ERROR if as_verdict else code
 
 
-def _discard_output() -> None:
-    """Or Python would try to flush it again as it exits, and say so."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+def _invoke(arguments: Sequence[str]) -> int:
+    """Not through click's `main`, which has its own exit codes for Ctrl-C and a closed pipe."""
+    if os.environ.get("_NBCLI_COMPLETE"):
+        nbcli.main(prog_name="nbcli")
+    try:
+        with nbcli.make_context("nbcli", list(arguments)) as context:
+            code = nbcli.invoke(context)
+    except click.exceptions.Exit as early:
+        code = early.exit_code
+    sys.stdout.flush()
+    return int(code or Exit.DONE)

@@ -1,11 +1,15 @@
 """The options that commands share."""
 
 import codecs
+import math
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
+from nbcli.cli.output import check_folder
+from nbcli.model.lock import LOCK_SECONDS
 from nbcli.settings import CHOICES, COLUMN_KINDS
 from nbcli.sources.reading import FORMATS
 
@@ -52,6 +56,27 @@ def _joined(context: click.Context, option: click.Parameter, values: tuple[str, 
     return ",".join(values) or None
 
 
+def _seconds(context: click.Context, option: click.Parameter, value: float) -> float:
+    if not 0 <= value < math.inf:
+        raise click.BadParameter("give a number of seconds, 0 or more")
+    return value
+
+
+def _page(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    """`--html a.eml b.eml` takes the option for a switch, and must not cost a.eml."""
+    if path and not context.resilient_parsing:
+        if (
+            os.path.isfile(path)
+            and os.path.getsize(path)
+            and not path.lower().endswith((".html", ".htm"))
+        ):
+            raise click.BadParameter(
+                f"{path} exists and is not a page; name one, as in report.html"
+            )
+        check_folder(path)
+    return path
+
+
 model = click.option(
     "-m",
     "--model",
@@ -70,13 +95,18 @@ output_format = click.option(
 )
 lock_timeout = click.option(
     "--lock-timeout",
-    type=click.FloatRange(0),
-    default=120.0,
+    callback=_seconds,
+    default=LOCK_SECONDS,
     metavar="SECONDS",
-    help="How long to wait for another writer. [default: 120]",
+    help=f"How long to wait for another writer. [default: {LOCK_SECONDS:g}]",
 )
 html = click.option(
-    "--html", "html_path", type=PATH, metavar="FILE", help="Also write a single-file page."
+    "--html",
+    "html_path",
+    type=PATH,
+    callback=_page,
+    metavar="FILE",
+    help="Also write a single-file page.",
 )
 
 sources = _together(

@@ -2,17 +2,28 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
-from nbcli.errors import NbcliError
+from nbcli.cli.process import discard_output
+from nbcli.errors import NbcliError, SettingsError
 from nbcli.files import replacing
 from nbcli.render.plain import flattened, json_line, printable
 
 
+@contextmanager
+def diagnosing() -> Iterator[None]:
+    """A log that cannot be written must not change the results or the exit code."""
+    try:
+        yield
+    except OSError:
+        discard_output(2)
+
+
 def complain(message: str) -> None:
-    print(f"nbcli: {printable(message)}", file=sys.stderr)
+    with diagnosing():
+        print(f"nbcli: {printable(message)}", file=sys.stderr)
 
 
 def show_report(data: Mapping[str, Any], output_format: str | None, drawing: str) -> None:
@@ -22,7 +33,8 @@ def show_report(data: Mapping[str, Any], output_format: str | None, drawing: str
     elif output_format in ("tsv", "csv"):
         from nbcli.render.records import Style, delimited
 
-        sys.stdout.write(delimited(flattened(data), Style(output_format)))
+        header = [("key", "value")] if output_format == "csv" else []
+        sys.stdout.write(delimited([*header, *flattened(data)], Style(output_format)))
     else:
         from nbcli.render import reports, terminal
 
@@ -36,9 +48,22 @@ def show_summary(data: Mapping[str, Any], output_format: str | None, line: str) 
         show_report(data, output_format, "")
 
 
+def check_output(flag: str, path: str, inputs: Iterable[str]) -> None:
+    """Refuses, before any long work, a file that would cost the user an input."""
+    for other in inputs:
+        if os.path.isfile(path) and os.path.isfile(other) and os.path.samefile(path, other):
+            raise SettingsError(f"{flag} {path}: is also an input; choose another name")
+    check_folder(path)
+
+
+def check_folder(path: str) -> None:
+    if not os.path.isdir(os.path.dirname(os.path.realpath(path))):
+        raise NbcliError(f"{path}: its folder does not exist; make it, or choose another path")
+
+
 @contextmanager
 def output_file(path: str) -> Iterator[BinaryIO]:
-    """It appears only once it is whole, so it may be one of the inputs."""
+    """It appears only once it is whole."""
     try:
         with replacing(path, f"{os.getpid()}.tmp") as file:
             yield file

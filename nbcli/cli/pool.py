@@ -1,59 +1,27 @@
-"""Where a command's batches run: here, in local worker processes, or on a cluster."""
+"""Local worker processes.
+
+Each has a pipe of its own, so its death ends that pipe. `ProcessPoolExecutor` shares one, and
+hangs for good when a worker is killed halfway through sending a result.
+"""
 
 from __future__ import annotations
 
 import os
+import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from nbcli.cli.process import keep_freed_memory
-from nbcli.errors import NbcliError, SettingsError
-from nbcli.workers import Executor, Work
+from nbcli.errors import NbcliError
+from nbcli.workers import Submit
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
+    from multiprocessing.connection import Connection
 
-_MOST_DEFAULT_JOBS = 16  # past this, the one process that reads is the limit
-_function: Callable[[Any], Any]
-
-
-@contextmanager
-def working(
-    jobs: int | None = None, scheduler: str | None = None, show_progress: bool = True
-) -> Iterator[Work]:
-    if jobs and scheduler:
-        raise SettingsError("--jobs is for local workers and --scheduler for a cluster; give one")
-    keep_freed_memory()
-    with ExitStack() as stack:
-        executor: Executor | None = None
-        if scheduler:
-            from nbcli.cli.cluster import cluster
-
-            executor = stack.enter_context(cluster(scheduler))
-        elif (count := jobs or min(_allowed_cores(), _MOST_DEFAULT_JOBS)) > 1:
-            executor = stack.enter_context(Pool(count, eager=jobs is not None))
-        work = Work(executor)
-        if show_progress and sys.stderr.isatty():
-            from nbcli.render.terminal import progress_bars
-
-            work = work._replace(progress=stack.enter_context(progress_bars()))
-        yield work
-
-
-def _allowed_cores() -> int:
-    """By the affinity mask and, in a container, the CPU quota."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    try:
-        with open("/sys/fs/cgroup/cpu.max") as file:
-            quota, period = map(int, file.read().split())
-    except (OSError, ValueError):
-        return cores
-    return min(cores, -(-quota // period))
+_STOPS = {signal.SIGINT, signal.SIGTERM}
 
 
 class Pool:
@@ -62,66 +30,108 @@ class Pool:
     def __init__(self, jobs: int, eager: bool) -> None:
         self.jobs, self.in_flight = jobs, 2 * jobs + 1
         self.worth_starting_at = 2 if eager else 4
+        self._maps = ExitStack()
 
-    def __enter__(self) -> Pool:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: Any
-    ) -> None:
-        if error is not None and "multiprocessing" in sys.modules:
-            _kill_workers()
+    def close(self) -> None:
+        """Stops the workers of any map that an error left unfinished."""
+        self._maps.close()
 
     @contextmanager
-    def running(self, function: Callable[[Any], Any]) -> Iterator[Callable[[Any], Future[Any]]]:
-        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-        from multiprocessing import get_context
+    def running(self, function: Callable[[Any], Any]) -> Iterator[Submit]:
+        from concurrent.futures import ThreadPoolExecutor
+        from queue import SimpleQueue
 
         import scipy.sparse  # noqa: F401  (once here, not once in each worker)
 
-        sys.stdout.flush()
-        context = get_context("fork" if sys.platform == "linux" else "spawn")
-        pool = ProcessPoolExecutor(self.jobs, context, _start_worker, (function,))
+        idle: SimpleQueue[Connection] = SimpleQueue()
 
-        def submit(item: Any) -> Future[Any]:
-            # Workers are born with Ctrl-C blocked: it is the parent's to answer.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        def exchange(request: bytes) -> bytes:
+            pipe = idle.get()
             try:
-                return pool.submit(_call, item)
+                pipe.send_bytes(request)
+                return pipe.recv_bytes()
+            except (EOFError, OSError) as error:
+                raise NbcliError(
+                    "a worker process died, perhaps for lack of memory; try again with fewer --jobs"
+                ) from error
             finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+                idle.put(pipe)
 
-        try:
+        def submit(item: Any) -> _Reply:
+            request = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
+            with _stops_held():  # a new thread must leave signals to this one
+                return _Reply(couriers.submit(exchange, request))
+
+        with self._maps.enter_context(ExitStack()) as stack:
+            couriers = stack.enter_context(ThreadPoolExecutor(self.jobs))
+            for _ in range(self.jobs):
+                with _stops_held():
+                    idle.put(_start_worker(function, stack))
             yield submit
-        except BrokenProcessPool as error:
-            raise NbcliError(
-                "a worker process died, perhaps for lack of memory; try again with fewer --jobs"
-            ) from error
-        pool.shutdown()
 
 
-def _kill_workers() -> None:
-    from multiprocessing import active_children
+class _Reply(NamedTuple):
+    future: Future[bytes]
 
-    for worker in active_children():
-        worker.kill()
-        worker.join()
+    def result(self) -> Any:
+        value, error = pickle.loads(self.future.result())
+        if error:
+            raise error
+        return value
 
 
-def _start_worker(function: Callable[[Any], Any]) -> None:
-    from multiprocessing import parent_process
+@contextmanager
+def _stops_held() -> Iterator[None]:
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _start_worker(function: Callable[[Any], Any], stack: ExitStack) -> Connection:
+    """The worker lives until the stack closes."""
+    from multiprocessing import get_context
+
+    context: Any = get_context("fork" if sys.platform == "linux" else "spawn")
+    try:
+        ours, theirs = context.Pipe()
+        with theirs:
+            worker = context.Process(target=_serve, args=(function, theirs), daemon=True)
+            worker.start()
+    except OSError as error:
+        raise NbcliError(
+            f"a worker process cannot be started ({error.strerror}); try again with fewer --jobs"
+        ) from error
+    stack.callback(worker.join)
+    stack.callback(worker.kill)
+    return ours
+
+
+def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
     from threading import Thread
+    from traceback import format_exc
 
-    global _function
-    _function = function
-
-    def die_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+    Thread(target=_die_with_parent, daemon=True).start()
+    try:
+        while True:
+            item = pipe.recv()
+            try:
+                reply = pickle.dumps((function(item), None), pickle.HIGHEST_PROTOCOL)
+            except Exception as error:
+                error.add_note(f"In a worker:\n{format_exc()}")
+                reply = pickle.dumps((None, error))
+            pipe.send_bytes(reply)
+    except (EOFError, OSError):  # the parent is gone
         os._exit(1)
 
-    Thread(target=die_with_parent, daemon=True).start()
 
+def _die_with_parent() -> None:
+    from multiprocessing import parent_process
 
-def _call(item: Any) -> Any:
-    return _function(item)
+    if parent := parent_process():
+        parent.join()
+    os._exit(1)

@@ -13,7 +13,8 @@ from nbcli.cli import options as shared
 from nbcli.cli.exits import VerdictExit
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import scorer_for
-from nbcli.cli.pool import working
+from nbcli.cli.output import check_output
+from nbcli.cli.working import working
 from nbcli.cli.writers import verdict_writer
 from nbcli.errors import InputError, SettingsError
 from nbcli.model.scorer import Scorer
@@ -72,6 +73,8 @@ def command(
     inputs = Inputs(options)
     output = None if output == "-" else output
     style = _style(output_format, output, keep_columns)
+    if output:
+        check_output("--output", output, [model_path, *inputs.paths()])
     scorer = scorer_for(model_path, options)
     inputs.follow(scorer.settings)
     batches = inputs.batches(keep_rows=keep_columns, split_mailboxes=not exit_verdict)
@@ -122,12 +125,10 @@ def _one_verdict(
         )
     documents, verdicts = judge(scorer, found)
     inputs.report(documents)
-    code = VerdictExit.SPAM if verdicts.chosen[0] == positive else VerdictExit.HAM
-    code = (
-        VerdictExit.ERROR
-        if documents[0].error
-        else VerdictExit.UNSURE
-        if verdicts.unsure[0]
-        else code
-    )
+    if documents[0].error:
+        code = VerdictExit.ERROR
+    elif verdicts.unsure[0]:
+        code = VerdictExit.UNSURE
+    else:
+        code = VerdictExit.SPAM if verdicts.chosen[0] == positive else VerdictExit.HAM
     return verdict_sections(documents, verdicts, style), code

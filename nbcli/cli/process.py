@@ -1,11 +1,16 @@
 """Process-wide choices, which a program may make and a library may not."""
 
 import gc
-import io
 import os
+import signal
 import sys
+from typing import Any, NoReturn, TextIO
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's mallopt parameters
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM unwinds as Ctrl-C does, so that temporary files go and the cursor comes back."""
 
 
 def prepare_process() -> None:
@@ -14,11 +19,32 @@ def prepare_process() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
     # Batches make many short-lived objects and no cycles.
     gc.set_threshold(200_000, 20, 20)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
-            )
+    signal.signal(signal.SIGTERM, _terminate)
+    # A closed standard stream would lend its number to the next file that is opened. Its stand-in
+    # faces the wrong way, so that using it still fails.
+    for stream, mode in (
+        (sys.stdin, os.O_WRONLY),
+        (sys.stdout, os.O_RDONLY),
+        (sys.stderr, os.O_RDONLY),
+    ):
+        if stream is None:
+            os.open(os.devnull, mode)
+    sys.stdout, sys.stderr = _text_output(1, buffering=-1), _text_output(2, buffering=1)
+
+
+def _terminate(*_: Any) -> NoReturn:
+    raise Terminated
+
+
+def _text_output(descriptor: int, buffering: int) -> TextIO:
+    """Buffered even under PYTHONUNBUFFERED, where a short write to a full disk goes unnoticed."""
+    encoding = None if os.isatty(descriptor) else "utf-8"
+    return open(descriptor, "w", buffering, encoding, "backslashreplace", closefd=False)
+
+
+def discard_output(descriptor: int) -> None:
+    """After a failed write, which Python would try again as it exits, changing the exit code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def keep_freed_memory() -> None:

@@ -9,8 +9,8 @@ from nbcli.analysis.summary import describe
 from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import contents_for
-from nbcli.cli.output import complain, show_report
-from nbcli.cli.pool import working
+from nbcli.cli.output import check_folder, complain, show_report
+from nbcli.cli.working import working
 from nbcli.errors import SettingsError
 from nbcli.model import file
 from nbcli.model.model import Model
@@ -47,6 +47,7 @@ def command(
       nbcli train spam=Maildir/.Junk ham=Maildir -m mail.npz
     """
     inputs = Inputs(options)
+    check_folder(model_path)
     file.check_replaceable(model_path)
     old = contents_for(like, options) if like else None
     if old and (given := [name for name, value in options.items() if value is not None]):

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from nbcli.cli.output import output_file
 from nbcli.errors import InputError
 from nbcli.model.scorer import Scorer
-from nbcli.render.records import Section, Style, delimited
+from nbcli.render.records import Section, Style, body_of
 
 
 @contextmanager
@@ -23,30 +23,47 @@ def verdict_writer(
 
             put: Callable[[Any], None] = VerdictTable(scorer.labels, scorer.settings.positive).add
         elif style.format == "xlsx":
-            from nbcli.render.workbook import Sheet
+            from nbcli.render.workbook import new_sheet
 
-            sheet = Sheet(file)
-            stack.callback(sheet.close)
-            put = sheet.add
+            put = stack.enter_context(new_sheet(file)).add
         else:
             # Excel reads a CSV as UTF-8 only if it starts with the mark.
             file.write(codecs.BOM_UTF8 if path and style.format == "csv" else b"")
             put = _flushing(file)
-        headers: list[tuple[str, ...]] = []
+        records = _Records(put, style)
+        yield records.write
+        records.write_unread()
 
-        def write(sections: list[Section]) -> None:
-            for header, body in sections:
-                if header and not headers:
-                    headers.append(header)
-                    put([header] if style.format == "xlsx" else delimited([header], style))
-                if header and header != headers[0]:
-                    raise InputError(
-                        "--keep-columns cannot put tables with different columns in one sheet; "
-                        "score them one at a time, or use --format json"
-                    )
-                put(body)
 
-        yield write
+class _Records:
+    """Puts all sections under one header."""
+
+    def __init__(self, put: Callable[[Any], None], style: Style) -> None:
+        self.put, self.style = put, style
+        self.header: tuple[str, ...] = ()
+        self.unread: list[str] = []  # they wait for a header to line up with
+
+    def write(self, sections: list[Section]) -> None:
+        for header, body, unread in sections:
+            if unread:
+                self.unread += body
+                continue
+            if header and not self.header:
+                self.header = header
+                self.put(body_of([header], self.style))
+            if header and header != self.header:
+                raise InputError(
+                    "--keep-columns cannot put tables with different columns in one sheet; "
+                    "score them one at a time, or use --format json"
+                )
+            self.write_unread()
+            self.put(body)
+
+    def write_unread(self) -> None:
+        if self.unread:
+            gap = [""] * (len(self.header) - 3)
+            self.put(body_of([[name, *gap, "error", ""] for name in self.unread], self.style))
+            self.unread = []
 
 
 def _flushing(file: BinaryIO) -> Callable[[str], None]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from nbcli.errors import ModelError
-from nbcli.files import copy_access
+from nbcli.files import copy_access, is_special
 
 LOCK_SECONDS = 120.0
 
@@ -14,12 +14,15 @@ LOCK_SECONDS = 120.0
 def locked(path: str, timeout: float = LOCK_SECONDS) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
+    if is_special(path):
+        yield
+        return
     model = os.path.realpath(path)
     lock_path = model + ".lock"
 
     def share(descriptor: int) -> None:
         """A lock that root made must not shut out the model's owner."""
-        if os.fstat(descriptor).st_nlink == 1:
+        if os.fstat(descriptor).st_nlink == 1:  # else it is some other file too
             copy_access(model, descriptor, extra_mode=0o600)
 
     if not os.path.isdir(os.path.dirname(model)):
@@ -33,9 +36,12 @@ def locked(path: str, timeout: float = LOCK_SECONDS) -> Iterator[None]:
             "try again, or raise --lock-timeout"
         ) from error
     except OSError as error:
-        raise ModelError(
-            f"{lock_path}: cannot be locked ({error.strerror}); check the folder's permissions"
-        ) from error
+        fix = (
+            "give it the model's owner, or delete it while no nbcli is writing"
+            if os.path.lexists(lock_path)
+            else "check the folder's permissions and free space"
+        )
+        raise ModelError(f"{lock_path}: cannot be locked ({error.strerror}); {fix}") from error
     try:
         yield
     finally:

@@ -8,7 +8,8 @@ from typing import Any
 
 # Controls, line separators, direction overrides, and bytes that were not text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_NUMBER = re.compile(r"[-+]?[\d.,]*(?:[eE][-+]?\d+)?%?")
+# A signed number, a lone sign, or the id of a line of standard input.
+_NO_FORMULA = re.compile(r"[-+](?:[\d.,]+(?:[eE][-+]?\d+)?%?)?|-:\d+")
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -20,7 +21,9 @@ def printable(text: str, keep: str = "") -> str:
 
 def defused(cell: str) -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
-    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell.strip())
+    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NO_FORMULA.fullmatch(
+        cell.strip()
+    )
     return "'" + cell if runs else cell
 
 

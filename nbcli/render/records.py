@@ -25,6 +25,7 @@ class Section(NamedTuple):
 
     header: tuple[str, ...] | None
     body: Any
+    unread: bool = False  # the body lists unreadable inputs, which have no columns to keep
 
 
 def delimited(rows: Iterable[Sequence[str]], style: Style) -> str:
@@ -68,18 +69,27 @@ def verdict_sections(
     kept = (_kept(document, style.keep_columns) for document in documents)
     for columns, group in groupby(zip(kept, results, strict=True), lambda pair: pair[0][0]):
         rows = [[*cells, *result] for (_, cells), result in group]
-        bare = style == Style("tsv") or (style.keep_columns and not columns)
+        if columns is None:
+            sections.append(Section(None, [row[0] for row in rows], unread=True))
+            continue
+        bare = style == Style("tsv") or not columns
         header = None if bare else (*columns, *_added_names(columns))
-        sections.append(Section(header, rows if style.format == "xlsx" else delimited(rows, style)))
+        sections.append(Section(header, body_of(rows, style)))
     return sections
 
 
-def _kept(document: Document, keep_columns: bool) -> tuple[tuple[str, ...], Sequence[str]]:
+def body_of(rows: Sequence[Sequence[str]], style: Style) -> Any:
+    return rows if style.format == "xlsx" else delimited(rows, style)
+
+
+def _kept(document: Document, keep_columns: bool) -> tuple[tuple[str, ...] | None, Sequence[str]]:
     if not keep_columns:
         return ("id",), [document.id]
     if document.row:
         return document.row.columns, document.row.cells
-    return ((), [document.id]) if document.error else (("id", "text"), [document.id, document.text])
+    if document.error:
+        return None, [document.id]
+    return ("id", "text"), [document.id, document.text]
 
 
 def _added_names(columns: Sequence[str]) -> Sequence[str]:
@@ -96,7 +106,8 @@ def _json(documents: Sequence[Document], verdicts: Verdicts, keep_columns: bool)
         if document.note:
             record["note"] = document.note
         if keep_columns:
-            record["columns"] = dict(zip(*_kept(document, True), strict=False))
+            columns, cells = _kept(document, keep_columns)
+            record["columns"] = dict(zip(columns or (), cells, strict=False))
         lines.append(json_line(record))
     return "".join(lines)
 

@@ -1,8 +1,11 @@
 """Rows as an xlsx sheet."""
 
+import io
 import re
-from collections.abc import Iterable, Sequence
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
 
 from nbcli.errors import NbcliError
 
@@ -11,13 +14,30 @@ _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
-class Sheet:
-    def __init__(self, file: BinaryIO) -> None:
-        from xlsxwriter import Workbook
+@contextmanager
+def new_sheet(file: BinaryIO) -> Iterator["Sheet"]:
+    """Written to `file` if the block ends without an error."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-        self.book = Workbook(file, {"constant_memory": True})
-        self.sheet = self.book.add_worksheet()
-        self.height = 0
+    packed = io.BytesIO()  # the library leaves its archive open when a write fails
+    with TemporaryDirectory() as folder:
+        book = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        sheet = book.add_worksheet()
+        try:
+            yield Sheet(sheet)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        finally:
+            with suppress(OSError):
+                sheet.row_data_fh.close()
+    file.write(packed.getbuffer())
+
+
+class Sheet:
+    def __init__(self, sheet: Any) -> None:
+        self.sheet, self.height = sheet, 0
 
     def add(self, rows: Iterable[Sequence[str]]) -> None:
         for cells in rows:
@@ -38,6 +58,3 @@ class Sheet:
                 # The library takes a string in <r> tags for its own markup.
                 self.sheet.write_string(self.height, column, text + " " * text.startswith("<r>"))
         self.height += 1
-
-    def close(self) -> None:
-        self.book.close()

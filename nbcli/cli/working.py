@@ -1,0 +1,49 @@
+"""Where a command's batches run: here, in local worker processes, or on a cluster."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from nbcli.cli.pool import Pool
+from nbcli.cli.process import keep_freed_memory
+from nbcli.errors import SettingsError
+from nbcli.workers import Executor, Work
+
+_MOST_DEFAULT_JOBS = 16  # past this, the one process that reads is the limit
+
+
+@contextmanager
+def working(
+    jobs: int | None = None, scheduler: str | None = None, show_progress: bool = True
+) -> Iterator[Work]:
+    if jobs and scheduler:
+        raise SettingsError("--jobs is for local workers and --scheduler for a cluster; give one")
+    keep_freed_memory()
+    with ExitStack() as stack:
+        executor: Executor | None = None
+        if scheduler:
+            from nbcli.cli.cluster import cluster
+
+            executor = stack.enter_context(cluster(scheduler))
+        elif (count := jobs or min(_allowed_cores(), _MOST_DEFAULT_JOBS)) > 1:
+            executor = stack.enter_context(closing(Pool(count, eager=jobs is not None)))
+        work = Work(executor)
+        if show_progress and sys.stderr.isatty():
+            from nbcli.render.terminal import progress_bars
+
+            work = work._replace(progress=stack.enter_context(progress_bars()))
+        yield work
+
+
+def _allowed_cores() -> int:
+    """By the affinity mask and, in a container, the CPU quota."""
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    try:
+        with open("/sys/fs/cgroup/cpu.max") as file:
+            quota, period = map(int, file.read().split())
+    except (OSError, ValueError):
+        return cores
+    return min(cores, -(-quota // period))
