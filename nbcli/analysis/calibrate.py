@@ -31,7 +31,7 @@ _VIEW_WEIGHTS = {
     "rare, strong": 0.04,
     "exclusive": 0.07,
 }
-_VIEW_RIDGE, _LEAN_RIDGE, _OFFSET_RIDGE = 15.0, 50.0, 1.0
+_VIEW_RIDGE, _LEAN_RIDGE, _OFFSET_RIDGE = 25.0, 200.0, 1.0
 _MOST_CLASSES_TO_LEAN = 10
 
 

@@ -1,6 +1,6 @@
 """nbsvm's extra view: a one-against-rest linear SVM on features scaled by their strength."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from nbcli.bayes.weights import View, Weights
 
 SVM_VIEW = "svm"
 _ALPHA = 0.5
-_COST = 1.0
+_COST = 0.5
 _MOST_WEIGHTS = 8_000_000
 _WORKING_SET = 1_000
 
@@ -56,12 +56,12 @@ def fit_svm(
     # The last column is the intercept's.
     inputs = sparse.hstack([*blocks, np.ones((len(classes), 1), np.float32)], format="csr")
     del blocks
+    most = _MOST_WEIGHTS // class_count
     if class_count == 2:
-        solutions = [_solve(inputs, classes == 0)]
-        solutions.append(-solutions[0])
+        first = _largest(solve(inputs, classes == 0), most)
+        columns = [first, -first]
     else:
-        solutions = (_solve(inputs, classes == number) for number in range(class_count))  # type: ignore[assignment]
-    columns = [_largest(weights, _MOST_WEIGHTS // class_count) for weights in solutions]
+        columns = [_largest(solve(inputs, classes == c), most) for c in range(class_count)]
     table = sparse.vstack(columns).T.tocsr()
     tables, start = {}, 0
     for name, (_, keys, _) in families.items():
@@ -80,14 +80,12 @@ def _largest(weights: np.ndarray, most: int) -> Any:
     return sparse.csr_array(np.where(np.abs(weights) >= least, weights, 0)[None, :])
 
 
-def _solve(inputs: Any, positive: np.ndarray) -> np.ndarray:
+def solve(inputs: Any, positive: np.ndarray) -> np.ndarray:
     """Minimises |w|²/2 + cost × Σ max(0, 1 − y w·x)² through its dual.
 
     Few documents end up inside the margin, so the dual is solved on a working set, which takes
     in the worst violators until there are none.
     """
-    from scipy.optimize import Bounds, minimize
-
     signs = np.where(positive, 1, -1).astype(np.float32)
     multipliers = np.zeros(len(signs))
     centroid = inputs[positive].sum(axis=0).astype(np.float32)
@@ -101,21 +99,22 @@ def _solve(inputs: Any, positive: np.ndarray) -> np.ndarray:
             break
         room = max(_WORKING_SET, 3 * int(positive.sum()), int(held.sum()))
         held[violators[np.argsort(-shortfall[violators], kind="stable")[:room]]] = True
-        rows = inputs[held]
-        used = np.flatnonzero(np.bincount(rows.indices, minlength=rows.shape[1]))
-        rows, own = rows[:, used], signs[held]
-
-        def dual(values: np.ndarray, rows: Any = rows, own: np.ndarray = own) -> Sequence[Any]:
-            margins = own * (rows @ (rows.T @ (own * values).astype(np.float32)))
-            gradient = margins + values / (2 * _COST) - 1
-            return (gradient - 1) @ values / 2, gradient
-
-        options = {"gtol": 0.01, "maxiter": 200}
-        found = minimize(
-            dual, multipliers[held], jac=True, method="L-BFGS-B", bounds=Bounds(0), options=options
-        )
-        multipliers[held] = found.x
-        weights[:] = 0
-        weights[used] = rows.T @ (own * found.x).astype(np.float32)
+        multipliers[held], weights = _solve_dual(inputs[held], signs[held], multipliers[held])
         shortfall = 1 - signs * (inputs @ weights)
     return weights
+
+
+def _solve_dual(rows: Any, signs: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The multipliers of some documents, and the weights that they give."""
+    from scipy.optimize import Bounds, minimize
+
+    compact = rows[:, np.flatnonzero(np.bincount(rows.indices))]
+
+    def loss_and_gradient(multipliers: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = signs * (compact @ (compact.T @ (signs * multipliers).astype(np.float32)))
+        gradient = margins + multipliers / (2 * _COST) - 1
+        return (gradient - 1) @ multipliers / 2, gradient
+
+    how = {"method": "L-BFGS-B", "bounds": Bounds(0), "options": {"gtol": 0.01, "maxiter": 200}}
+    multipliers = minimize(loss_and_gradient, start, jac=True, **how).x
+    return multipliers, rows.T @ (signs * multipliers).astype(np.float32)

@@ -63,9 +63,9 @@ class Features:
     @cached_property
     def subject(self) -> Tokens | None:
         subjects = [document.subject for document in self.documents]
-        return (
-            self._tokens(subjects, prefixes=["subject:"] * len(subjects)) if any(subjects) else None
-        )
+        if not any(subjects):
+            return None
+        return self._tokens(subjects, prefixes=["subject:"] * len(subjects))
 
     @cached_property
     def headers(self) -> Tokens | None:
@@ -110,57 +110,32 @@ class Features:
         return self.column_tokens[name]
 
     def _family(self, name: str) -> Family | None:
-        if self.settings.tabular:
+        settings, ngrams = self.settings, self.settings.ngrams or 1
+        if settings.tabular:
             return self._column(name)
-        if name == POOLED:
-            texts = [tokens for tokens in (self.subject, self.body) if tokens]
-            found = [each for tokens in texts for each in self._textbook(tokens)]
-            return self._tally([*found, occurrences.words(self.headers)] if self.headers else found)
-        if name == "headers":
-            return self._tally([occurrences.words(self.headers)] if self.headers else [])
-        tokens = self.subject if name.startswith("subject") else self.body
-        if not tokens:
-            return None
-        if name.endswith("characters"):
-            lengths = self.settings.char_ngrams if name == "characters" else _SUBJECT_GRAMS
-            return self._chunks(tokens, lengths or ())
-        singles = self._singles(tokens) if name != "pairs" else []
-        return self._tally(singles + (self._pairs(tokens) if name != "words" else []))
-
-    def _singles(self, tokens: Tokens) -> list[Occurrences]:
-        characters = occurrences.unspaced_characters(tokens, 1)
-        return [occurrences.words(tokens), occurrences.number_lengths(tokens), characters]
-
-    def _pairs(self, tokens: Tokens) -> list[Occurrences]:
-        if self.settings.ngrams == 1:
-            return []
-        characters = occurrences.unspaced_characters(tokens, 2)
-        return [*self._phrases(tokens), *occurrences.edges(tokens), characters]
-
-    def _phrases(self, tokens: Tokens) -> list[Occurrences]:
-        return [occurrences.phrases(tokens, n) for n in range(2, (self.settings.ngrams or 1) + 1)]
-
-    def _textbook(self, tokens: Tokens) -> list[Occurrences]:
-        found = [occurrences.words(tokens), *self._phrases(tokens)]
-        if lengths := self.settings.char_ngrams:
-            chunks = occurrences.chunks(tokens)
-            grams, owners = occurrences.character_grams(
-                chunks, np.arange(len(chunks.keys)), lengths
-            )
-            more = [Occurrences(tokens, grams, chunks.first[owners], chunks.last[owners])]
-            more += (
-                occurrences.han_characters(tokens, n) for n in range(lengths[0], lengths[1] + 1)
-            )
-            if tokens.prefixes:  # one family holds the subject's n-grams and the body's
-                more = [each._replace(keys=keys.marked("field", each.keys)) for each in more]
-            found += more
-        return found
+        match name:
+            case "words":
+                return self._tally(_singles(self.body))
+            case "pairs":
+                return self._tally(_pairs(self.body, ngrams))
+            case "characters" if settings.char_ngrams:
+                return self._chunks(self.body, settings.char_ngrams)
+            case "subject" if self.subject:
+                return self._tally(_singles(self.subject) + _pairs(self.subject, ngrams))
+            case "subject characters" if self.subject:
+                return self._chunks(self.subject, _SUBJECT_GRAMS)
+            case "headers" if self.headers:
+                return self._tally([occurrences.words(self.headers)])
+            case "terms":
+                headers = [occurrences.words(self.headers)] if self.headers else []
+                texts = _textbook(self.subject, settings) + _textbook(self.body, settings)
+                return self._tally(texts + headers)
+        return None
 
     def _column(self, name: str) -> Family | None:
         kind = next(kind for known, kind in self.settings.columns.items() if known.lower() == name)
         if kind == "text":
-            tokens = self._column_tokens(name)
-            return self._tally(self._textbook(tokens) if tokens else [])
+            return self._tally(_textbook(self._column_tokens(name), self.settings))
         found, rows = column_keys(self.documents, name, kind)
         return Family(tally(found, rows, len(self.documents), binary=True)[0])
 
@@ -170,15 +145,45 @@ class Features:
             return None
         all_keys = np.concatenate([each.keys for each in found])
         rows = np.concatenate([each.rows() for each in found])
-        return Family(
-            tally(all_keys, rows, len(self.documents), self.settings.binary)[0], None, found
-        )
+        matrix, _ = tally(all_keys, rows, len(self.documents), self.settings.binary)
+        return Family(matrix, None, found)
 
     def _chunks(self, tokens: Tokens, lengths: tuple[int, ...]) -> Family:
         found = occurrences.chunks(tokens)
         matrix, firsts = tally(found.keys, found.rows(), len(self.documents), self.settings.binary)
         grams, owners = occurrences.character_grams(found, firsts, lengths)
         return Family(matrix, tally(grams, owners, len(firsts), binary=True)[0], [found])
+
+
+def _singles(tokens: Tokens) -> list[Occurrences]:
+    characters = occurrences.unspaced_characters(tokens, 1)
+    return [occurrences.words(tokens), occurrences.number_lengths(tokens), characters]
+
+
+def _pairs(tokens: Tokens, longest: int) -> list[Occurrences]:
+    if longest == 1:
+        return []
+    characters = occurrences.unspaced_characters(tokens, 2)
+    return [*_phrases(tokens, longest), *occurrences.edges(tokens), characters]
+
+
+def _phrases(tokens: Tokens, longest: int) -> list[Occurrences]:
+    return [occurrences.phrases(tokens, length) for length in range(2, longest + 1)]
+
+
+def _textbook(tokens: Tokens | None, settings: Settings) -> list[Occurrences]:
+    if not tokens:
+        return []
+    found = [occurrences.words(tokens), *_phrases(tokens, settings.ngrams or 1)]
+    if not (lengths := settings.char_ngrams):
+        return found
+    chunks = occurrences.chunks(tokens)
+    keys_found, owners = occurrences.character_grams(chunks, np.arange(len(chunks.keys)), lengths)
+    grams = [Occurrences(tokens, keys_found, chunks.first[owners], chunks.last[owners])]
+    grams += (occurrences.han_characters(tokens, n) for n in range(lengths[0], lengths[1] + 1))
+    if tokens.prefixes:  # one family holds the subject's n-grams and the body's
+        grams = [each._replace(keys=keys.marked("field", each.keys)) for each in grams]
+    return found + grams
 
 
 @lru_cache(4)

@@ -37,7 +37,7 @@ def number_lengths(tokens: Tokens) -> Occurrences:
     codes = tokens.codes.take(tokens.starts)
     numbers = np.flatnonzero((codes >= ord("0")) & (codes <= ord("9")))
     lengths = (tokens.ends[numbers] - tokens.starts[numbers]).astype(np.uint64)
-    return Occurrences(tokens, keys.marked("number", lengths), numbers, numbers)
+    return Occurrences(tokens, keys.paired(lengths, keys.keys_of([" number"])), numbers, numbers)
 
 
 def phrases(tokens: Tokens, length: int) -> Occurrences:

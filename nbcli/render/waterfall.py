@@ -1,6 +1,7 @@
 """The waterfall and the highlighted message, in a terminal."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -12,12 +13,12 @@ from nbcli.render.terminal import COOL, WARM, Terminal, fitted
 _FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
 _VALUE = 8
 _SHADES = {
-    3: "bold black on #f08a3c",
-    2: "black on #f7b987",
+    3: "bold #000000 on #f08a3c",
+    2: "#000000 on #f7b987",
     1: WARM,
     0: "",
-    -3: "bold black on #56b4e9",
-    -2: "black on #a8d7f3",
+    -3: "bold #000000 on #56b4e9",
+    -2: "#000000 on #a8d7f3",
     -1: COOL,
 }
 
@@ -57,10 +58,9 @@ class _Waterfall:
         self.colours = (WARM, COOL) if story.label_is_warm else (COOL, WARM)
         self.sides = self.why.label, self.why.against
         self.counted = any(step.seen for step in self.why.steps) and width >= 60
-        widest = max(
-            cell_len(f"{each}") for s in self.sides for each in (s, f"of {self.why.documents[s]:,}")
-        )
-        self.count_width = min(widest, 12) + 1 if self.counted else 0
+        sizes = (f"of {self.why.documents[side]:,}" for side in self.sides)
+        widest = max(map(cell_len, (*self.sides, *sizes)))
+        self.count_width = min(widest, 11) + 2 if self.counted else 0
         names = (cell_len(printable(step_name(s))) for s in self.why.steps if s.kind != "absent")
         self.name_width = min(max(*names, 12), width * 3 // 10)
         self.left_width = self.name_width + 2 * self.count_width
@@ -68,59 +68,46 @@ class _Waterfall:
         ends = [0.0, *(end for _, _, end in story.bars())]
         self.low, self.span = min(ends), (max(ends) - min(ends)) or 1.0
 
-    def lines(self) -> list[Text]:
+    def lines(self) -> Iterator[Text]:
         why = self.why
-        lines = self._header()
+        yield from self._header()
         for step, start, end in self.story.bars():
-            style = "" if step.kind == "term" else "italic"
+            name = step_name(step)
             if step.seen and self.counted:
-                left = Text(fitted(step_name(step), self.name_width))
-                left.append(
-                    "".join(
-                        fitted(f"{step.seen[s]:,}", self.count_width, True) for s in self.sides
-                    ),
-                    "dim",
-                )
-            elif step.kind == "absent" and cell_len(step.name) > self.left_width:
-                lines.append(self._row(Text(fitted("absent:", self.left_width), style), start, end))
-                lines.append(
-                    Text(
-                        "  "
-                        + fitted(step.name.partition(" ")[2], self.left_width + self.bar_width),
-                        style,
-                    )
-                )
-                continue
+                counts = self._counts(f"{step.seen[side]:,}" for side in self.sides)
+                yield self._row(Text(fitted(name, self.name_width)) + counts, start, end)
+            elif step.kind == "absent" and cell_len(name) > self.left_width:
+                title, _, words = name.partition(" ")
+                yield self._row(self._name(title, "italic"), start, end)
+                yield Text("  " + fitted(words, self.left_width + self.bar_width), "italic")
             else:
-                left = Text(fitted(step_name(step), self.left_width), style)
-            lines.append(self._row(left, start, end))
-        lines.append(Text("─" * (self.left_width + _VALUE + 2 + self.bar_width), "dim"))
-        lines.append(
-            self._row(Text(fitted("log odds", self.left_width), "bold"), 0.0, why.log_odds)
-        )
-        name = fitted(f"probability of {why.label}", self.left_width)
-        return [*lines, Text(f"{name}{percent(why.probability):>{_VALUE}}", "bold")]
+                yield self._row(self._name(name, "italic" * (step.kind != "term")), start, end)
+        yield Text("─" * (self.left_width + _VALUE + 2 + self.bar_width), "dim")
+        yield self._row(self._name("log odds", "bold"), 0.0, why.log_odds)
+        probability = f"{percent(why.probability):>{_VALUE}}"
+        yield self._name(f"probability of {why.label}", "bold") + probability
 
-    def _header(self) -> list[Text]:
+    def _header(self) -> Iterator[Text]:
         half = self.bar_width // 2
-        key = Text(" " * (_VALUE + 2))
-        key.append(fitted(f"◀ {_AGAINST} {self.why.against}", half - 1) + " ", self.colours[1])
-        key.append(
-            fitted(self.why.label, self.bar_width - half - 4, True) + f" {_FOR} ▶", self.colours[0]
+        against = fitted(f"◀ {_AGAINST} {self.why.against}", half - 1) + " "
+        label = fitted(self.why.label, self.bar_width - half - 4, True) + f" {_FOR} ▶"
+        key = Text.assemble(
+            " " * (_VALUE + 2), (against, self.colours[1]), (label, self.colours[0])
         )
         if not self.counted:
-            return [Text(" " * self.left_width) + key]
-        names = Text(" " * self.name_width)
-        for side, colour in zip(self.sides, self.colours, strict=True):
-            names.append(" " + fitted(side, self.count_width - 1, True), colour)
-        sizes = (
-            fitted(f"of {self.why.documents[side]:,}", self.count_width, True)
-            for side in self.sides
-        )
-        return [
-            names,
-            Text.assemble((fitted("seen in", self.name_width, True) + "".join(sizes), "dim"), key),
-        ]
+            yield self._name("") + key
+            return
+        names = (" " + fitted(side, self.count_width - 1, True) for side in self.sides)
+        title = fitted("seen in", self.name_width, True), "dim"
+        yield Text.assemble(title, *zip(names, self.colours, strict=True))
+        sizes = self._counts(f"of {self.why.documents[side]:,}" for side in self.sides)
+        yield Text.assemble(" " * self.name_width, sizes, key)
+
+    def _name(self, name: str, style: str = "") -> Text:
+        return Text(fitted(name, self.left_width), style)
+
+    def _counts(self, cells: Iterable[str]) -> Text:
+        return Text.assemble(*((fitted(cell, self.count_width, True), "dim") for cell in cells))
 
     def _row(self, left: Text, start: float, end: float) -> Text:
         colour = self.colours[end < start]

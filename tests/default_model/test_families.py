@@ -1,0 +1,46 @@
+import pytest
+
+from nbcli.features.families import Features
+from nbcli.settings import make_settings
+from nbcli.sources.document import Document
+
+SETTINGS = make_settings({"char_ngrams": "1-5"})
+
+
+def keys(document):
+    families = Features([document], SETTINGS).families()
+    return {name: set(family.keys.tolist()) for name, family in families.items()}
+
+
+@pytest.mark.parametrize(
+    "text, sizes",
+    [
+        # two words; two pairs and two edges; 13 n-grams of " go! " and 3 more of " go "
+        ("Go! go", {"words": 2, "pairs": 4, "characters": 16}),
+        # one word and its two characters; the two edges and the pair of characters
+        ("发票", {"words": 3, "pairs": 3}),
+        # the number and its length; "7", " 7", "7 " and " 7 "
+        ("7", {"words": 2, "pairs": 2, "characters": 4}),
+        (" \n", {}),
+    ],
+)
+def test_what_a_text_gives(text, sizes):
+    assert {name: len(found) for name, found in keys(Document("", text)).items()} == sizes
+
+
+def test_numbers_of_one_length_share_a_feature():
+    first, same, longer = (keys(Document("", text))["words"] for text in ("123", "456", "4567"))
+    assert (len(first & same), len(first & longer)) == (1, 0)
+
+
+def test_a_word_is_another_feature_in_each_field():
+    found = keys(Document("", "prize", subject="prize", headers=(("from", "prize"),)))
+    assert not found["words"] & found["subject"] and not found["words"] & found["headers"]
+
+
+def test_no_feature_spans_two_documents():
+    texts = ["免费", "领取 free", "prize"]
+    together = Features([Document("", text) for text in texts], SETTINGS).families()
+    for name, family in together.items():
+        apart = [keys(Document("", text)).get(name, set()) for text in texts]
+        assert set(family.keys.tolist()) == set.union(*apart)
