@@ -4,14 +4,19 @@ import binascii
 import re
 from contextlib import suppress
 
+from nbcli.sources import limits
 from nbcli.sources.decoding import codec_for, decode
 
 _FIELD = re.compile(rb"([!-9;-~]{1,200})[ \t]*:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
 _ENCODED_WORD = re.compile(rb"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]*+)\?=(?:\s+(?==\?))?")
+# An envelope line, and the tail of a folded field whose start was cut off.
+_ABOVE_HEADER = re.compile(rb"(?:From (?![ \t]*:)[^\n]*\n)?((?:[ \t][^\n]*\n)*+)")
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
-_MAX_FIELDS = 10_000
 # A person may start a note with these.
-_EVERYDAY = {"from", "to", "cc", "bcc", "date", "subject", "reply-to", "sender", "status"}
+_EVERYDAY = {
+    *("from", "to", "cc", "bcc", "date", "subject", "reply-to", "sender"),
+    *("status", "received", "organization", "lines"),
+}
 # Only software writes these.
 _TECHNICAL = {
     *("message-id", "mime-version", "content-type", "content-transfer-encoding"),
@@ -23,7 +28,7 @@ def split_header(data: bytes) -> tuple[dict[str, bytes], bytes]:
     """The first value of each field, by lower-case name, and the body. Lines end in LF."""
     fields: dict[str, bytes] = {}
     position = 0
-    for _ in range(_MAX_FIELDS):
+    for _ in range(limits.HEADER_FIELDS):
         if field := _FIELD.match(data, position):
             fields.setdefault(field[1].decode().lower(), field[2])
             position = field.end()
@@ -42,13 +47,23 @@ def _after_stray_line(data: bytes, position: int) -> int | None:
     return None
 
 
-def starts_like_mail(head: bytes) -> bool:
+def split_mail(data: bytes) -> tuple[dict[str, bytes], bytes]:
+    """As `split_header`, for a whole mail. Indented lines above its header count as text."""
+    above = _ABOVE_HEADER.match(data)
+    assert above
+    fields, body = split_header(data[above.end() :])
+    return fields, body + b"\n" + above[1] if above[1] and "content-type" not in fields else body
+
+
+def starts_like_mail(head: bytes, named_so: bool) -> bool:
     """Whether reading this as mail is right, so that no line of a plain note is dropped."""
-    names = split_header(head)[0]
-    if not _TECHNICAL.isdisjoint(names):
+    fields = split_mail(head)[0]
+    if (named_so and fields) or not _TECHNICAL.isdisjoint(fields):
         return True
-    addressed = any(b"@" in names.get(name, b"") for name in ("from", "to", "received"))
-    return addressed or ("subject" in names and _EVERYDAY.issuperset(names))
+    if any(b"@" in fields.get(name, b"") for name in ("from", "to", "received")):
+        return True
+    # Delivery adds X- fields, and that must not turn a mail into text.
+    return "subject" in fields and all(name in _EVERYDAY or name[:2] == "x-" for name in fields)
 
 
 def header_text(value: bytes, codec: str | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from nbcli.errors import InputError
 from nbcli.sources.grid import Line
-from nbcli.sources.names import LABEL_NAMES, TEXT_NAMES, is_id_name, name_key
+from nbcli.sources.names import HEADER_NAMES, LABEL_NAMES, TEXT_NAMES, is_id_name, name_key
 from nbcli.sources.numbers import is_missing, readings
 from nbcli.sources.reading import Reading
 
@@ -17,25 +17,40 @@ _SENTENCE = re.compile(r"(\S+\s+){4}\S|.{41}|.*[!?。！？，]|[^\x00-\u2fff]{9
 def header_line(lines: Sequence[Line], reading: Reading) -> Line | None:
     """The header among `lines`, none of which is blank. Rows above it are a title."""
     asked = (*reading.text_columns, *reading.known_columns, reading.label_column, reading.id_column)
-    names = TEXT_NAMES.union(*LABEL_NAMES, (name_key(n) for n in asked if n and not n.isdigit()))
+    names = HEADER_NAMES.union(name_key(name) for name in asked if name and not name.isdigit())
     widths = [sum(bool(cell.strip()) for cell in line.cells) for line in lines]
     least = min(2, sorted(widths)[len(widths) // 2]) if lines else 0
     candidates = [number for number, width in enumerate(widths[:_TITLE_ROWS]) if width >= least]
-    for number in candidates:
+    if not candidates:
+        return None
+    first, found = candidates[0], None
+    for number in candidates if least > 1 else [first]:
         cells = lines[number].cells
+        known = names.intersection(map(name_key, cells))
+        if not known:
+            continue
+        # A name may also be a one-word message, or a word in the title.
+        if number > first and any(readings(cell) for cell in cells):
+            continue
         others = [line.cells for line in lines if line.cells != cells]
-        named = [i for i, cell in enumerate(cells) if name_key(cell) in names]
-        # Further down, a one-word message could pass for a name, so all its cells must be new.
-        checked = named if number == candidates[0] else range(len(cells))
-        if named and not any(cells[i].strip() in filled(others, i) for i in checked):
+        is_sure = number == first and (len(known) > 1 or known <= LABEL_NAMES[0])
+        if not is_sure and _has_a_label(cells, others):
+            continue
+        if len(known) > 1:
             return lines[number]
-        if least == 1 or number > candidates[0] + 3:
-            break
-    if candidates:
-        first = lines[candidates[0]]
-        if _stands_out(first.cells, [line.cells for line in lines[candidates[0] + 1 :]]):
-            return first
-    return None
+        if number == first or widths[number] > max(widths[:number]):
+            found = lines[number]
+    below = [line.cells for line in lines[first + 1 :]]
+    return found or (lines[first] if _stands_out(lines[first].cells, below) else None)
+
+
+def _has_a_label(cells: list[str], others: list[list[str]]) -> bool:
+    """Whether a cell is one of the few values that its column keeps repeating."""
+    for index, cell in enumerate(cells):
+        values = [value.casefold() for value in filled(others, index)]
+        if cell.strip().casefold() in values and len(set(values)) < 0.8 * len(values):
+            return True
+    return False
 
 
 def _stands_out(cells: list[str], below: list[list[str]]) -> bool:
@@ -44,10 +59,10 @@ def _stands_out(cells: list[str], below: list[list[str]]) -> bool:
         return True
     unlike = False
     for index, cell in enumerate(map(str.strip, cells)):
-        values = filled(below, index)
+        values = [value.casefold() for value in filled(below, index)]
         if not cell or not values:
             continue
-        if cell in values or readings(cell) or _SENTENCE.match(cell):
+        if cell.casefold() in values or readings(cell) or _SENTENCE.match(cell):
             return False
         repeats = len(set(values)) <= len(values) / 2
         unlike |= repeats or (is_numeric(values) and not is_missing(cell))
@@ -109,7 +124,8 @@ class Columns:
             found = [i for i in free if not is_id_name(self.names[i])]
         found = [i for i in found if kinds[i] > 1] or found
         if by_columns:
-            found = [i for i in found if not is_numeric(self.values[i])] or found
+            # Measurements repeat too, but a column of 0 and 1 may well be the label.
+            found = [i for i in found if kinds[i] == 2 or not is_numeric(self.values[i])] or found
         if len(found) != 1:
             raise self._unclear_label(found)
         return found[0]

@@ -9,12 +9,13 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from nbcli.sources import limits
 from nbcli.sources.decoding import codec_for
 from nbcli.sources.document import Document, within_limit
-from nbcli.sources.headers import header_text, lenient_base64, mail_text, split_header
+from nbcli.sources.headers import header_text, lenient_base64, mail_text, split_header, split_mail
 from nbcli.sources.html import HtmlReader
 
 # Routing fields and dates tell where and when mail was collected, not what it is, and status
@@ -36,13 +37,13 @@ def read_mail(data: bytes, name: str, label: str | None, codec: str | None) -> l
     if len(data) > limits.MESSAGE_BYTES:
         data, mail.note = data[: limits.MESSAGE_BYTES], limits.passed(limits.MESSAGE_BYTES, "bytes")
     data = without_preamble(data)
-    if data.startswith(b"From ") and not data[5:].lstrip(b" ").startswith(b":"):
-        data = data.partition(b"\n")[2]
     # Undone in all mail, so that a copy that went through an mbox is the same document.
     if b">From " in data:
         data = _QUOTED_FROM.sub(b"", data)
-    fields, body = split_header(data)
-    mail.read_part(fields, body, depth=0)
+    fields, body = split_mail(data)
+    if data.count(b"\n", 0, len(data) - len(body)) >= limits.HEADER_FIELDS:
+        mail.note = limits.passed(limits.HEADER_FIELDS, "header fields")
+    mail.read_body(fields, body)
     headers = [(field, mail.field(fields[field])) for field in _FIELDS if field in fields]
     if "message-id" in fields:
         headers.append(("message-id-shape", _shape(mail.field(fields["message-id"]))))
@@ -105,6 +106,13 @@ def _mime(content_type: bytes, disposition: bytes) -> _Mime:
     )
 
 
+class _Part(NamedTuple):
+    fields: dict[str, bytes]
+    body: bytes
+    depth: int = 0
+    default_type: bytes = b"text/plain"
+
+
 class _Mail:
     """Gathers the text and the part descriptions of one mail."""
 
@@ -124,15 +132,20 @@ class _Mail:
             value[: limits.HEADER_BYTES], None if value.isascii() else self.header_codec
         )
 
-    def read_part(
-        self, fields: dict[str, bytes], body: bytes, depth: int, default: bytes = b"text/plain"
-    ) -> None:
-        self.parts_left -= 1
+    def read_body(self, fields: dict[str, bytes], body: bytes) -> None:
+        # A stack rather than recursion, which would hold a copy of the mail for each level.
+        waiting = [_Part(fields, body)]
+        while waiting:
+            waiting += reversed(self._read_part(waiting.pop()))
+
+    def _read_part(self, part: _Part) -> list[_Part]:
+        """Reads a part's own text, and returns the parts within it."""
+        fields, body, depth, default_type = part
         if depth > limits.MIME_DEPTH:
             self.note = limits.passed(limits.MIME_DEPTH, "nested MIME parts")
-            return
+            return []
         mime = _mime(
-            fields.get("content-type", default)[:_MIME_FIELD_BYTES],
+            fields.get("content-type", default_type)[:_MIME_FIELD_BYTES],
             fields.get("content-disposition", b"")[:_MIME_FIELD_BYTES],
         )
         if depth:
@@ -141,28 +154,30 @@ class _Mail:
             self.parts.append(("attachment", self.field(mime.filename)))
         transfer = fields.get("content-transfer-encoding", b"").strip().lower()
         if mime.type in ("message/rfc822", "message/global"):
-            inner, body = split_header(_with_line_feeds(_untransfer(body, transfer)))
+            inner, body = split_mail(_with_line_feeds(_untransfer(body, transfer)))
             self.texts.append(self.field(inner.get("subject", b"")))
-            self.read_part(inner, body, depth + 1)
-        elif mime.type.startswith("multipart/"):
-            if not self._read_parts(mime, body, depth):
-                self._read_text(mime, _untransfer(body, transfer))
+            return [_Part(inner, body, depth + 1)]
+        if mime.type.startswith("multipart/"):
+            if pieces := list(islice(_cut(body, mime.boundary), self.parts_left + 1)):
+                return self._parts_of(pieces, mime, depth + 1)
+            self._read_text(mime, _untransfer(body, transfer))
         elif mime.type.startswith(("text/", "message/")) and not mime.attached:
             self._read_text(mime, _untransfer(body, transfer))
+        return []
 
-    def _read_parts(self, mime: _Mime, body: bytes, depth: int) -> bool:
-        default = b"message/rfc822" if mime.type == "multipart/digest" else b"text/plain"
-        found = False
-        for part in _cut(body, mime.boundary) if mime.boundary else ():
-            found = True
-            if self.parts_left <= 0:
-                self.note = limits.passed(limits.MIME_PARTS, "MIME parts")
-                break
-            fields, content = split_header(part)
+    def _parts_of(self, pieces: list[bytes], mime: _Mime, depth: int) -> list[_Part]:
+        if len(pieces) > self.parts_left:
+            self.note = limits.passed(limits.MIME_PARTS, "MIME parts")
+            pieces = pieces[:-1]
+        self.parts_left -= len(pieces)
+        default_type = b"message/rfc822" if mime.type == "multipart/digest" else b"text/plain"
+        parts = []
+        for piece in pieces:
+            fields, body = split_header(piece)
             if not any(name.startswith("content-") for name in fields):
-                content = part.removeprefix(b"\n")
-            self.read_part(fields, content, depth + 1, default)
-        return found
+                body = piece.removeprefix(b"\n")
+            parts.append(_Part(fields, body, depth, default_type))
+        return parts
 
     def _read_text(self, mime: _Mime, body: bytes) -> None:
         if not (mime.codec or "").startswith("utf-16"):
@@ -174,8 +189,10 @@ class _Mail:
         self.texts.append(self.html.read(text) if is_html else text)
 
 
-def _cut(body: bytes, boundary: bytes) -> Iterator[bytes]:
+def _cut(body: bytes, boundary: bytes | None) -> Iterator[bytes]:
     """The parts of a multipart. The last one may lack its closing boundary."""
+    if not boundary:
+        return
     body, marker = b"\n" + body, b"\n--" + boundary
     start, position = None, 0
     while (position := body.find(marker, position)) >= 0:

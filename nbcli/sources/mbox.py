@@ -1,5 +1,6 @@
 """Splitting an mbox as it streams."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 
@@ -29,7 +30,9 @@ def split_mbox(blocks: Iterable[bytes]) -> Iterator[bytes]:
     last_line = b""
     for lines in whole_lines(blocks, b"\n", limits.MESSAGE_BYTES):
         # An envelope is known by the line after it, so the last line waits for the next block.
-        block, start = last_line + lines if last_line else lines.lstrip(b"\r\n"), 0
+        block, start = last_line + lines, 0
+        if not last_line:
+            block = block.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n")
         for boundary in _NEXT.finditer(block):
             yield b"".join([*message, block[start : boundary.end()]])
             message, size, start = [], 0, boundary.end()

@@ -20,6 +20,8 @@ LABEL_NAMES = (
         类型 類型 情感 是否垃圾""".split()
     ),
 )
+# What marks a row as a header. "spam" does not, as it is far more often a label itself.
+HEADER_NAMES = TEXT_NAMES.union(*LABEL_NAMES) - {"spam"}
 _ID_NAME = re.compile(
     r"(?i:(?:.*[ _.-])?id|index|unnamed: \d+|row|编号|編號|序号|序號)|.*[a-z]I[dD]"
 )

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "—", "."))
+_UNITS = " \t$€£¥%"
 _LARGEST = 1e100  # squares of these still fit a float
 
 
@@ -17,6 +18,7 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_ACCOUNTING_MINUS = re.compile(r"\((.+)\)|(.+)-")
 _NOT_DIGITS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 
 
@@ -30,7 +32,11 @@ def readings(cell: str, marks: str = ".,") -> dict[str, float]:
         return {}
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    cell = cell.lower().strip(" \t$€£¥%")
+    cell = cell.lower().strip(_UNITS)
+    if negative := _ACCOUNTING_MINUS.fullmatch(cell):
+        cell = "-" + (negative[1] or negative[2])
+    if cell.startswith("-"):
+        cell = "-" + cell[1:].strip(_UNITS)
     found = {}
     for mark in marks:
         if _PATTERNS[mark].fullmatch(cell):

@@ -1,8 +1,7 @@
 """Sources to batches of documents. Each source is read once, so it may be a pipe."""
 
-import csv
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
@@ -69,7 +68,7 @@ def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
             error = file.error
             try:
                 yield from () if error else _file_pieces(file, reading)
-            except (InputError, csv.Error) as problem:
+            except InputError as problem:
                 error = f"{file.path}: {problem}"
             except UnicodeError as problem:
                 error = f"{file.path}: does not fit its encoding ({problem}); check --encoding"
@@ -82,6 +81,8 @@ def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
 
 
 def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
+    if reading.input_format == "lines":
+        reading = reading._replace(lines=True)
     descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
     try:
         if reading.lines and not reading.encoding and streams.is_pipe(descriptor):
@@ -92,6 +93,9 @@ def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
 
 
 def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iterator[Piece | None]:
+    def warn(message: str) -> None:
+        reading.warn(f"{file.path}: {message}")
+
     # Lines are scored as they come, so they cannot wait for a full head.
     head_bytes = (
         2 if reading.lines and not (reading.need_labels or reading.by_columns) else _HEAD_BYTES
@@ -103,19 +107,18 @@ def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iter
     if b"\0" in head[:1000] and reading.input_format != "xlsx":
         wide = (codec or detect(head) or "").lower()
         if wide.startswith(("utf-16", "utf-32")):
-            recoded = (text.encode(errors="replace") for text in TextStream(blocks, wide))
+            recoded = (text.encode() for text in TextStream(blocks, wide, warn))
             head, blocks = streams.peek(recoded, head_bytes)
             codec = "utf-8"
     kind = format_of(head, file, reading)
     if kind in TABLE_FORMATS:
-        yield from _table_pieces(kind, blocks, codec, file, reading)
-    elif reading.by_columns or (reading.need_labels and file.label is None):
-        if reading.by_columns:
-            raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
+        yield from _table_pieces(kind, blocks, codec, file, reading, warn)
+    elif reading.by_columns:
+        raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
+    elif reading.need_labels and file.label is None:
         raise InputError(f"is {kind} with no label; give it one, as in: spam={file.path}")
     elif kind == "lines":
-        text = TextStream(blocks if codec else streams.full_blocks(blocks), codec)
-        yield from line_pieces(text, file.path, file.label)
+        yield from line_pieces(TextStream(blocks, codec, warn), file.path, file.label)
     elif kind in ("mail", "mbox"):
         yield from _mail_pieces(
             kind == "mbox" and reading.split_mailboxes, head, blocks, codec, file
@@ -141,17 +144,19 @@ def _mail_pieces(
 
 
 def _table_pieces(
-    kind: str, blocks: Iterator[bytes], codec: str | None, file: File, reading: Reading
+    kind: str,
+    blocks: Iterator[bytes],
+    codec: str | None,
+    file: File,
+    reading: Reading,
+    warn: Callable[[str], None],
 ) -> Iterator[Piece]:
     from nbcli.sources.delimited import delimited_grid
     from nbcli.sources.records import fasttext_grid, json_grid
     from nbcli.sources.tables import Table
     from nbcli.sources.xlsx import sheet_grid
 
-    def warn(message: str) -> None:
-        reading.warn(f"{file.path}: {message}")
-
-    text = TextStream(streams.full_blocks(blocks), codec)
+    text = TextStream(blocks, codec, warn)
     if kind == "xlsx":
         grid = sheet_grid(streams.take(blocks, limits.SHEET_BYTES), reading.sheet, warn)
     elif kind == "jsonl":

@@ -1,7 +1,10 @@
 """One way to tell a stream's format, for every command."""
 
+import csv
+import io
 import os
 import re
+from itertools import islice
 
 from nbcli.sources.headers import starts_like_mail
 from nbcli.sources.mail import without_preamble
@@ -21,6 +24,9 @@ _TABLE_EXTENSIONS = {
     ".ndjson": "jsonl",
 }
 _HTML_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)[\s>]", re.IGNORECASE)
+_JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
+# Labels come first or last. One that runs into a comma is a cell of a CSV.
+_FASTTEXT_START = re.compile(rb"__label__[^\s,;]+(?:\s|\Z)|[^\n]*[ \t]__label__[^\s,;.]+ *\n")
 _JSON_START = re.compile(rb'\s*\{\s*"[^\n]*\}[ \t\r]*(?:\n|\Z)')
 
 
@@ -43,15 +49,15 @@ def format_of(head: bytes, file: File, reading: Reading) -> str:
         return "mail"
     if starts_with_envelope(head):
         return "mbox"
-    if head.startswith(b"__label__"):
+    if _FASTTEXT_START.match(head):
         return "fasttext"
     if extension in _TABLE_EXTENSIONS:
         return _TABLE_EXTENSIONS[extension]
-    if starts_like_mail(head.partition(b"\n")[2] if head.startswith(b"From ") else head):
+    if starts_like_mail(head, named_so=extension == ".eml"):
         return "mail"
     if extension in (".html", ".htm") or _HTML_START.match(head):
         return "html"
-    table = "jsonl" if _JSON_START.match(head) else "csv"
+    table = "jsonl" if _JSON_START.match(head) or _JSON_ARRAY.match(head) else "csv"
     if must_be_table or _has_table_header(head, table, reading):
         return table
     return "text"
@@ -64,19 +70,26 @@ def _has_table_header(head: bytes, table: str, reading: Reading) -> bool:
     names = {*TEXT_NAMES, *(name_key(name) for name in reading.known_columns if not name.isdigit())}
     # Column names are short, so trying the likely encodings is enough to spot one.
     for codec in ("utf-8",) if head[:2000].isascii() else ("utf-8", "gb18030", "big5hkscs"):
-        lines = [line for line in head[:2000].decode(codec, "replace").split("\n") if line.strip()]
+        text = head[:20_000].decode(codec, "replace")
         if table == "jsonl":
-            return any(name_key(key) in names for key in re.findall(r'"([^"]*)"\s*:', lines[0]))
-        for number, line in enumerate(lines[:4]):
-            for separator in ",\t;|":
-                cells = line.split(separator)
-                if len(cells) < 2:
-                    continue
-                below = lines[number + 1 : number + 2]
-                if (
-                    any(name_key(cell.strip(' "')) in names for cell in cells)
-                    and all(len(cell.split()) <= 3 for cell in cells)
-                    and any(separator in row for row in below)
-                ):
-                    return True
+            return any(name_key(key) in names for key in re.findall(r'"([^"]*)"\s*:', text))
+        if any(_is_table(text, separator, names) for separator in ",\t;|"):
+            return True
+    return False
+
+
+def _is_table(text: str, separator: str, names: set[str]) -> bool:
+    """Whether one of the first lines names a text column, and the rows below are as wide."""
+    for line in islice(re.finditer(r"[^\n]*\n\s*", text[:2000]), 5):
+        cells = line[0].split(separator)
+        if (
+            len(cells) > 1
+            and any(name_key(cell.strip().strip('"')) in names for cell in cells)
+            and all(len(cell.split()) <= 3 for cell in cells)
+        ):
+            below = io.StringIO(text[line.end() :], newline="")
+            rows = csv.reader(below, delimiter=separator, skipinitialspace=True)
+            widths = [len(row) for row in islice(filter(None, rows), 20)]
+            width = sum(bool(cell.strip()) for cell in cells)
+            return sum(found >= max(width, 2) for found in widths) > len(widths) / 2
     return False

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
+from nbcli.errors import InputError
+from nbcli.sources.decoding import writable
 from nbcli.sources.delimited import text_lines
 from nbcli.sources.grid import Grid, Line, cell_text
 
@@ -16,6 +18,8 @@ def json_grid(blocks: Iterable[str], warn: Callable[[str], None]) -> Grid:
     numbered = enumerate(text_lines(blocks), 1)
     records = ((number, _json_object(line)) for number, line in numbered if line.strip())
     sample = list(islice(records, 2_000))
+    if sample and sample[0][1] is None and sample[-1][1] is None:
+        raise InputError("is not JSON lines; write one object per line, as jq -c '.[]' does")
     columns = list(dict.fromkeys(key for _, record in sample for key in record or ()))
 
     def lines() -> Iterator[Line]:
@@ -36,6 +40,8 @@ def json_grid(blocks: Iterable[str], warn: Callable[[str], None]) -> Grid:
 def _json_object(line: str) -> dict[str, Any] | None:
     try:
         record = json.loads(line)
+        if "\\ud" in line or "\\uD" in line:
+            record = json.loads(writable(json.dumps(record, ensure_ascii=False)))
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None

@@ -53,20 +53,6 @@ def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     return head, chain([head], blocks)
 
 
-def full_blocks(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Blocks that are large enough to tell an encoding by, and do not stop within a line."""
-    carried = b""
-    while block := take(blocks, BLOCK_BYTES):
-        block = carried + block
-        cut = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
-        if len(block) < BLOCK_BYTES or not cut:
-            cut = len(block)
-        yield block[:cut]
-        carried = block[cut:]
-    if carried:
-        yield carried
-
-
 def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr, longest: int) -> Iterator[AnyStr]:
     """Blocks that end where a line does. A line keeps little more than `longest` of its length."""
     empty = newline[:0]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from nbcli.errors import InputError
@@ -50,7 +51,11 @@ def _class_folders(folder: str, reading: Reading) -> Iterator[File]:
         reading.warn(f"{folder}: left out files that are in no class folder: {_some(loose)}")
     for entry in entries:
         if entry.is_dir():
-            yield from _walk(entry.path, entry.name, reading, frozenset())
+            files = _walk(entry.path, entry.name, reading, frozenset())
+            if first := next(files, None):
+                yield from chain([first], files)
+            else:
+                reading.warn(f"{entry.path}: holds no files, so it is not a class")
 
 
 def _walk(

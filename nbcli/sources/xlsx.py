@@ -13,13 +13,15 @@ _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'
 
 
 def sheet_grid(data: bytes, wanted: str | None, warn: Callable[[str], None]) -> Grid:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
         _check_size(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
         filled = [name for name, sheet in sheets.items() if sheet.height]
+        shown = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
+        filled.sort(key=lambda name: name not in shown)
         name = _chosen(list(sheets), wanted) if wanted else (filled or list(sheets))[0]
         rows = sheets[name].to_python(skip_empty_area=False)
     except (InputError, KeyboardInterrupt, MemoryError):
