@@ -1,0 +1,131 @@
+"""Times whole nbcli processes, beside bogofilter and fastText where those are installed."""
+
+import argparse
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from bench_data import write_lines, write_mail, write_table
+
+NBCLI = Path(sys.executable).with_name("nbcli")
+Command = Sequence[str | Path]
+
+
+def seconds(command: Command, runs: int = 3) -> float:
+    times = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        times.append(time.perf_counter() - started)
+        if done.returncode > (2 if command[0] == "bogofilter" else 0):
+            sys.exit(f"{command[0]} failed: {done.stderr.decode(errors='replace')}")
+    return statistics.median(times)
+
+
+def megabytes(command: Command) -> float:
+    """The peak memory of a process and its workers together, sampled from Linux's /proc."""
+    peak = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, sum(_kilobytes(str(process.pid))))
+            time.sleep(0.02)
+    return peak / 1024
+
+
+def _kilobytes(process: str) -> Iterator[int]:
+    with suppress(OSError, IndexError):  # it ended meanwhile
+        yield int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+        for child in Path(f"/proc/{process}/task/{process}/children").read_text().split():
+            yield from _kilobytes(child)
+
+
+def report(
+    job: str, ours: float, peer: str = "", theirs: float | None = None, unit: str = "s"
+) -> None:
+    beside = f"  {peer} {theirs:.2f} {unit}, ratio {ours / theirs:.2f}" if theirs else ""
+    print(f"{job:38}{ours:9.2f} {unit:2}{beside}", flush=True)
+
+
+def mail_jobs(folder: Path, work: Path) -> None:
+    model, mails = work / "mail.npz", sorted(folder.glob("*/*"))
+    train = score = None
+    if shutil.which("bogofilter"):
+        peer: Command = ["bogofilter", "-C", "-d", work]
+        sides = ("-s", "spam"), ("-n", "ham")
+        train = sum(
+            seconds([*peer, flag, "-B", *(folder / label).iterdir()], 1) for flag, label in sides
+        )
+        score = seconds([*peer, "-T", "-B", *mails * 3])
+    ours = seconds([NBCLI, "train", folder, "-m", model])
+    report(f"train and tune on {len(mails):,} mails", ours, "bogofilter", train)
+    predict: Command = [NBCLI, "predict", "-m", model]
+    report(
+        f"score {3 * len(mails):,} mails", seconds([*predict, *[folder] * 3]), "bogofilter", score
+    )
+    imports = seconds([sys.executable, "-c", "import numpy, click"], 15)
+    report("score one mail, cold", seconds([*predict, mails[-1]], 15), "numpy and click", imports)
+
+
+def line_jobs(table: Path, count: int, work: Path) -> None:
+    rows = [line.split("\t", 1) for line in table.read_text("utf-8").strip().split("\n")[1:]]
+    random.Random(0).shuffle(rows)
+    texts = [text for _, text in rows]
+    large = write_lines(work / "large.txt", texts, count)
+    small = write_lines(work / "small.txt", texts, count // 10)
+    theirs = None
+    if shutil.which("fasttext"):
+        labelled = work / "fasttext.txt"
+        labelled.write_text("".join(f"__label__{label} {text}\n" for label, text in rows), "utf-8")
+        options = "-wordNgrams", "2", "-bucket", "200000", "-epoch", "25"
+        seconds(
+            ["fasttext", "supervised", "-input", labelled, "-output", work / "peer", *options], 1
+        )
+        theirs = seconds(["fasttext", "predict-prob", work / "peer.bin", large])
+    seconds([NBCLI, "train", table, "-m", work / "lines.npz"], 1)
+    predict: Command = [NBCLI, "predict", "-m", work / "lines.npz", "--lines"]
+    ours = seconds([*predict, large])
+    report(f"score {count:,} lines", ours, "fastText", theirs)
+    report("  on one core", seconds([*predict, large, "--jobs", "1"]), "fastText", theirs)
+    report("  time", ours, "a tenth of the lines", seconds([*predict, small]))
+    memory = megabytes([*predict, large]), megabytes([*predict, small])
+    report("  memory", memory[0], "a tenth of the lines", memory[1], "MB")
+
+
+def large_training(count: int, work: Path) -> None:
+    train: Command = [
+        NBCLI,
+        "train",
+        write_table(work / "large.tsv", count),
+        "-m",
+        work / "large.npz",
+    ]
+    report(f"train on {count:,} short documents", seconds(train, 1))
+    report("  memory", megabytes(train), unit="MB")
+    report("  model", os.path.getsize(work / "large.npz") / 2**20, unit="MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mail", type=Path, help="a folder of spam/ and ham/, not generated mail")
+    parser.add_argument("--table", type=Path, help="a TSV of label and text, under a header")
+    parser.add_argument(
+        "--size", type=int, default=1_000_000, help="lines, and documents to train on"
+    )
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        mail_jobs(options.mail or write_mail(work / "mail", max(options.size // 250, 20)), work)
+        line_jobs(options.table or write_table(work / "table.tsv", 10_000), options.size, work)
+        large_training(options.size, work)
+
+
+if __name__ == "__main__":
+    main()
