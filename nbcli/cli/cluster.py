@@ -22,18 +22,24 @@ _functions: dict[str, Callable[[Any], Any]] = {}  # on each worker
 def cluster(address: str) -> Iterator["Cluster"]:
     try:
         import dask
-        from distributed import Client
+        from distributed import Client, Security
+        from distributed.comm import get_address_host_port
     except ImportError as error:
         raise NbcliError(
             "--scheduler needs the extra nbcli[dask]; in nbcli's folder, run: pip install '.[dask]'"
         ) from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.disable()  # Dask logs a traceback for each failure that it also raises
     warnings.filterwarnings("ignore", "Sending large graph")
     # The user's own Dask configuration wins over this.
     dask.config.update_defaults(
         {"distributed": {"comm": {"timeouts": {"connect": f"{_CONNECT_SECONDS}s"}}}}
     )
+    if address.startswith("tls://") and not Security().tls_ca_file:
+        raise NbcliError(
+            f"{address}: needs certificates; name them in Dask's setting distributed.comm.tls"
+        )
     try:
+        get_address_host_port(address)  # Client takes 20 seconds to give up on a malformed one
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise NbcliError(

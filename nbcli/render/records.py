@@ -68,12 +68,12 @@ def verdict_sections(
     sections = []
     kept = (_kept(document, style.keep_columns) for document in documents)
     for columns, group in groupby(zip(kept, results, strict=True), lambda pair: pair[0][0]):
-        rows = [[*cells, *result] for (_, cells), result in group]
         if columns is None:
-            sections.append(Section(None, [row[0] for row in rows], unread=True))
+            sections.append(Section(None, [name for (_, (name,)), _ in group], unread=True))
             continue
-        bare = style == Style("tsv") or not columns
-        header = None if bare else (*columns, *_added_names(columns))
+        width = len(columns)  # a row's surplus cells must not push its verdict aside
+        rows = [[*cells[:width], *result, *cells[width:]] for (_, cells), result in group]
+        header = None if style == Style("tsv") else (*columns, *_added_names(columns))
         sections.append(Section(header, body_of(rows, style)))
     return sections
 
