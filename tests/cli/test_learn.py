@@ -1,0 +1,99 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import nbcli
+from nbcli.model.lock import locked
+from support import SAMPLES, mail, record, run, write
+
+MAIL = SAMPLES / "mail"
+KILLED_AT = """
+import os, signal, sys
+name, count = sys.argv.pop(1), int(sys.argv.pop(1))
+real, calls = getattr(os, name), []
+def fatal(*arguments):
+    calls.append(name)
+    if len(calls) == count:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return real(*arguments)
+setattr(os, name, fatal)
+from nbcli.__main__ import main
+main()
+"""
+
+
+def size_of(model):
+    return sum(nbcli.load(model).documents.values())
+
+
+def test_a_second_run_writes_nothing_and_a_new_label_moves(model):
+    assert run("learn", "-m", "m.npz", MAIL).stdout == b"m.npz: added 6, moved 0, skipped 0\n"
+    before = model.stat()
+    again = run("learn", "-m", "m.npz", MAIL)
+    assert (again.stdout, again.stderr) == (b"m.npz: added 0, moved 0, skipped 6\n", b"")
+    assert (model.stat().st_ino, model.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+    delivered = b"Status: RO\nX-Nbcli: spam\n" + (MAIL / "spam/prize.eml").read_bytes()
+    moved = record("learn", "-m", model, "offers=-", stdin=delivered.replace(b"\n", b"\r\n"))
+    assert (moved["added"], moved["moved"], moved["skipped"]) == (0, 1, 0)
+    assert nbcli.load(model).documents["offers"] == 1
+
+
+def test_an_empty_folder_is_a_quiet_night(model):
+    os.makedirs("Junk/cur")
+    assert not run("learn", "-m", model, "spam=Junk").stderr
+
+
+def test_twelve_learners_lose_nothing_and_a_reader_never_sees_half_a_file(model, start):
+    mails = [write(Path(f"{n}.eml"), mail(f"offer {'x' * n}")) for n in range(1, 13)]
+    learners = [start("learn", "-m", model, f"spam={path}") for path in mails]
+    sizes = []
+    for learner in learners:
+        sizes.append(size_of(model))
+        assert learner.wait(120) == 0
+    assert sizes == sorted(sizes) and size_of(model) == 372
+
+
+@pytest.mark.parametrize(
+    "call, count, size",
+    [("fchmod", 2, 360), ("replace", 1, 360), ("fsync", 2, 366)],
+    ids=["new file empty", "new file whole", "new file in place"],
+)
+def test_a_kill_leaves_one_whole_model_and_does_not_block_the_next_run(model, call, count, size):
+    command = [sys.executable, "-c", KILLED_AT, call, str(count), "learn", "-m", model, MAIL]
+    assert subprocess.run(command).returncode == -signal.SIGKILL
+    assert size_of(model) == size
+    run("learn", "-m", model, MAIL, "--lock-timeout", 0)
+    assert size_of(model) == 366 and sorted(os.listdir()) == ["m.npz", "m.npz.lock"]
+
+
+def test_a_full_disk_keeps_the_old_model(model, model_path, small_disk):
+    said = run("learn", "-m", "m.npz", MAIL, expect=1, **small_disk).stderr
+    assert said.startswith(b"nbcli: m.npz: cannot be written (File too large)")
+    assert model.read_bytes() == model_path.read_bytes()
+    assert sorted(os.listdir()) == ["m.npz", "m.npz.lock"]
+
+
+def test_a_link_shares_its_models_lock_which_readers_ignore(model):
+    os.symlink(model, "link.npz")
+    with locked(str(model)):
+        said = run("learn", "-m", "link.npz", MAIL, "--lock-timeout", 0.1, expect=1).stderr
+        assert size_of("link.npz") == 360
+    assert said.startswith(b"nbcli: link.npz: another nbcli") and b"--lock-timeout" in said
+    run("learn", "-m", "link.npz", MAIL)
+    assert os.path.islink("link.npz") and size_of(model) == 366
+
+
+def test_an_outgrown_model_gets_advice():
+    nbcli.train(["free prize", "lunch today"], ["spam", "ham"]).save("m.npz")
+    advice = b"training again would help"
+    assert advice in run("learn", "-m", "m.npz", SAMPLES / "messages.csv").stderr
+    assert advice in run("inspect", "-m", "m.npz").stderr
+
+
+def test_nbsvm_is_refused_with_the_reason():
+    nbcli.train(["free prize", "lunch today"], ["spam", "ham"], variant="nbsvm").save("m.npz")
+    assert run("learn", "-m", "m.npz", MAIL, expect=1).stderr.startswith(b"nbcli: m.npz: an nbsvm")

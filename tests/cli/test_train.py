@@ -1,0 +1,56 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from support import SAMPLES, record, run, write
+
+MAIL = SAMPLES / "mail"
+
+
+def test_the_summary_says_what_was_used_and_left_out():
+    write(Path("in.csv"), (SAMPLES / "messages.csv").read_bytes() + b",no label here\nham,\n")
+    summary = record("train", "in.csv", "-m", "m.npz", "--unsure-below", 0.8)
+    assert sum(summary["documents"].values()) == 360 and summary["accuracy"] > 0.8
+    assert summary["left_out"] == {"no label": 1, "no text": 1}
+    assert summary["tables"][0]["text_columns"] == ["text"]
+    assert summary["settings"]["unsure_below"] == 0.8
+
+
+def test_class_folders_and_labelled_paths_give_the_same_model():
+    report = run("train", MAIL, "-m", "a.npz").stdout
+    assert b"ham 3, spam 3" in report and b"\x1b" not in report
+    run("train", f"spam={MAIL}/spam", f"ham={MAIL}/ham", "-m", "b.npz")
+    assert Path("a.npz").read_bytes() == Path("b.npz").read_bytes()
+
+
+def test_like_reuses_settings_and_calibration(model):
+    old, new = record("inspect", "-m", model), record("train", MAIL, "-m", "n.npz", "--like", model)
+    assert (new["settings"], new["calibration"]) == (old["settings"], old["calibration"])
+    assert new["documents"] == {"ham": 3, "spam": 3}
+
+
+@pytest.mark.parametrize(
+    "sources, named, fix",
+    [
+        (["gone.csv"], "gone.csv: no such file", "check the path"),
+        ([f"spam={MAIL}/spam"], f"{MAIL}/spam: all documents are labelled spam", "add documents"),
+        ([f"spam={MAIL}/spam", "ham=empty"], "empty: holds no documents", "check the path"),
+    ],
+)
+def test_a_failure_is_one_message_and_keeps_the_old_model(model, model_path, sources, named, fix):
+    os.mkdir("empty")
+    (said,) = run("train", *sources, "-m", model, expect=1).stderr.decode().splitlines()
+    assert named in said and fix in said
+    assert model.read_bytes() == model_path.read_bytes()
+
+
+def test_a_file_that_is_no_model_is_not_replaced():
+    write(Path("data.csv"), "mine")
+    assert b"is not a model" in run("train", MAIL, "-m", "data.csv", expect=1).stderr
+    assert Path("data.csv").read_text() == "mine"
+
+
+def test_a_missing_folder_is_refused_before_any_reading():
+    said = run("train", "gone.csv", "-m", "no/m.npz", expect=1).stderr
+    assert said.startswith(b"nbcli: no/m.npz: its folder does not exist")
