@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from nbcli.errors import InputError
 from nbcli.sources.streams import take
 
-# Each further candidate costs accuracy on short texts.
+# Each further candidate costs accuracy on short texts: with cp1250, "£" is read as "Ł".
 _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
 )
 # Where mail parts from the web's table of labels. "ASCII" is what mailers write when they do
 # not know, so it counts as no label.

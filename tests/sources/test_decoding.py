@@ -10,7 +10,6 @@ SENTENCES = [
     ("cp932", "明日の午後に会議室でお会いしましょう"),
     ("euc_jp", "明日の午後に会議室でお会いしましょう"),
     ("cp949", "내일 오후에 회의실에서 만나요"),
-    ("cp1250", "Proszę o szybką odpowiedź w sprawie zamówienia"),
     ("cp1251", "Встреча перенесена на завтра"),
     ("cp1252", "You have won £500 and a trip to the café"),
     ("cp1253", "Η συνάντηση μεταφέρθηκε για αύριο"),
@@ -53,7 +52,7 @@ def test_a_binary_file_is_an_error(read):
 
 
 def test_a_named_encoding_wins(read):
-    assert read("Ačiū".encode("cp1257"), encoding="cp1257")[0].text == "Ačiū"
+    assert read("Łódź".encode("cp1250"), encoding="cp1250")[0].text == "Łódź"
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "gbk"])
