@@ -1,8 +1,9 @@
 """Everything that a model remembers of how to read and score. None means "choose for me"."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
 from typing import Any
 
 from nbcli.errors import SettingsError
@@ -111,24 +112,18 @@ def flag(name: str) -> str:
 
 def make_settings(given: Mapping[str, Any]) -> Settings:
     """Checked settings, from values as a command line or a caller spells them."""
-    values = {name: value for name, value in given.items() if value is not None}
-    if unknown := values.keys() - {known.name for known in fields(Settings)}:
+    values = {name: _plain(value) for name, value in given.items() if value is not None}
+    if unknown := values.keys() - ({known.name for known in fields(Settings)} - {"bin_widths"}):
         raise SettingsError(f"there is no setting called {min(unknown)}")
     variant = values.get("variant", "auto")
     for name, value in values.items():
         check_value(name, value)
+        values[name] = value = _READERS[name](value) if name in _READERS else value
         if variant in VARIANTS and variant not in _APPLIES_TO.get(name, VARIANTS) and value:
             raise SettingsError(
                 f"{flag(name)} does not apply to --variant {variant}; "
                 f"it goes with {', '.join(_APPLIES_TO[name])}"
             )
-    if "char_ngrams" in values:
-        values["char_ngrams"] = _lengths(values["char_ngrams"])
-    if "prior" in values:
-        values["prior"] = _prior(values["prior"])
-    for name, kind in values.get("columns", {}).items():
-        if kind not in COLUMN_KINDS:
-            raise SettingsError(f"--column {name}={kind}: the kinds are {', '.join(COLUMN_KINDS)}")
     if "threshold" in values and "max_false_positive_rate" in values:
         raise SettingsError("--max-false-positive-rate picks the --threshold; give one of the two")
     if variant == "bernoulli" and values.get("weighting", "binary") != "binary":
@@ -139,10 +134,10 @@ def make_settings(given: Mapping[str, Any]) -> Settings:
 def check_value(name: str, value: Any) -> None:
     if name in CHOICES and value not in CHOICES[name]:
         raise SettingsError(f"{flag(name)} takes one of {', '.join(CHOICES[name])}, not {value}")
-    if name in _RANGES and (name, value) != ("alpha", "auto"):
+    if name in _RANGES and (name, str(value)) != ("alpha", "auto"):
         low, high = _RANGES[name]
         whole = name in ("ngrams", "min_df", "select", "seed")
-        if not isinstance(value, int if whole else int | float) or not low <= value <= high:
+        if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
             kind = "whole number" if whole else "number"
             raise SettingsError(f"{flag(name)} takes a {kind} from {low} to {high:,}, not {value}")
 
@@ -161,6 +156,33 @@ def _with_defaults(settings: Settings) -> Settings:
     )
 
 
+def _plain(value: Any) -> Any:
+    """numpy's numbers as Python's, which a model file can hold."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return value
+    return int(value) if isinstance(value, Integral) else float(value)
+
+
+def name_of(label: Any) -> str:
+    """A label as text. The numbers 1 and 1.0 name one class."""
+    label = _plain(label)
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(map(str, value if several else [value]))
+
+
+def _kinds(value: Any) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise SettingsError('columns takes a mapping, as in {"hour": "categorical"}')
+    for name, kind in value.items():
+        if kind not in COLUMN_KINDS:
+            raise SettingsError(f"--column {name}={kind}: the kinds are {', '.join(COLUMN_KINDS)}")
+    return {str(name): kind for name, kind in value.items()}
+
+
 def _lengths(value: int | str | tuple[int, ...]) -> tuple[int, ...]:
     text = "-".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
     if text in ("", "0"):
@@ -172,13 +194,13 @@ def _lengths(value: int | str | tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _prior(value: str | Mapping[str, float]) -> str | dict[str, float]:
-    if value in ("empirical", "uniform"):
+    if isinstance(value, str) and value in ("empirical", "uniform"):
         return str(value)
     try:
         if isinstance(value, str):
             parts = (part.rpartition("=") for part in value.split(","))
             value = {label: float(share) for label, _, share in parts}
-        shares = {str(label).strip(): float(share) for label, share in value.items()}
+        shares = {name_of(label): float(share) for label, share in value.items()}
     except (ValueError, TypeError, AttributeError):
         shares = {}
     if shares and all(shares) and min(shares.values()) > 0 and math.fsum(shares.values()) < 1.001:
@@ -187,3 +209,13 @@ def _prior(value: str | Mapping[str, float]) -> str | dict[str, float]:
         "--prior takes empirical, uniform, or shares above 0 that add up to 1 at most, "
         "as in spam=0.3,ham=0.7"
     )
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "char_ngrams": _lengths,
+    "columns": _kinds,
+    "positive": name_of,
+    "prior": _prior,
+    "text_columns": _names,
+    **dict.fromkeys(("label_column", "id_column"), str),
+}

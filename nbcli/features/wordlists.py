@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable
+from typing import Any
 
-from nbcli.errors import InputError
+from nbcli.errors import InputError, SettingsError
 from nbcli.features.normalise import normalise
 from nbcli.sources.decoding import decode
 
@@ -25,7 +26,7 @@ def stop_words(given: WordList) -> tuple[str, ...]:
         path = os.fspath(given)
         names = [path] if os.path.exists(path) else [name.strip() for name in path.split(",")]
         given = [line for name in names for line in _stop_lines(name)]
-    return tuple(sorted({word for line in given for word in normalise(line).split()}))
+    return tuple(sorted({word for entry in _entries(given, "stopwords") for word in entry.split()}))
 
 
 def _stop_lines(name: str) -> list[str]:
@@ -39,9 +40,14 @@ def user_dictionary(given: WordList) -> tuple[str, ...]:
     """jieba's lines: a word, and optionally its frequency and tag."""
     if isinstance(given, str | os.PathLike):
         given = _lines(os.fspath(given), "give --user-dict a file with a word on each line")
-    return tuple(
-        dict.fromkeys(entry for line in given if (entry := " ".join(normalise(line).split())))
-    )
+    return tuple(dict.fromkeys(filter(None, _entries(given, "user_dict"))))
+
+
+def _entries(given: object, setting: str) -> list[str]:
+    lines: list[Any] = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(line, str) for line in lines):
+        raise SettingsError(f"{setting} takes the name of a file, or a list of words")
+    return [" ".join(normalise(line).split()) for line in lines]
 
 
 def _lines(path: str, fix: str) -> list[str]:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from nbcli.errors import InputError
-from nbcli.settings import Settings
+from nbcli.settings import Settings, name_of
 from nbcli.sources.document import Document, Row, within_limit
 from nbcli.sources.grid import cell_text
 from nbcli.sources.mail import read_mail
@@ -17,23 +17,34 @@ _MISSING = object()
 def as_document(item: Item, name: str, label: str | None, settings: Settings) -> Document:
     """A str is text, bytes are a raw mail, and a mapping is a row."""
     if isinstance(item, str):
-        return within_limit(Document(name, item, label))
+        return within_limit(Document(name, str(item), label))
     if isinstance(item, bytes):
         return read_mail(item, name, label, None)[0]
     if not isinstance(item, Mapping):
         raise InputError(f"item {name} is a {type(item).__name__}; give a str, bytes or a mapping")
-    row = Row(tuple(map(str, item)), [cell_text(value) for value in item.values()], decimal=".")
-    if settings.tabular:
-        if settings.id_column and (key := row.cell(settings.id_column.lower()).strip()):
-            name, row = key, row._replace(id_column=settings.id_column)
-        return Document(name, label=label, row=row)
-    if not settings.text_columns:
+    # Names are spelt as the table reader spells them, so that a model serves both.
+    columns = tuple(" ".join(str(column).split()) for column in item)
+    row = Row(columns, list(map(cell_text, item.values())), settings.label_column, decimal=".")
+    if not settings.tabular:
+        return within_limit(Document(name, _text_of(row, name, settings), label))
+    if settings.id_column and (key := row.cell(settings.id_column.lower()).strip()):
+        name, row = key, row._replace(id_column=settings.id_column)
+    return Document(name, label=label, row=row)
+
+
+def _text_of(row: Row, name: str, settings: Settings) -> str:
+    wanted = [column.lower() for column in settings.text_columns]
+    if not wanted:
         raise InputError(
             f"item {name} is a row, but this model classifies text; train with text_columns, "
             "or with the variant gaussian, categorical or mixed"
         )
-    text = "\n".join(row.cell(column.lower()) for column in settings.text_columns)
-    return within_limit(Document(name, text, label))
+    if set(wanted).isdisjoint(map(str.lower, row.columns)):
+        raise InputError(
+            f"item {name} has none of the text columns {', '.join(settings.text_columns)}; "
+            f"it has {', '.join(row.columns)}"
+        )
+    return "\n".join(map(row.cell, wanted))
 
 
 def as_documents(items: Item | Iterable[Item], settings: Settings) -> Iterator[Document]:
@@ -41,20 +52,26 @@ def as_documents(items: Item | Iterable[Item], settings: Settings) -> Iterator[D
 
 
 def as_labelled(
-    items: Item | Iterable[Item], labels: Iterable[Any], settings: Settings
+    items: Item | Iterable[Item], labels: Any, settings: Settings
 ) -> Iterator[Document]:
     pairs: Iterable[tuple[Any, Any]] = zip_longest(_many(items), _many(labels), fillvalue=_MISSING)
     for number, (item, label) in enumerate(pairs):
         if item is _MISSING or label is _MISSING:
             raise InputError("the texts and the labels differ in number; give one label for each")
-        if not (name := cell_text(label).strip()):
+        if isinstance(label, Iterable) and not isinstance(label, str):
+            raise InputError(
+                f"the label of item {number} is a {type(label).__name__}; give one str or number"
+            )
+        if not cell_text(label).strip():
             raise InputError(f"item {number} has no label; give it one, or leave it out")
-        yield as_document(item, str(number), name, settings)
+        yield as_document(item, str(number), name_of(label), settings)
 
 
 def is_single(given: object) -> bool:
-    return isinstance(given, str | bytes | Mapping)
+    return isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
 
 
 def _many(given: Any) -> Iterable[Any]:
+    if hasattr(given, "columns"):  # iterating would give the names of the columns
+        raise InputError('a data frame is no list; give one column, or frame.to_dict("records")')
     return [given] if is_single(given) else given

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any, overload
 
-from nbcli.errors import InputError
+from nbcli.errors import InputError, SettingsError
 from nbcli.features.columns import checked
 from nbcli.model import corrections, file
 from nbcli.model.corrections import Forgotten, Learned
@@ -14,6 +15,7 @@ from nbcli.model.inputs import Item, as_document, as_documents, as_labelled, is_
 from nbcli.model.lock import LOCK_SECONDS, locked
 from nbcli.model.scorer import Scorer
 from nbcli.model.verdicts import Prediction, judge
+from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches
 from nbcli.workers import LOCAL
@@ -28,6 +30,9 @@ class Model:
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
         self._built: Scorer | None = None
+
+    def __repr__(self) -> str:
+        return f"<nbcli.Model {self._contents.settings.variant} {self.documents}>"
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -50,13 +55,16 @@ class Model:
             found += verdicts.predictions(list(map(_readable, documents)))
         return found[0] if is_single(items) else found
 
-    def explain(self, item: Item, top: int = 12, against: str | None = None) -> Explanation:
+    def explain(self, item: Item, top: int = 12, against: Any = None) -> Explanation:
         """Steps that add up to the log odds, with the `top` largest terms (0 for all)."""
+        if not isinstance(top, Integral) or top < 0:
+            raise SettingsError(f"top takes a whole number, or 0 for all terms, not {top}")
+        against = None if against is None else name_of(against)
         settings = self._contents.settings
         document = _readable(checked(as_document(item, "0", None, settings), settings))
         return Breakdown(self._scorer(), document, against).explanation(self._contents.counts, top)
 
-    def learn(self, items: Item | Iterable[Item], labels: Iterable[Any]) -> Learned:
+    def learn(self, items: Item | Iterable[Item], labels: Any) -> Learned:
         """Adds new items, and moves those that are known under another label."""
         settings, counts = self._contents.settings, self._contents.counts
         corpus = Corpus(as_labelled(items, labels, settings))
@@ -64,9 +72,7 @@ class Model:
         self._contents, self._built = self._contents._replace(counts=counts), None
         return learned
 
-    def forget(
-        self, items: Item | Iterable[Item], labels: Iterable[Any] | None = None
-    ) -> Forgotten:
+    def forget(self, items: Item | Iterable[Item], labels: Any = None) -> Forgotten:
         """Takes away exactly what the items added. Labels only tell equal rows apart."""
         settings, counts = self._contents.settings, self._contents.counts
         documents = (
