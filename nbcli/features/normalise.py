@@ -7,13 +7,12 @@ _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
-_CYRILLIC = "аеорсухіјѕԁһԛԝӏкАВЕКМНОРСТУХІЈЅ", "aeopcyxijsdhqwlkABEKMHOPCTYXIJS"
+_CYRILLIC = "аеорсухіјѕԁһԛԝӏкАВЕКМНОРСТУХІЈЅԀҺԚԜӀ", "aeopcyxijsdhqwlkABEKMHOPCTYXIJSDHQWI"
 _GREEK = "αοριυνκΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aopiuvkABEZHIKMNOPTYX"
 _TO_LATIN = str.maketrans(_CYRILLIC[0] + _GREEK[0], _CYRILLIC[1] + _GREEK[1])
 _FOREIGN = "\u0370-\u052f"
 _LATIN = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
-# Normalising sorts each run of combining marks in quadratic time.
-_ENDLESS_MARKS = r"([^\w\x00-\x7f]{200})"
+_MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
 
 
 def normalise(text: str) -> str:
@@ -21,11 +20,19 @@ def normalise(text: str) -> str:
         return text.lower()
     text = _INVISIBLE.sub("", text)
     if len(text) > 10_000:
-        text = re.sub(_ENDLESS_MARKS, r"\1 ", text)
+        text = re.sub(f"{_MARK_LIKE}{{200}}(?={_MARK_LIKE})", _broken_up, text)
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     if re.search(f"[{_FOREIGN}](?:[{_LATIN}]|(?<=[{_LATIN}].))", text):
         text = re.sub(f"[{_LATIN}{_FOREIGN}]+", _unmasked, text)
-    return text.lower()
+    text = text.lower()
+    # The new letters may compose with a mark where the old ones did not.
+    return text if unicodedata.is_normalized("NFKC", text) else normalise(text)
+
+
+def _broken_up(match: re.Match[str]) -> str:
+    """Normalising sorts each run of combining marks in quadratic time, so a space ends it."""
+    is_mark = unicodedata.combining(unicodedata.normalize("NFKD", match[0][-1])[0])
+    return match[0] + " " if is_mark else match[0]
 
 
 def _unmasked(match: re.Match[str]) -> str:

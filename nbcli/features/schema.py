@@ -25,19 +25,16 @@ def column_kinds(
         raise InputError(f"--variant {settings.variant} classifies rows; give it a table")
     names = list({name.lower(): name for row in rows for name in row.columns}.values())
     reserved = {name.lower() for row in rows for name in (row.label_column, row.id_column) if name}
-    chosen = dict.fromkeys(map(str.lower, settings.text_columns), "text")
-    for wanted, kind in settings.columns.items():
-        if (index := find_column(names, wanted)) is None:
-            raise InputError(f"--column {wanted}: no such column; there are: {', '.join(names)}")
-        chosen[names[index].lower()] = kind
+    chosen = _chosen_kinds(names, reserved, settings)
     kinds, notes = {}, []
     for name in names:
         if name.lower() in reserved:
             continue
-        values = [value for cell in cells_of(sample, name.lower()) if (value := cell.strip())]
+        cells = [cell.strip() for cell in cells_of(sample, name.lower())]
+        values = list(filter(None, cells))
         if name.lower() in chosen:
             kinds[name] = chosen[name.lower()]
-        elif not values or _holds_row_ids(name, values):
+        elif not values or _holds_row_ids(name, cells):
             kinds[name] = "ignore"
             why = "holds row ids" if values else "is empty"
             notes.append(f"left out the column {name}, which {why}; --column overrides that")
@@ -48,16 +45,42 @@ def column_kinds(
     return kinds, notes
 
 
-def _holds_row_ids(name: str, values: list[str]) -> bool:
+def _chosen_kinds(names: list[str], reserved: set[str], settings: Settings) -> dict[str, str]:
+    def named(wanted: str, flag: str) -> str:
+        if (index := find_column(names, wanted)) is None:
+            raise InputError(f"{flag} {wanted}: no such column; there are: {', '.join(names)}")
+        return names[index].lower()
+
+    if settings.id_column:
+        named(settings.id_column, "--id-column")
+    chosen = {named(wanted, "--text-column"): "text" for wanted in settings.text_columns}
+    chosen |= {named(wanted, "--column"): kind for wanted, kind in settings.columns.items()}
+    for name in sorted(reserved):
+        if chosen.get(name, "ignore") != "ignore":
+            raise InputError(
+                f"the column {name} holds the labels or the ids, so it cannot be "
+                f"{chosen[name]} too; leave it out of --column"
+            )
+    return chosen
+
+
+def _holds_row_ids(name: str, cells: list[str]) -> bool:
+    values = list(filter(None, cells))
     distinct = len(set(values))
     if is_id_name(name) and distinct > 0.9 * len(values):
         return True
     if distinct < len(values) or len(values) < 20:
         return False
     if all(value.isdecimal() and len(value) < 20 for value in values):
-        steps = {int(after) - int(before) for before, after in pairwise(values)}
-        return min(steps) > 0 and max(steps) - min(steps) <= 1 and int(values[0]) <= 1
+        return _counts_rows([(place, int(cell)) for place, cell in enumerate(cells) if cell])
     return not is_numeric(values) and all(value.isascii() and " " not in value for value in values)
+
+
+def _counts_rows(numbers: list[tuple[int, int]]) -> bool:
+    """Whether (place, number) pairs rise evenly from 0 or 1, as row numbers do in a sample."""
+    steps = {(after - before) / (j - i) for (i, before), (j, after) in pairwise(numbers)}
+    place, first = numbers[0]
+    return min(steps) > 0 and max(steps) - min(steps) <= 1 and first <= 1 + place * max(steps)
 
 
 def _kind_of(values: list[str], variant: str) -> str:

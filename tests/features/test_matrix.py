@@ -1,0 +1,53 @@
+from collections import Counter
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nbcli.features import keys
+from nbcli.features.matrix import ranges, sort_keys, tally
+
+# Keys that differ only in their low bits take the second pass.
+KEYS = st.integers(0, 2**64 - 1) | st.integers(0, 9) | st.integers(2**63, 2**63 + 9)
+
+
+@given(st.lists(KEYS))
+def test_sorting_is_stable(values):
+    order, ordered = sort_keys(np.array(values, np.uint64))
+    assert order.tolist() == sorted(range(len(values)), key=values.__getitem__)
+    assert ordered.tolist() == sorted(values)
+
+
+@given(st.lists(st.lists(KEYS)), st.booleans())
+def test_tally_counts_each_rows_keys(documents, binary):
+    found = [key for document in documents for key in document]
+    rows = [row for row, document in enumerate(documents) for _ in document]
+    matrix, firsts = tally(
+        np.array(found, np.uint64), np.array(rows, np.int32), len(documents), binary
+    )
+    distinct = sorted(set(found))
+    assert matrix.keys.tolist() == distinct
+    assert firsts.tolist() == [found.index(key) for key in distinct]
+    counters = [Counter(set(document) if binary else document) for document in documents]
+    assert matrix.to_scipy().toarray().tolist() == [[c[key] for key in distinct] for c in counters]
+
+
+@given(st.lists(st.tuples(st.integers(0, 99), st.integers(0, 5))))
+def test_ranges_are_joined(spans):
+    starts, lengths = np.array(spans, int).reshape(-1, 2).T
+    assert ranges(starts, lengths).tolist() == [a + n for a, size in spans for n in range(size)]
+
+
+@given(st.lists(st.text()))
+def test_a_key_depends_on_its_word_alone(words):
+    expected = [
+        sum(ord(c) * 0x9E3779B97F4A7C15**n for n, c in enumerate(word, 1)) % 2**64 for word in words
+    ]
+    assert keys.keys_of(words).tolist() == expected
+
+
+@given(st.text(), st.text())
+def test_a_prefixed_key_is_the_key_of_the_joined_text(prefix, word):
+    assert keys.prefixed([prefix], np.array([0]), keys.keys_of([word])) == keys.keys_of(
+        [prefix + word]
+    )
