@@ -11,7 +11,7 @@ import numpy as np
 from nbcli.bayes.weights import Weights, dense_weights
 
 _BITS = 1074
-_FARTHEST = 1e12  # in squared standard deviations, so that every score is finite
+_FARTHEST = 1e150  # in standard deviations, so that the square is finite
 Moments = tuple[int, ...]  # n, Σx, Σx²
 
 
@@ -52,5 +52,5 @@ class Gaussian:
 def log_normal(
     values: np.ndarray, means: np.ndarray | float, variances: np.ndarray | float
 ) -> np.ndarray:
-    distances = np.minimum(np.abs(values - means) / np.sqrt(variances), _FARTHEST**0.5) ** 2
+    distances = np.minimum(np.abs(values - means) / np.sqrt(variances), _FARTHEST) ** 2
     return -0.5 * (np.log(2 * np.pi * variances) + distances)

@@ -24,6 +24,6 @@ def log_prior(
         # The other classes share what is left. One learned later brings its own share.
         others = np.where(named > 0, 0, shares)
         left = 1 - named.sum()
-        shares = named + (others * left / others.sum() if left > 1e-9 and others.any() else others)
+        shares = named + (others * left / others.sum() if left > 1e-3 and others.any() else others)
     smoothed = shares / shares.sum() * documents.sum() + alpha
     return np.log(smoothed / smoothed.sum())

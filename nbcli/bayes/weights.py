@@ -12,6 +12,7 @@ from nbcli.features.matrix import Matrix, ranges
 LOG_LIKELIHOOD = "log likelihood"  # the one view of a textbook variant
 _WORTH_IMPORTING_SCIPY = 2_000_000
 _DENSE_CLASSES = 4
+_STRONGEST_VETO = 1e12
 
 
 class View(NamedTuple):
@@ -44,7 +45,12 @@ def sparse_weights(
 
 
 def dense_weights(values: np.ndarray) -> Weights:
-    """From (features, classes) log likelihoods."""
+    """From (features, classes) log likelihoods.
+
+    They are taken relative to the best class, or a value far from all classes would round the
+    other columns' evidence away.
+    """
+    values = np.maximum(values - values.max(axis=1, keepdims=True), -_STRONGEST_VETO)
     features, classes = np.divmod(np.arange(values.size), values.shape[1])
     return Weights(np.ones(len(values)), {LOG_LIKELIHOOD: View(features, classes, values.ravel())})
 
