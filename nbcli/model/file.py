@@ -2,11 +2,11 @@
 
 import json
 import os
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, NamedTuple
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 
@@ -48,9 +48,9 @@ def check_replaceable(path: str) -> None:
 def write(path: str, contents: Contents) -> None:
     """The caller holds the lock. Equal contents give equal bytes."""
     try:
-        with replacing(path, "tmp") as file, zipfile.ZipFile(file, "w") as archive:
+        with replacing(path, "tmp") as file, ZipFile(file, "w") as archive:
             for name, array in _members(contents):
-                with archive.open(zipfile.ZipInfo(name + ".npy"), "w", force_zip64=True) as member:
+                with archive.open(ZipInfo(name + ".npy"), "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, array, allow_pickle=False)
     except OSError as error:
         raise ModelError(
@@ -90,7 +90,7 @@ def _members(contents: Contents) -> Iterator[tuple[str, np.ndarray]]:
 def read(path: str) -> Contents:
     with _opened(path) as (archive, header):
         contents = _scoring_contents(archive, header, everything=True)
-        words = archive["vocabulary"].tobytes().decode(errors="surrogatepass").split("\n")
+        words = _array(archive, "vocabulary").tobytes().decode(errors="surrogatepass").split("\n")
         ledger = _table(archive, "ledger", Table, len(contents.counts.labels))
         counts = contents.counts._replace(ledger=ledger, vocabulary=frozenset(filter(None, words)))
         return contents._replace(counts=counts)
@@ -114,7 +114,7 @@ def _settings(header: Mapping[str, Any]) -> Settings:
     return Settings(**stored)
 
 
-def _scoring_contents(archive: Any, header: Mapping[str, Any], everything: bool) -> Contents:
+def _scoring_contents(archive: ZipFile, header: Mapping[str, Any], everything: bool) -> Contents:
     settings, calibration = _settings(header), Calibration(**header["calibration"])
     labels = tuple(header["labels"])
     everything = everything or not settings.weighted or settings.select is not None
@@ -122,23 +122,32 @@ def _scoring_contents(archive: Any, header: Mapping[str, Any], everything: bool)
     for number, name in enumerate(header["families"]):
         if everything or name in weighted_families(calibration):
             tables[name] = _table(archive, f"counts{number}", Table, len(labels))
-            if f"svm{number}_keys" in archive.files:
+            if any(member.startswith(f"svm{number}_") for member in archive.namelist()):
                 svm[name] = _table(archive, f"svm{number}", SvmTable, len(labels))
     documents = np.array(header["documents"], np.int64).reshape(len(labels))
     totals = {(family, label): tuple(sums) for family, label, *sums in header["totals"]}
     return Contents(settings, Counts(labels, documents, tables, totals), calibration, svm)
 
 
-def _table(archive: Any, prefix: str, kind: Any, class_count: int) -> Any:
-    table = kind(*(archive[f"{prefix}_{field}"] for field in kind._fields))
+def _table(archive: ZipFile, prefix: str, kind: Any, class_count: int) -> Any:
+    table = kind(*(_array(archive, f"{prefix}_{field}") for field in kind._fields))
     sound = table.keys.dtype == EMPTY.keys.dtype and table.classes.max(initial=0) < class_count
     if not sound or any(column.shape != (len(table.keys),) for column in table):
         raise ValueError(f"{prefix} is inconsistent")
     return table
 
 
+def _array(archive: ZipFile, name: str) -> np.ndarray:
+    """Unlike `np.load`, this reads to the member's end, which is where its checksum is tested."""
+    with archive.open(name + ".npy") as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):
+            raise ValueError(f"{name} is longer than it says")
+    return array
+
+
 @contextmanager
-def _opened(path: str) -> Iterator[tuple[Any, Mapping[str, Any]]]:
+def _opened(path: str) -> Iterator[tuple[ZipFile, Mapping[str, Any]]]:
     retrain = "restore it from a backup, or train it again"
     foreign = ModelError(f"{path}: is not an nbcli model; give -m a file that `nbcli train` wrote")
     try:
@@ -151,14 +160,15 @@ def _opened(path: str) -> Iterator[tuple[Any, Mapping[str, Any]]]:
         with file:
             if not b"PK".startswith(file.peek(2)[:2]):
                 raise foreign
-            with np.load(file, allow_pickle=False) as archive:
-                if _MARK not in archive.files:
+            with ZipFile(file) as archive:
+                if _MARK + ".npy" not in archive.namelist():
                     raise foreign
-                if archive[_MARK] > FORMAT_VERSION:
+                if _array(archive, _MARK) > FORMAT_VERSION:
                     raise ModelError(
                         f"{path}: is in a newer model format; upgrade nbcli to read it"
                     )
-                header = json.loads(archive["header"].tobytes())
+                archive.getinfo("vocabulary.npy")  # the last member, so the list of them is whole
+                header = json.loads(_array(archive, "header").tobytes())
                 if header["tokenizer"] > TOKENIZER_VERSION:
                     raise ModelError(f"{path}: needs a newer tokenizer; upgrade nbcli to read it")
                 yield archive, header

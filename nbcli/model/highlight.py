@@ -1,6 +1,7 @@
 """The message as it was written, in pieces that carry their evidence."""
 
 import unicodedata
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -60,13 +61,31 @@ def _pieces(breakdown: Breakdown, tokens: Tokens | None, origin: int, written: s
 def _aligned(written: str) -> tuple[str, np.ndarray]:
     """The text to show, and where in it each position of the normalised text lies."""
     plain = normalise(written)
-    if not written.isascii():
-        # A letter and its combining marks are normalised together.
-        cuts = [i for i, c in enumerate(written) if not (i and unicodedata.combining(c))]
-        cuts.append(len(written))
-        sizes = [len(normalise(written[a:b])) for a, b in pairwise(cuts)]
-        ends = list(accumulate(sizes, initial=0))
-        if ends[-1] == len(plain):
-            return written, np.array(cuts)[np.searchsorted(ends, np.arange(len(plain) + 1))]
-        written = plain
-    return written, np.arange(len(plain) + 1)
+    positions = np.arange(len(plain) + 1)
+    if written.isascii():
+        return written, positions
+    cuts = [0]
+    for index in range(1, len(written)):
+        if not _joins(written, cuts[-1], index):
+            cuts.append(index)
+    cuts.append(len(written))
+    ends = list(accumulate((_size(written[a:b]) for a, b in pairwise(cuts)), initial=0))
+    if ends[-1] != len(plain):
+        return plain, positions
+    return written, np.array(cuts)[np.searchsorted(ends, positions)]
+
+
+def _joins(written: str, start: int, index: int) -> bool:
+    """Whether the character at `index` is normalised as one with those from `start` on."""
+    character = written[index]
+    if character.isascii():
+        return False
+    if unicodedata.category(character)[0] == "M" or not _size(character):
+        return True
+    before = written[start:index]
+    return _size(before + character) != _size(before) + _size(character)
+
+
+@lru_cache(1 << 16)
+def _size(written: str) -> int:
+    return len(normalise(written))

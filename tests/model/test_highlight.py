@@ -1,0 +1,53 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from examples import MAILS, ROWS, TEXTS, document_of, sample_contents
+from nbcli.model.explain import Breakdown
+from nbcli.model.highlight import highlights
+from nbcli.model.scorer import Scorer
+
+AWKWARD = "aJİΣ' \r\n\u0301\u030c\u200bасｶﾞ\u1100\u1161\u11a8\u0bc6\u0bbeﬁ½免费😀\ufe0f"
+
+
+def breakdown_of(item, variant="auto"):
+    contents = sample_contents(variant)
+    return Breakdown(Scorer(*contents), document_of(item, contents))
+
+
+def joined(fields):
+    return [(name, "".join(text for text, _ in pieces)) for name, pieces in fields]
+
+
+@settings(max_examples=300)
+@given(st.text() | st.text(AWKWARD) | st.sampled_from(TEXTS))
+def test_pieces_join_back_to_the_text(text):
+    assert joined(highlights(breakdown_of(text, "multinomial"))) == [("", text)]
+
+
+@pytest.mark.parametrize("variant", ["auto", "bernoulli"])
+def test_a_mails_pieces_hold_its_fields_and_all_its_evidence(variant):
+    for item in MAILS:
+        breakdown = breakdown_of(item, variant)
+        document, fields = breakdown.document, highlights(breakdown)
+        expected = [*document.headers, ("subject", document.subject), ("", document.text)]
+        assert joined(fields) == expected
+        evidence = sum(value for _, pieces in fields for _, value in pieces)
+        assert evidence == pytest.approx(sum(breakdown.terms.values()))
+
+
+@pytest.mark.parametrize(
+    "before", ["", "ﬃ½ ", "ｶﾞｲﾄﾞ ", unicodedata.normalize("NFD", "한글 é "), "━" * 10_001], ids=len
+)
+@pytest.mark.parametrize("word", ["FREE", "ＦＲＥＥ", "fr\u200bее"])
+def test_evidence_lies_on_the_word_as_it_was_written(before, word):
+    ((_, pieces),) = highlights(breakdown_of(f"{before} {word} qqq", "multinomial"))
+    assert [text for text, value in pieces if value][-1] == word
+
+
+def test_a_row_is_shown_by_column():
+    fields = highlights(breakdown_of(ROWS[0], "mixed"))
+    assert joined(fields) == [(name, cell) for name, cell in ROWS[0].items() if name != "id"]
+    assert all(any(value for _, value in pieces) for _, pieces in fields)
