@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbcli.analysis import metrics
-from nbcli.analysis.folds import deal, ranks_in_class
-from nbcli.analysis.training import check_classes, settle, train
+from nbcli.analysis.folds import deal, identities, ranks_in_class
+from nbcli.analysis.training import fit, settle, with_classes
 from nbcli.bayes.counts import class_numbers
 from nbcli.errors import InputError
 from nbcli.model.calibration import log_odds_against_rest
@@ -64,11 +64,12 @@ def make_folds(
 ) -> tuple[Folds, Settings, list[str]]:
     """The folds, the settings for them, and notes.
 
-    Only a table's column kinds are taken from the whole corpus: they say how to read it.
+    Only the positive class and a table's column kinds are taken from the whole corpus: they say
+    how to read it.
     """
-    check_classes(corpus)
+    settings = with_classes(settings, corpus)
     settled, notes = settle(corpus, settings)
-    digests = digest_corpus(corpus, settled, work)
+    digests = identities(digest_corpus(corpus, settled, work), corpus.classes, settled)
     ranks, owners = ranks_in_class(digests, corpus.classes, settings.seed)
     numbers = deal(ranks, owners, count)
     return Folds(corpus, numbers, ranks), replace(settings, columns=settled.columns), notes
@@ -82,7 +83,7 @@ def cross_validate(
     total = len(np.unique(folds.numbers))
     for training, test in folds.splits(share):
         work.progress("Cross-validating", len(outcomes), total)
-        contents = train(training, settings, work).contents
+        contents = fit(training, settings, work).contents
         outcomes.append(test_model(contents, test, folds.corpus.labels, work, mistakes))
     return outcomes, contents.settings
 

@@ -3,7 +3,23 @@
 import numpy as np
 
 from nbcli.features import keys
-from nbcli.features.matrix import ranges
+from nbcli.features.matrix import changes, ranges
+from nbcli.settings import Settings
+
+
+def identities(digests: np.ndarray, classes: np.ndarray, settings: Settings) -> np.ndarray:
+    """Digests that are equal only for true copies.
+
+    Rows of numbers and categories are often equal by chance. Holding all of those out together
+    would test a model only on rows unlike any that it knows.
+    """
+    if not settings.tabular or settings.id_column or "text" in settings.columns.values():
+        return digests
+    order = np.lexsort((classes, digests))
+    sizes = np.diff(np.flatnonzero(changes(digests[order])), append=len(order))
+    repeats = np.empty(len(order), np.uint64)
+    repeats[order] = ranges(np.zeros_like(sizes), sizes)
+    return keys.paired(repeats, digests)
 
 
 def ranks_in_class(

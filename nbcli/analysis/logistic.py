@@ -21,9 +21,9 @@ def logistic_regression(
     labels = folds.corpus.labels
     results = []
     for training, test in folds.splits(share):
-        inputs = _inputs([*training, *test], len(training), settings)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
+            inputs = _inputs([*training, *test], len(training), settings)
             model = LogisticRegression(C=1 if settings.tabular else 30, max_iter=200)
             model.fit(inputs[: len(training)], training.classes)
         probabilities = np.zeros((len(test), len(labels)))

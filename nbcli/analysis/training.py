@@ -8,9 +8,11 @@ import numpy as np
 
 from nbcli.analysis import calibrate
 from nbcli.analysis.correlation import correlation_warnings
+from nbcli.analysis.folds import identities
 from nbcli.analysis.heldout import TOTAL, Sample, draw_sample, held_out_evidence, train_svm
 from nbcli.analysis.metrics import log_loss
 from nbcli.bayes.counts import Counts
+from nbcli.bayes.selection import selected
 from nbcli.errors import InputError, SettingsError
 from nbcli.features.schema import bin_width, column_kinds
 from nbcli.features.wordlists import stop_words, user_dictionary
@@ -48,17 +50,21 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
 
 
 def train(corpus: Corpus, settings: Settings, work: Work) -> Trained:
-    check_classes(corpus)
+    return fit(corpus, with_classes(settings, corpus), work)
+
+
+def fit(corpus: Corpus, settings: Settings, work: Work) -> Trained:
+    """For settings that have passed `with_classes`. A fold may lack a class that they name."""
     settings, notes = settle(corpus, settings)
-    settings = _with_classes(settings, corpus)
     counts, digests = count_corpus(corpus, settings, work)
-    sample = draw_sample(corpus, digests, settings)
+    _check_features(counts, settings)
+    sample = draw_sample(corpus, identities(digests, corpus.classes, settings), settings)
     tuner = _Tuner(counts, settings, sample, work)
     svm = train_svm(counts, settings, sample)
     if svm and sample.copies.sum() < len(corpus):
         notes.append(f"the SVM was fitted on a sample of {len(sample.documents):,} documents")
     if settings.tabular:
-        tuner.warnings += correlation_warnings(sample.documents, sample.classes, settings)
+        tuner.warnings += correlation_warnings(corpus, settings)
     if settings.alpha == 0:
         tuner.warnings.append(
             "with --alpha 0, a feature with a zero count in a class all but rules that class out; "
@@ -95,6 +101,13 @@ def check_classes(corpus: Corpus) -> None:
     check_labels(corpus.labels)
 
 
+def _check_features(counts: Counts, settings: Settings) -> None:
+    tables = selected(counts, settings.min_df, None).tables.values()
+    if not settings.tabular and not any(len(table.keys) for table in tables):
+        fix = "lower --min-df" if counts.tables else "check --text-column and --stopwords"
+        raise InputError(f"the documents leave no features to learn from; {fix}")
+
+
 def settle(corpus: Corpus, settings: Settings) -> tuple[Settings, list[str]]:
     """The settings with every choice about features made, and notes on those choices."""
     if settings.char_ngrams is None:
@@ -110,8 +123,9 @@ def settle(corpus: Corpus, settings: Settings) -> tuple[Settings, list[str]]:
     return replace(settings, bin_widths={name: bin_width(rows, name) for name in numeric}), notes
 
 
-def _with_classes(settings: Settings, corpus: Corpus) -> Settings:
+def with_classes(settings: Settings, corpus: Corpus) -> Settings:
     """Checks the labels that the settings name, and fixes the positive class for good."""
+    check_classes(corpus)
     labels, sizes = corpus.labels, np.bincount(corpus.classes)
     if isinstance(settings.prior, Mapping):
         named = {class_number(label, labels, "--prior") for label in settings.prior}
@@ -145,20 +159,28 @@ class _Tuner:
             self._calibrate(total)
         scorer = self._scorer(self.settings)
         verdicts = decide(scorer, scorer.finish(total), np.ones(len(total), bool))
-        self.accuracy = float(np.average(verdicts.best == sample.classes, weights=self.importance))
-        if settings.max_false_positive_rate is not None:
-            positive = required_positive(settings, counts.labels, counts.documents, "a threshold")
+        best = self._best(verdicts.scores)
+        self.accuracy = float(np.average(best == sample.classes, weights=self.importance))
+        positive = positive_class(settings, counts.labels, counts.documents)
+        if settings.max_false_positive_rate is not None and positive is not None:
             negatives = verdicts.probabilities[sample.classes != positive, positive]
             threshold, warning = calibrate.threshold_for(
                 settings.max_false_positive_rate, negatives
             )
             self.settings = replace(self.settings, threshold=threshold)
             self.warnings += [warning] if warning else []
-        if never := [counts.labels[c] for c in np.setdiff1d(range(len(sizes)), verdicts.best)]:
+        if never := [counts.labels[c] for c in np.setdiff1d(range(len(sizes)), best)]:
             self.warnings.append(
                 f"never predicted in cross-validation: {', '.join(never)}; "
                 "add more documents of each, or try --prior uniform"
             )
+
+    def _best(self, scores: np.ndarray) -> np.ndarray:
+        """Holding out a class's only document leaves nothing to predict that class from."""
+        classes, scores = self.sample.classes, scores.copy()
+        alone = np.flatnonzero(np.bincount(classes)[classes] == 1)
+        scores[alone, classes[alone]] = -np.inf
+        return scores.argmax(axis=1)
 
     def _scorer(self, settings: Settings) -> Scorer:
         """For the steps that follow the evidence, which need no tables."""
@@ -188,7 +210,7 @@ class _Tuner:
             return totals[0]
         for alpha, total in zip(_ALPHAS, totals, strict=True):
             scores = self._scorer(settings).finish(total)
-            accuracy = float(np.average(scores.argmax(axis=1) == classes, weights=self.importance))
+            accuracy = float(np.average(self._best(scores) == classes, weights=self.importance))
             loss = log_loss(softmax(scores), classes)
             self.alphas.append({"alpha": alpha, "accuracy": accuracy, "log_loss": loss})
         best = min(

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from examples import as_rows, model_of, probabilities, trained
+from nbcli.analysis.calibrate import threshold_for
+from nbcli.analysis.metrics import probability_metrics
+
+
+def echoed(class_count, size, seed):
+    """One measurement in five columns, so that naive Bayes is five times too sure."""
+    random = np.random.default_rng(seed)
+    classes = random.integers(class_count, size=size)
+    return as_rows(np.tile(random.normal(classes)[:, None], 5).round(3)), classes
+
+
+def test_platt_undoes_evidence_that_is_counted_five_times():
+    result = trained(*echoed(2, 1500, 0), variant="gaussian", calibrate="platt")
+    assert result.contents.calibration.scale == pytest.approx(1 / 5, rel=0.1)
+
+
+@pytest.mark.parametrize("class_count", [2, 4])
+@pytest.mark.parametrize("calibrate", ["platt", "isotonic"])
+def test_calibration_makes_probabilities_true(calibrate, class_count):
+    fresh, truth = echoed(class_count, 2000, 1)
+
+    def error(calibrate):
+        model = model_of(*echoed(class_count, 1000, 0), variant="gaussian", calibrate=calibrate)
+        return probability_metrics(probabilities(model, fresh), truth)["calibration_error"]
+
+    assert error(calibrate) < 0.05 < 0.15 < error("none")
+
+
+@pytest.mark.parametrize("calibrate", ["platt", "isotonic"])
+def test_calibration_keeps_the_order_and_is_never_certain(calibrate):
+    rows = [{"x": x + 100 * (n % 2)} for n, x in enumerate(np.repeat(np.arange(20), 2))]
+    model = model_of(rows, [0, 1] * 20, variant="gaussian", calibrate=calibrate)
+    shares = probabilities(model, [{"x": x} for x in (-1e6, 0, 50, 70, 120, 1e6)])[:, 1]
+    assert (np.diff([0, *shares, 1]) > 0).all()
+
+
+def test_too_few_documents_are_not_calibrated():
+    result = trained(["a", "b", "c", "d"], list("xxyy"), variant="multinomial", calibrate="platt")
+    assert any(warning.startswith("not calibrated") for warning in result.warnings)
+
+
+@pytest.mark.parametrize(("rate", "size"), [(0.01, 99), (0.01, 1000), (0.1, 35)])
+def test_a_threshold_keeps_its_rate_on_fresh_negatives(rate, size):
+    found = [threshold_for(rate, draw) for draw in np.random.default_rng(0).random((2000, size))]
+    # A fresh uniform negative passes with the chance 1 - threshold.
+    assert 0.75 * rate < np.mean([1 - threshold for threshold, _ in found]) < 1.06 * rate
+    assert not any(warning for _, warning in found)
+
+
+def test_too_few_negatives_are_reported():
+    threshold, warning = threshold_for(0.001, np.linspace(0, 0.8, 50))
+    assert threshold > 0.8
+    assert "999 held-out negatives, and there are 50" in warning
+
+
+def test_a_trained_model_keeps_its_false_positive_rate():
+    settings = {"variant": "gaussian", "positive": 1, "max_false_positive_rate": 0.05}
+    model = model_of(*echoed(2, 2000, 0), **settings)
+    fresh, truth = echoed(2, 4000, 1)
+    flagged = np.array([each.verdict == "1" for each in model.predict(fresh)])
+    assert flagged[truth == 0].mean() == pytest.approx(0.05, abs=0.02)

@@ -1,0 +1,123 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+from examples import ROW_LABELS, ROWS, corpus_of, topics, trained
+from nbcli import InputError
+from nbcli.analysis import comparison, evaluation
+from nbcli.analysis.training import settings_from
+from nbcli.workers import LOCAL
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def folded(items, labels, count=5, **given):
+    settings = settings_from({"variant": "multinomial"} | given)
+    return evaluation.make_folds(corpus_of(items, labels, settings), settings, count, LOCAL)[:2]
+
+
+def cross_validated(items, labels, mistakes=0, **given):
+    folds, settings = folded(items, labels, **given)
+    outcomes, settings = evaluation.cross_validate(folds, settings, LOCAL, mistakes)
+    return evaluation.report(outcomes, folds.corpus.labels, settings, mistakes)
+
+
+def test_nothing_is_learned_from_the_test_fold():
+    texts, labels = topics(3, 90)
+    folds, settings = folded(texts, labels, min_df=8, ngrams=2)
+    outcomes, _ = evaluation.cross_validate(folds, settings, LOCAL)
+    peer = make_pipeline(CountVectorizer(min_df=8, ngram_range=(1, 2)), MultinomialNB())
+    split = PredefinedSplit(folds.numbers)
+    expected = cross_val_predict(peer, texts, labels, cv=split, method="predict_proba")
+    for fold, outcome in enumerate(outcomes):
+        np.testing.assert_allclose(outcome.probabilities, expected[folds.numbers == fold])
+
+
+def test_copies_do_not_vouch_for_each_other():
+    report = cross_validated([f"word{n}" for n in range(20)] * 3, ["a", "b"] * 30)
+    assert (report["unsure"], report["error_when_sure"]) == (1, None)
+
+
+def test_equal_rows_of_categories_are_spread_over_the_folds():
+    rows = [{"colour": "red"}, {"colour": "blue"}] * 10
+    assert cross_validated(rows, ["a", "b"] * 10, variant="categorical")["accuracy"] == 1
+
+
+def test_every_fold_has_the_same_positive_class():
+    # Which class is the rarer differs between the training sides of these folds.
+    texts, labels = topics(2, 22)
+    report = cross_validated(texts, labels, threshold=0)
+    assert report["classes"][report["positive"]]["recall"] == 1
+    assert report["accuracy"] == 0.5
+
+
+@pytest.mark.parametrize(
+    "settings", [{"prior": "rare=0.1"}, {"positive": "rare", "max_false_positive_rate": 0.2}]
+)
+def test_a_setting_may_name_a_class_that_one_fold_lacks(settings):
+    texts, labels = topics(2, 30)
+    report = cross_validated([*texts, "ba gu"], [*labels, "rare"], **settings)
+    assert report["classes"]["rare"] == {"precision": 0, "recall": 0, "f1": 0, "support": 1}
+
+
+def test_too_few_documents_to_cross_validate():
+    with pytest.raises(InputError, match="two distinct documents each"):
+        cross_validated(["one", "two", "three"], list("aab"))
+
+
+def test_a_wrong_label_leads_the_mistakes():
+    texts = [f"{words} {n}" for n in range(10) for words in ("lunch notes", "cash prize")]
+    report = cross_validated([*texts, "prize prize cash"], ["ham", "spam"] * 10 + ["ham"], 3)
+    (mistake,) = report["mistakes"]
+    assert (mistake["id"], mistake["truth"], mistake["label"]) == ("20", "ham", "spam")
+    assert [word["name"] for word in mistake["words"]] == ["prize", "cash"]
+
+
+def test_a_class_that_the_model_lacks_counts_as_errors():
+    contents = trained(["lunch", "cash"], ["b", "c"], variant="multinomial").contents
+    corpus = corpus_of(["lunch", "lunch", "cash"], list("abc"), contents.settings)
+    outcome = evaluation.test_model(contents, corpus, corpus.labels, LOCAL, 5)
+    report = evaluation.report([outcome], corpus.labels, contents.settings, 5)
+    assert report["confusion"]["a"] == {"a": 0, "b": 1, "c": 0}
+    assert report["accuracy"] == pytest.approx(2 / 3)
+    json.dumps(report, allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("examples", "variant", "names"),
+    [
+        (topics(3, 60), "bernoulli", {"auto", "nbsvm", "multinomial", "complement"}),
+        ((ROWS[:120], ROW_LABELS[:120]), "mixed", {"mixed (kde)", "categorical"}),
+    ],
+    ids=["text", "table"],
+)
+def test_variants_are_compared_on_the_same_folds(examples, variant, names):
+    found = comparison.compared(*folded(*examples, 2, variant=variant), LOCAL, True, True)
+    first, *others = found["comparison"]
+    assert first["name"] == variant
+    assert first["accuracy"] == cross_validated(*examples, count=2, variant=variant)["accuracy"]
+    assert {row["name"] for row in others} == {*names, "logistic regression"}
+    for row in found["comparison"]:
+        curve = found["learning_curve"][row["name"]]
+        sizes = [point["documents"] for point in curve]
+        assert sizes == sorted(set(sizes))
+        assert sizes[0] < sizes[-1] == len(examples[0]) / 2
+        assert curve[-1]["error"] == 1 - row["accuracy"] < 0.45
+    json.dumps(found, allow_nan=False)
+
+
+def test_more_documents_lower_the_learning_curve():
+    found = comparison.compared(*folded(*topics(6, 400)), LOCAL, False, True)
+    first, *_, last = found["learning_curve"]["multinomial"]
+    assert first["error"] > last["error"] + 0.1
+
+
+def test_a_comparison_survives_a_column_that_a_fold_lacks():
+    rows = [{"x": n % 2 + n / 100, "y": None if n else 0.5} for n in range(20)]
+    found = comparison.compared(*folded(rows, [0, 1] * 10, variant="gaussian"), LOCAL, True, False)
+    assert found["comparison"][-1]["accuracy"] == 1

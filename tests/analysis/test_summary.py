@@ -1,0 +1,44 @@
+from examples import trained
+from nbcli.analysis import summary
+from support import mail
+
+MAILS = [
+    mail("prize cash , the", "Prize"),
+    mail("prize 免费领取 , the"),
+    mail("lunch the"),
+    mail("lunch notes the"),
+]
+LABELS = ["spam", "spam", "ham", "ham"]
+
+
+def test_telling_words_are_lopsided_common_and_readable():
+    telling = summary.telling_words(trained(MAILS, LABELS).contents.counts, 0)
+    assert [words[0]["word"] for words in telling.values()] == ["lunch", "prize"]
+    assert {",", "the"}.isdisjoint(each["word"] for words in telling.values() for each in words)
+
+
+def test_a_word_is_looked_up_in_every_field_and_cut_if_need_be():
+    contents = trained(MAILS, LABELS).contents
+    assert summary.look_up(contents, "PRIZE") == {
+        "prize": {"ham": 0, "spam": 2},
+        "subject:prize": {"ham": 0, "spam": 1},
+    }
+    assert list(summary.look_up(contents, "免费领取")) == ["免费", "领取"]
+    assert summary.look_up(contents, "zebra") == {"zebra": {"ham": 0, "spam": 0}}
+
+
+def test_only_a_fitted_model_outgrows_its_training():
+    def advice(variant, growth):
+        contents = trained(MAILS, LABELS, variant=variant).contents
+        counts = contents.counts._replace(documents=contents.counts.documents * growth)
+        return summary.retraining_advice(contents._replace(counts=counts))
+
+    assert "grown to 12 documents from the 4" in advice("auto", 3)
+    assert advice("auto", 1) is advice("multinomial", 3) is None
+
+
+def test_categories_are_counted_by_class():
+    rows = [{"Colour": colour} for colour in ("Red", "red", "", "a=b")]
+    columns = summary.column_parameters(trained(rows, LABELS, variant="categorical").contents)
+    values = {"a=b": {"ham": 1, "spam": 0}, "red": {"ham": 0, "spam": 2}}
+    assert columns == {"Colour": {"kind": "categorical", "values": values}}
