@@ -12,6 +12,7 @@ _GREEK = "αοριυνκΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aopiuvkABEZHIKMNOPTYX"
 _TO_LATIN = str.maketrans(_CYRILLIC[0] + _GREEK[0], _CYRILLIC[1] + _GREEK[1])
 _FOREIGN = "\u0370-\u052f"
 _LATIN = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
+_ACCENTS = "\u0300-\u036f"
 _MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
 
 
@@ -22,8 +23,8 @@ def normalise(text: str) -> str:
     if len(text) > 10_000:
         text = re.sub(f"{_MARK_LIKE}{{200}}(?={_MARK_LIKE})", _broken_up, text)
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    if re.search(f"[{_FOREIGN}](?:[{_LATIN}]|(?<=[{_LATIN}].))", text):
-        text = re.sub(f"[{_LATIN}{_FOREIGN}]+", _unmasked, text)
+    if re.search(f"[{_FOREIGN}](?:[{_ACCENTS}]*[{_LATIN}]|(?<=[{_LATIN}{_ACCENTS}].))", text):
+        text = re.sub(f"[{_LATIN}{_FOREIGN}{_ACCENTS}]+", _unmasked, text)
     text = text.lower()
     # The new letters may compose with a mark where the old ones did not.
     return text if unicodedata.is_normalized("NFKC", text) else normalise(text)

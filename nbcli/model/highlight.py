@@ -70,7 +70,7 @@ def _aligned(written: str) -> tuple[str, np.ndarray]:
             cuts.append(index)
     cuts.append(len(written))
     ends = list(accumulate((_size(written[a:b]) for a, b in pairwise(cuts)), initial=0))
-    if ends[-1] != len(plain):
+    if ends[-1] != len(plain):  # as when an accent composes only once a disguise is off
         return plain, positions
     return written, np.array(cuts)[np.searchsorted(ends, positions)]
 
@@ -80,10 +80,15 @@ def _joins(written: str, start: int, index: int) -> bool:
     character = written[index]
     if character.isascii():
         return False
-    if unicodedata.category(character)[0] == "M" or not _size(character):
+    if not _size(character) or _is_mark(character):
         return True
     before = written[start:index]
     return _size(before + character) != _size(before) + _size(character)
+
+
+@lru_cache(1 << 16)
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(normalise(character)[0]).startswith("M")
 
 
 @lru_cache(1 << 16)

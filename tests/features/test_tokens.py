@@ -69,7 +69,7 @@ def test_disguises_come_off(disguised):
     assert normalise(f"a {disguised} gift") == "a free gift"
 
 
-@pytest.mark.parametrize("text", ["сор and ореха", "wifiсеть", "ο και a"])
+@pytest.mark.parametrize("text", ["сор and ореха", "wifiсеть", "wifiсе\u0301ть", "ο και a"])
 def test_real_cyrillic_and_greek_stay(text):
     assert normalise(text) == text
 

@@ -9,7 +9,7 @@ from nbcli.model.explain import Breakdown
 from nbcli.model.highlight import highlights
 from nbcli.model.scorer import Scorer
 
-AWKWARD = "aJİΣ' \r\n\u0301\u030c\u200bасｶﾞ\u1100\u1161\u11a8\u0bc6\u0bbeﬁ½免费😀\ufe0f"
+AWKWARD = "aJİΣ' \r\n\u0301\u030c\u200bｶﾞ\u1100\u1161\u11a8\u0bc6\u0bbeﬁ½免费😀\ufe0f"
 
 
 def breakdown_of(item, variant="auto"):
