@@ -21,6 +21,7 @@ CHOICES = {
 COLUMN_KINDS = ("numeric", "categorical", "text", "ignore")
 VERDICT_SETTINGS = ("positive", "threshold", "unsure_below")
 UNSURE = "unsure"
+CHAR_NGRAMS = (1, 5)
 
 _TEXT = (*WEIGHTED, *TEXTBOOK)
 _APPLIES_TO = {
@@ -29,6 +30,7 @@ _APPLIES_TO = {
     **dict.fromkeys(("var_smoothing", "shrinkage", "density"), ("gaussian", "mixed")),
     "columns": TABULAR,
 }
+_DERIVED = {"bin_widths", "subject_char_ngrams"}
 _RANGES = {
     **dict.fromkeys(("alpha", "prior_alpha", "var_smoothing"), (0, 10**9)),
     **dict.fromkeys(("threshold", "unsure_below", "max_false_positive_rate", "shrinkage"), (0, 1)),
@@ -44,6 +46,7 @@ class Settings:
     # What a document adds to the counts.
     ngrams: int | None = None
     char_ngrams: tuple[int, ...] | None = None  # (shortest, longest), or () for none
+    subject_char_ngrams: tuple[int, ...] = ()  # follows from the variant and char_ngrams
     weighting: str | None = None
     stopwords: tuple[str, ...] = ()
     user_dict: tuple[str, ...] = ()
@@ -96,7 +99,7 @@ class Settings:
         return {
             "--variant": kind,
             "--ngrams": self.ngrams,
-            "--char-ngrams": self.char_ngrams,
+            "--char-ngrams": (self.char_ngrams, self.subject_char_ngrams),
             "--weighting": "binary" if self.binary else "count",
             "--stopwords": self.stopwords,
             "--user-dict": self.user_dict,
@@ -113,7 +116,7 @@ def flag(name: str) -> str:
 def make_settings(given: Mapping[str, Any]) -> Settings:
     """Checked settings, from values as a command line or a caller spells them."""
     values = {name: _plain(value) for name, value in given.items() if value is not None}
-    if unknown := values.keys() - ({known.name for known in fields(Settings)} - {"bin_widths"}):
+    if unknown := values.keys() - ({known.name for known in fields(Settings)} - _DERIVED):
         raise SettingsError(f"there is no setting called {min(unknown)}")
     variant = values.get("variant", "auto")
     for name, value in values.items():
@@ -145,8 +148,10 @@ def check_value(name: str, value: Any) -> None:
 def _with_defaults(settings: Settings) -> Settings:
     weighted, variant = settings.weighted, settings.variant
     no_prior = variant == "complement" and settings.calibrate == "none"
+    pinned = CHAR_NGRAMS if settings.char_ngrams is None else settings.char_ngrams
     return replace(
         settings,
+        subject_char_ngrams=pinned if weighted else (),
         ngrams=settings.ngrams or (2 if weighted else 1),
         char_ngrams=settings.char_ngrams if weighted else settings.char_ngrams or (),
         weighting=settings.weighting

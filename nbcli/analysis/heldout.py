@@ -131,11 +131,11 @@ def _families(documents: Sequence[Document], settings: Settings) -> dict[str, Fa
 
 
 def train_svm(counts: Counts, settings: Settings, sample: Sample) -> Mapping[str, SvmTable]:
-    if settings.variant != "nbsvm" or not sample.documents:
+    if settings.variant != "nbsvm":
         return {}
     counts = selected(counts, settings.min_df, settings.select)
     families = {
         name: (Weighted(counts, name, (), None, False), family.keys, flat(family))
         for name, family in _families(sample.documents, settings).items()
     }
-    return fit_svm(families, sample.classes, len(counts.labels))
+    return fit_svm(families, sample.classes, len(counts.labels)) if families else {}

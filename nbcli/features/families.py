@@ -15,7 +15,6 @@ from nbcli.settings import Settings
 from nbcli.sources.document import Document
 
 POOLED = "terms"  # the textbook variants' one family
-_SUBJECT_GRAMS = (1, 5)
 
 
 class Family(NamedTuple):
@@ -39,9 +38,15 @@ def family_names(settings: Settings) -> list[str]:
         return [name.lower() for name in settings.used_columns()]
     if not settings.weighted:
         return [POOLED]
-    absent = {"pairs": settings.ngrams == 1, "characters": not settings.char_ngrams}
-    names = ("words", "pairs", "characters", "subject", "subject characters", "headers")
-    return [name for name in names if not absent.get(name)]
+    used = {
+        "words": True,
+        "pairs": settings.ngrams != 1,
+        "characters": settings.char_ngrams,
+        "subject": True,
+        "subject characters": settings.subject_char_ngrams,
+        "headers": True,
+    }
+    return [name for name in used if used[name]]
 
 
 class Features:
@@ -118,12 +123,12 @@ class Features:
                 return self._tally(_singles(self.body))
             case "pairs":
                 return self._tally(_pairs(self.body, ngrams))
-            case "characters" if settings.char_ngrams:
-                return self._chunks(self.body, settings.char_ngrams)
+            case "characters":
+                return self._chunks(self.body, settings.char_ngrams or ())
             case "subject" if self.subject:
                 return self._tally(_singles(self.subject) + _pairs(self.subject, ngrams))
             case "subject characters" if self.subject:
-                return self._chunks(self.subject, _SUBJECT_GRAMS)
+                return self._chunks(self.subject, settings.subject_char_ngrams)
             case "headers" if self.headers:
                 return self._tally([occurrences.words(self.headers)])
             case "terms":

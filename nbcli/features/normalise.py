@@ -19,6 +19,12 @@ _MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
 def normalise(text: str) -> str:
     if text.isascii():
         return text.lower()
+    # Most lines of most mail are ASCII, or would be but for a no-break space.
+    lines = text.replace("\xa0", " ").split("\n")
+    return "\n".join([line.lower() if line.isascii() else _normalise_line(line) for line in lines])
+
+
+def _normalise_line(text: str) -> str:
     text = _INVISIBLE.sub("", text)
     if len(text) > 10_000:
         text = re.sub(f"{_MARK_LIKE}{{200}}(?={_MARK_LIKE})", _broken_up, text)

@@ -44,6 +44,11 @@ def _kind_of(character: str) -> int:
     return next((kind for kind, pattern in _PATTERNS if re.match(pattern, character)), _SYMBOL)
 
 
+def is_han(word: str) -> bool:
+    """Whether the segmenter would be given the word in one piece."""
+    return all(_kind_of(character) == _HAN for character in word)
+
+
 def _kinds_of(codes: np.ndarray) -> np.ndarray:
     kinds = _kinds.take(codes)
     if not kinds.all():

@@ -44,3 +44,9 @@ def test_no_feature_spans_two_documents():
     for name, family in together.items():
         apart = [keys(Document("", text)).get(name, set()) for text in texts]
         assert set(family.keys.tolist()) == set.union(*apart)
+
+
+@pytest.mark.parametrize("given, has_them", [({}, True), ({"char_ngrams": 0}, False)])
+def test_the_flag_pins_the_subjects_characters_too(given, has_them):
+    families = Features([Document("", subject="prize")], make_settings(given)).families()
+    assert ("subject characters" in families) == has_them

@@ -44,3 +44,13 @@ def test_it_beats_the_textbook_on_unseen_sample_messages(messages):
         return -np.mean([np.log(each.probabilities[label]) for each, label in pairs])
 
     assert max(log_loss(), log_loss(variant="nbsvm")) < 0.8 * log_loss(variant="multinomial")
+
+
+@pytest.mark.filterwarnings("ignore:never predicted")
+def test_nbsvm_survives_a_fold_with_no_features():
+    assert nbcli.train(["", "hello"], ["a", "b"], variant="nbsvm").documents == {"a": 1, "b": 1}
+
+
+def test_a_dictionary_entry_that_cannot_apply_is_reported(messages):
+    with pytest.warns(UserWarning, match="1 of its entries have no effect, such as t恤"):
+        nbcli.train(*messages, user_dict=["T恤 5 n", "代开发票"])
