@@ -85,8 +85,10 @@ def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
         reading = reading._replace(lines=True)
     descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
     try:
-        if reading.lines and not reading.encoding and streams.is_pipe(descriptor):
-            reading = reading._replace(encoding="utf-8")
+        if streams.is_pipe(descriptor):
+            yield None  # earlier sources' results do not wait for this one to speak
+            if reading.lines and not reading.encoding:
+                reading = reading._replace(encoding="utf-8")
         yield from stream_pieces(streams.read_blocks(descriptor), file, reading)
     finally:
         os.close(descriptor)

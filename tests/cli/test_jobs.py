@@ -55,7 +55,13 @@ def test_a_slow_producer_gets_each_verdict_before_its_next_line(start, model):
     assert not process.children()
 
 
-def test_so_does_one_whose_burst_has_started_workers(scoring):
+def test_a_file_is_scored_before_the_pipe_after_it_speaks(start, model):
+    Path("first.txt").write_bytes(LINE)
+    process = start("predict", "-m", model, "--lines", "first.txt", "-")
+    assert process.stdout.readline().startswith(b"first.txt:1\tspam\t")
+
+
+def test_verdicts_stay_prompt_once_a_burst_has_started_workers(scoring):
     assert all(verdict_on(scoring, number) for number in (2, 3))
     assert scoring.communicate(timeout=30) == (b"", b"") and scoring.returncode == 0
 
