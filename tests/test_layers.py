@@ -1,6 +1,7 @@
 import re
 
 import pytest
+
 from support import ROOT
 
 LAYERS = ["errors", "settings", "files", "workers", "sources", "features", "bayes", "model"]

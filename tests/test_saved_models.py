@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from support import ROOT
 
 import nbcli
 from nbcli.model.file import FORMAT_VERSION
 from nbcli.settings import VARIANTS
+from support import ROOT
 
 FOLDER = ROOT / "tests" / "models"
 CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbcli.analysis import metrics
-from nbcli.analysis.folds import deal, identities, ranks_in_class
+from nbcli.analysis.folds import deal, identities, ranks_in_class, shuffle_sizes
 from nbcli.analysis.training import fit, settle, with_classes
 from nbcli.bayes.counts import class_numbers
 from nbcli.errors import InputError
@@ -42,13 +42,11 @@ class Folds(NamedTuple):
     corpus: Corpus
     numbers: np.ndarray  # each document's fold
     ranks: np.ndarray  # each document's place in a shuffle of its class
+    sizes: np.ndarray  # and how many distinct documents that shuffle holds
 
     def splits(self, share: float = 1.0) -> Iterator[tuple[Corpus, Corpus]]:
         """(training, test) for each fold, training on a `share` of each class."""
-        classes = self.corpus.classes
-        distinct = np.zeros(len(self.corpus.labels))
-        np.maximum.at(distinct, classes, self.ranks + 1)
-        used = self.ranks < np.maximum(np.ceil(distinct * share), 2)[classes]
+        used = self.ranks < np.maximum(np.ceil(self.sizes * share), 2)
         for fold in np.unique(self.numbers):
             training = self.corpus.subset((self.numbers != fold) & used)
             if len(training.labels) < 2:
@@ -71,8 +69,8 @@ def make_folds(
     settled, notes = settle(corpus, settings)
     digests = identities(digest_corpus(corpus, settled, work), corpus.classes, settled)
     ranks, owners = ranks_in_class(digests, corpus.classes, settings.seed)
-    numbers = deal(ranks, owners, count)
-    return Folds(corpus, numbers, ranks), replace(settings, columns=settled.columns), notes
+    folds = Folds(corpus, deal(ranks, owners, count), ranks, shuffle_sizes(ranks, owners)[owners])
+    return folds, replace(settings, columns=settled.columns), notes
 
 
 def cross_validate(

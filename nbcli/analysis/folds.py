@@ -40,8 +40,14 @@ def ranks_in_class(
     return ranks[which], owners[which]
 
 
-def deal(ranks: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-    """The fold of each document. Each class is dealt on from where the last one stopped."""
+def shuffle_sizes(ranks: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """How many distinct documents each class's shuffle holds."""
     sizes = np.zeros(owners.max() + 1, np.int64)
     np.maximum.at(sizes, owners, ranks + 1)
+    return sizes
+
+
+def deal(ranks: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """The fold of each document. Each class is dealt on from where the last one stopped."""
+    sizes = shuffle_sizes(ranks, owners)
     return (ranks + (np.cumsum(sizes) - sizes)[owners]) % count

@@ -76,7 +76,7 @@ def threshold_trade_off(data: Data) -> Markup:
 
 
 def learning_curves(data: Data) -> Markup:
-    axes = new_axes(5.6, 3.4, 0.75, 0.55)
+    axes = new_axes(5.6, 3.8, 0.75, 0.55, top=0.55)
     for (name, points), colour, marker in zip(
         data["learning_curve"].items(), _SERIES, "os^vDx", strict=False
     ):
@@ -94,5 +94,5 @@ def learning_curves(data: Data) -> Markup:
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(True)
-    axes.legend()
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
     return as_svg(axes)

@@ -1,5 +1,6 @@
 """One verdict in words, for the terminal and the page alike."""
 
+import re
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -68,9 +69,18 @@ class Story(NamedTuple):
         for name, pieces in fields:
             strongest[not name] = max([strongest[not name], *(abs(value) for _, value in pieces)])
         return [
-            (name, [(text, self.shade(value, strongest[not name])) for text, value in pieces])
+            (name, [(text, self.shade(v, strongest[not name])) for text, v in _tidied(pieces)])
             for name, pieces in fields
         ]
+
+
+def _tidied(pieces: Pieces) -> Pieces:
+    """Without the runs of blank lines that HTML leaves behind."""
+    tidy = [(re.sub(r"\n\s*\n", "\n\n", text.replace("\r\n", "\n")), v) for text, v in pieces]
+    if tidy:
+        tidy[0] = tidy[0][0].lstrip(), tidy[0][1]
+        tidy[-1] = tidy[-1][0].rstrip(), tidy[-1][1]
+    return tidy
 
 
 def step_name(step: Step) -> str:

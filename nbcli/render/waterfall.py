@@ -1,6 +1,5 @@
 """The waterfall and the highlighted message, in a terminal."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
@@ -41,9 +40,7 @@ def _message(story: Story, coloured: bool) -> Text:
     message = Text()
     for field, pieces in story.shaded():
         message.append(f"{printable(field)}: " if field else "\n" * bool(message), "dim")
-        for number, (text, shade) in enumerate(pieces):
-            text = re.sub(r"\n\s*\n", "\n\n", text.replace("\r\n", "\n"))
-            text = text.lstrip() if number == 0 else text
+        for text, shade in pieces:
             if not coloured and abs(shade) > 1:
                 text = f"[{'+' if (shade > 0) == story.label_is_warm else '-'}{text}]"
             message.append(printable(text, keep="\n\t"), _SHADES[shade])

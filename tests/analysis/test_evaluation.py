@@ -111,6 +111,14 @@ def test_variants_are_compared_on_the_same_folds(examples, variant, names):
     json.dumps(found, allow_nan=False)
 
 
+def test_a_share_keeps_the_balance_when_copies_have_two_labels():
+    texts = [f"text {number}" for number in range(440)]
+    folds, _ = folded([*texts, *texts[:4]], ["ham"] * 400 + ["spam"] * 44)
+    for training, _ in folds.splits(1 / 4):
+        ham, spam = np.bincount(training.classes)
+        assert ham == 80 and 8 <= spam <= 12
+
+
 def test_more_documents_lower_the_learning_curve():
     found = comparison.compared(*folded(*topics(6, 400)), LOCAL, False, True)
     first, *_, last = found["learning_curve"]["multinomial"]

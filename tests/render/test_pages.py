@@ -3,6 +3,7 @@ import re
 
 import lxml.html
 import pytest
+
 from support import SAMPLES, mail, record, run, write
 
 HOSTILE = '<script>alert("x")</script>$a^{$'

@@ -70,6 +70,12 @@ def test_long_absent_words_get_their_own_line():
     assert name[8:] in drawn(story([Step("prior", "prior", 0.1), Step("absent", name, 1.0)]))
 
 
+def test_runs_of_blank_lines_are_shown_as_one():
+    pieces = [("\n \n", 0.0), ("free", 1.0), ("\r\n\r\n \r\n", 0.0), ("now", 0.0), ("\n\n", 0.0)]
+    ((_, shown),) = story([], highlights=[("", pieces)]).shaded()
+    assert "".join(text for text, _ in shown) == "free\n\nnow"
+
+
 def test_highlights_read_without_colour():
     pieces = [("Free", 1.0), (" ", 0.0), ("lunch", -0.8), (" ", 0.0), ("now", 0.01)]
     text = drawn(story([Step("prior", "prior", 0.1)], highlights=[("", pieces)]))
