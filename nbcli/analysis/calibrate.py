@@ -1,7 +1,7 @@
 """Fitting the blend, Platt and isotonic calibration, and the threshold, on held-out evidence."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from nbcli.analysis.heldout import REACH
 from nbcli.analysis.regression import Problem, fit_softmax
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.svm import SVM_VIEW
-from nbcli.features.families import family_names
+from nbcli.features.families import BODY_FAMILIES, family_names
 from nbcli.model.calibration import Calibration, by_class, log_odds_against_rest
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
@@ -32,6 +32,8 @@ _VIEW_WEIGHTS = {
     "exclusive": 0.07,
 }
 _VIEW_RIDGE, _LEAN_RIDGE, _OFFSET_RIDGE = 25.0, 200.0, 1.0
+# A typed line is far shorter than any mail, so an offset would outweigh all its words.
+_PLAIN_OFFSET_RIDGE = 50.0
 _MOST_CLASSES_TO_LEAN = 10
 
 
@@ -74,7 +76,10 @@ def starting_calibration(settings: Settings) -> Calibration:
 
 
 def fit_blend(
-    start: Calibration, evidence: Mapping[tuple[str, str], np.ndarray], truth: Truth
+    start: Calibration,
+    evidence: Mapping[tuple[str, str], np.ndarray],
+    truth: Truth,
+    offset_ridge: float = _OFFSET_RIDGE,
 ) -> Calibration:
     """A family that the sample lacks keeps its starting weights, for mail that is learned later."""
     views = [key for key in evidence if key[1] != REACH]
@@ -86,7 +91,7 @@ def fit_blend(
     reaches = [evidence[family, REACH][truth.rows] for family in leaning]
     covariates = np.column_stack([np.ones(len(truth.rows)), *reaches])
     problem = Problem(stacked, covariates, truth.log_prior, truth.classes, truth.importance)
-    ridges = np.array([_OFFSET_RIDGE] + [_LEAN_RIDGE] * len(leaning))
+    ridges = np.array([offset_ridge] + [_LEAN_RIDGE] * len(leaning))
     first = np.array([start.weights[family][view] for family, view in views])
     fitted, (offsets, *leans) = fit_softmax(problem, first, _VIEW_RIDGE, ridges)
     weights = {family: dict(own) for family, own in start.weights.items()}
@@ -94,6 +99,16 @@ def fit_blend(
         weights[family][view] = weight
     by_family = {family: _named(truth, lean) for family, lean in zip(leaning, leans, strict=True)}
     return Calibration(weights, by_family, _named(truth, offsets))
+
+
+def fit_plain_blend(
+    start: Calibration, evidence: Mapping[tuple[str, str], np.ndarray], truth: Truth
+) -> dict[str, Any]:
+    """The blend for text with no subject or headers, from the bodies of mail."""
+    weights = {name: views for name, views in start.weights.items() if name in BODY_FAMILIES}
+    bodies = {key: values for key, values in evidence.items() if key[0] in BODY_FAMILIES}
+    plain = fit_blend(Calibration(weights), bodies, truth, _PLAIN_OFFSET_RIDGE)
+    return {"weights": plain.weights, "leans": plain.leans, "offsets": plain.offsets}
 
 
 def blended(

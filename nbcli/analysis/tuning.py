@@ -15,6 +15,7 @@ from nbcli.settings import Settings
 from nbcli.workers import Work
 
 _ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+_ALL_BUT_STRAYS = 0.95
 
 
 class Tuner:
@@ -66,7 +67,11 @@ class Tuner:
             self.counts, [self.settings], self.calibration, self.sample, work
         )
         if self.truth:
-            self.calibration = calibrate.fit_blend(self.calibration, evidence, self.truth)
+            start = self.calibration
+            self.calibration = calibrate.fit_blend(start, evidence, self.truth)
+            if np.mean([document.is_mail for document in self.sample.documents]) >= _ALL_BUT_STRAYS:
+                plain = calibrate.fit_plain_blend(start, evidence, self.truth)
+                self.calibration = self.calibration._replace(plain=plain)
         return calibrate.blended(
             self.calibration, evidence, self.counts.labels, len(self.sample.classes)
         )

@@ -118,12 +118,7 @@ class Inputs:
                 self.left_out["an error"] += 1
             elif need_labels and not document.label:
                 why = "no label"
-            elif not (
-                document.text.strip()
-                or document.subject
-                or document.headers
-                or self.reading.by_columns
-            ):
+            elif not (document.text.strip() or document.is_mail or self.reading.by_columns):
                 why = "no text"
             else:
                 yield document

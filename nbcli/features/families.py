@@ -15,6 +15,7 @@ from nbcli.settings import Settings
 from nbcli.sources.document import Document
 
 POOLED = "terms"  # the textbook variants' one family
+BODY_FAMILIES = ("words", "pairs", "characters")
 
 
 class Family(NamedTuple):

@@ -1,7 +1,7 @@
 """The few numbers that are fitted on held-out scores, and how they turn evidence into scores."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class Calibration(NamedTuple):
     scale: float = 1.0  # Platt's
     isotonic: Sequence[Sequence[float]] = ()  # knots: log odds in, and probabilities out
     documents: int = 0  # how large the model was when these were fitted
+    plain: Mapping[str, Any] = {}  # a mail model's weights, leans and offsets for what is not mail
 
 
 def by_class(values: Mapping[str, float], labels: Sequence[str]) -> np.ndarray:

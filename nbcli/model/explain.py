@@ -47,7 +47,8 @@ class Breakdown:
     """One document's log odds, shared out over its terms and over its tokens."""
 
     def __init__(self, scorer: Scorer, document: Document, against: str | None = None) -> None:
-        self.scorer, self.document = scorer, document
+        self.scorer = scorer = scorer.suited_to(document)
+        self.document = document
         self.features = Features([document], scorer.settings)
         families = self.features.families(scorer.likelihoods)
         self.verdicts = decide(scorer, *scorer.score_families(families, 1))

@@ -118,9 +118,10 @@ def _scoring_contents(archive: ZipFile, header: Mapping[str, Any], everything: b
     settings, calibration = _settings(header), Calibration(**header["calibration"])
     labels = tuple(header["labels"])
     everything = everything or not settings.weighted or settings.select is not None
+    needed = {*weighted_families(calibration), *weighted_families(Calibration(**calibration.plain))}
     tables, svm = {}, {}
     for number, name in enumerate(header["families"]):
-        if everything or name in weighted_families(calibration):
+        if everything or name in needed:
             tables[name] = _table(archive, f"counts{number}", Table, len(labels))
             if any(member.startswith(f"svm{number}_") for member in archive.namelist()):
                 svm[name] = _table(archive, f"svm{number}", SvmTable, len(labels))

@@ -1,6 +1,7 @@
 """The one scorer. A class's score is its start plus one term per feature, in log space."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,15 @@ class Scorer:
         self.settings, self.labels, self.calibration = settings, counts.labels, calibration
         self.documents = counts.documents
         self.likelihoods = likelihoods_of(counts, settings, calibration, svm)
+        self._counts, self._svm = counts, svm
+
+    @cached_property
+    def _plain(self) -> "Scorer":
+        return Scorer(self.settings, self._counts, Calibration(**self.calibration.plain), self._svm)
+
+    def suited_to(self, document: Document) -> "Scorer":
+        """A blend that was fitted on mail counts on headers, so other text has its own."""
+        return self._plain if self.calibration.plain and not document.is_mail else self
 
     def start(self) -> np.ndarray:
         """Each class's log prior and fitted offset."""
@@ -54,6 +64,16 @@ class Scorer:
 
     def score(self, documents: Sequence[Document]) -> tuple[np.ndarray, np.ndarray]:
         """(documents, classes) scores, and whether each document has any known feature."""
+        if not self.calibration.plain:
+            return self._score(documents)
+        scores, known = np.zeros((len(documents), len(self.labels))), np.zeros(len(documents), bool)
+        is_mail = np.array([document.is_mail for document in documents], bool)
+        for rows in filter(len, (np.flatnonzero(is_mail), np.flatnonzero(~is_mail))):
+            alike = [documents[row] for row in rows.tolist()]
+            scores[rows], known[rows] = self.suited_to(alike[0])._score(alike)
+        return scores, known
+
+    def _score(self, documents: Sequence[Document]) -> tuple[np.ndarray, np.ndarray]:
         parts = [
             self.score_families(Features(some, self.settings).families(self.likelihoods), len(some))
             for some in self.slices(documents)

@@ -43,6 +43,10 @@ class Document(NamedTuple):
     note: str | None = None  # says that a limit cut the document short
     error: str | None = None
 
+    @property
+    def is_mail(self) -> bool:
+        return bool(self.subject or self.headers)
+
 
 class Piece(NamedTuple):
     """Input that is split and recognised but not yet decoded, so that a worker can do that."""

@@ -6,6 +6,7 @@ from examples import LABELS, TEXTS, plain_counts, topics, trained
 from nbcli import InputError, Model, SettingsError
 from nbcli.settings import TABULAR, VARIANTS
 from nbcli.sources import document
+from support import mail, record
 
 pytestmark = pytest.mark.filterwarnings("error")
 each_variant = pytest.mark.parametrize("variant", VARIANTS)
@@ -123,3 +124,23 @@ def test_order_and_batches_do_not_change_the_model(monkeypatch):
 def test_what_cannot_make_a_model(labels, settings, error, message):
     with pytest.raises(error, match=message):
         trained(TEXTS[: len(labels)], labels, **settings)
+
+
+def test_a_model_of_mail_judges_plain_text_by_its_words(tmp_path):
+    """Only ham names its mailer, so to the blend for mail, having no headers would mean spam."""
+    ham = [mail(f"{WORDS['a']} {n}", headers="X-Mailer: desk top mail\n") for n in range(150)]
+    spam = [mail(f"{WORDS['b']} {n}") for n in range(150)]
+    result = trained(ham + spam, ["ham"] * 150 + ["spam"] * 150)
+    assert set(result.contents.calibration.plain["weights"]) == {"words", "pairs", "characters"}
+    model, items = Model(result.contents), ["lunch", spam[0], "prize", ham[0]]
+    found = model.predict(items)
+    assert [each.verdict for each in found] == ["ham", "spam", "spam", "ham"]
+    for item, each in zip(items, found, strict=True):
+        assert sum(step.value for step in model.explain(item).steps) == pytest.approx(each.log_odds)
+    model.save(tmp_path / "m.npz")
+    scored = record("predict", "-m", tmp_path / "m.npz", "--text", "lunch")
+    assert scored["log_odds"] == pytest.approx(found[0].log_odds)
+
+
+def test_a_model_of_text_has_one_blend():
+    assert trained(TEXTS, LABELS).contents.calibration.plain == {}
