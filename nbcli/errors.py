@@ -15,3 +15,9 @@ class ModelError(NbcliError):
 
 class SettingsError(NbcliError, ValueError):
     """A setting is out of range, or does not go with the others."""
+
+
+def some_of(names: list[str], most: int = 5) -> str:
+    """A list that is short enough for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

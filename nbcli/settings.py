@@ -142,7 +142,9 @@ def check_value(name: str, value: Any) -> None:
         whole = name in ("ngrams", "min_df", "select", "seed")
         if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
             kind = "whole number" if whole else "number"
-            raise SettingsError(f"{flag(name)} takes a {kind} from {low} to {high:,}, not {value}")
+            raise SettingsError(
+                f"{flag(name)} takes a {kind} from {low} to {high:,}, not {value!r}"
+            )
 
 
 def _with_defaults(settings: Settings) -> Settings:

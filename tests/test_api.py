@@ -177,3 +177,28 @@ def test_a_corrected_model_is_saved(model, tmp_path):
 def test_saving_where_no_folder_is(model, tmp_path):
     with pytest.raises(nbcli.ModelError, match="nowhere"):
         model.save(tmp_path / "nowhere" / "model.npz")
+
+
+def test_saving_spares_a_file_that_is_no_model(model_path, tmp_path):
+    (data := tmp_path / "data.csv").write_text("label,text\n")
+    with pytest.raises(nbcli.ModelError, match="is not a model"):
+        nbcli.load(model_path).save(data)
+    assert data.read_text() == "label,text\n"
+
+
+def test_cells_are_read_as_exporters_write_them():
+    class NAType:
+        def __ne__(self, other):
+            raise TypeError("boolean value of NA is ambiguous")
+
+    rows = [{"deck": n % 2 + 3, "port": "ab"[n % 2]} for n in range(10)]
+    model = nbcli.train(rows, ["x", "y"] * 5, variant="categorical", columns={"port": "ignore"})
+    assert model.predict({"deck": "3.0"}).log_odds == model.predict({"deck": 3}).log_odds > 0
+    assert model.predict({"deck": NAType()}).verdict == "unsure"
+    with pytest.warns(UserWarning, match="lacks the model's columns deck, and has level"):
+        model.predict({"level": 3})
+
+
+def test_gaussian_points_a_column_of_words_to_mixed():
+    with pytest.raises(nbcli.InputError, match="--variant mixed, or --column port=ignore"):
+        nbcli.train([{"x": 1, "port": "a"}, {"x": 2, "port": "b"}], ["x", "y"], variant="gaussian")

@@ -1,5 +1,6 @@
 """Tuning: the blend, α, the calibration and the threshold, all from held-out scores."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from nbcli.analysis import calibrate
 from nbcli.analysis.heldout import TOTAL, Sample, held_out_evidence
 from nbcli.analysis.metrics import log_loss
 from nbcli.bayes.counts import Counts
+from nbcli.errors import some_of
 from nbcli.model.calibration import softmax
 from nbcli.model.scorer import Scorer
 from nbcli.model.verdicts import decide, positive_class
@@ -16,6 +18,7 @@ from nbcli.workers import Work
 
 _ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _ALL_BUT_STRAYS = 0.95
+_ENOUGH_TO_DOUBT = 50
 
 
 class Tuner:
@@ -45,10 +48,21 @@ class Tuner:
             )
             self.settings = replace(self.settings, threshold=threshold)
             self.warnings += [warning] if warning else []
-        if never := [counts.labels[c] for c in np.setdiff1d(range(len(sizes)), best)]:
-            self.warnings.append(
-                f"never predicted in cross-validation: {', '.join(never)}; "
+        self.warnings += self._doubts(best)
+
+    def _doubts(self, best: np.ndarray) -> Iterator[str]:
+        labels, sizes = self.counts.labels, self.counts.documents
+        if sizes.sum() >= _ENOUGH_TO_DOUBT and len(labels) > sizes.sum() / 2:
+            yield "most documents have a label of their own; check --label-column and --text-column"
+        elif never := [labels[c] for c in np.setdiff1d(range(len(labels)), best)]:
+            yield (
+                f"never predicted in cross-validation: {some_of(never, 10)}; "
                 "add more documents of each, or try --prior uniform"
+            )
+        elif len(best) >= _ENOUGH_TO_DOUBT and self.accuracy <= sizes.max() / sizes.sum():
+            yield (
+                f"no more accurate than always saying {labels[sizes.argmax()]}; "
+                "check the labels, and which columns were read"
             )
 
     def _best(self, scores: np.ndarray) -> np.ndarray:

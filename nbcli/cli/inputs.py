@@ -15,7 +15,7 @@ from nbcli.settings import Settings
 from nbcli.sources.document import Document, within_limit
 from nbcli.sources.read import Batch, batches, documents_in, ready
 from nbcli.sources.reading import Reading, TableLayout
-from nbcli.sources.walk import split_label
+from nbcli.sources.walk import file_of, split_label
 from nbcli.workers import Work
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Inputs:
         self.reading = Reading(**overrides, warn=complain, found_table=self.tables.append)
 
     def paths(self) -> list[str]:
-        return [path for _, path in map(split_label, self.sources)]
+        return [file_of(path) for _, path in map(split_label, self.sources)]
 
     def follow(self, settings: Settings, trained: bool = True) -> None:
         """Reads tables the way that a model needs them."""

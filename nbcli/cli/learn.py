@@ -6,12 +6,17 @@ from typing import Any
 import click
 
 from nbcli.analysis.summary import retraining_advice
+from nbcli.bayes.counts import Counts
 from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import correct, correctable_settings
 from nbcli.cli.output import complain, show_summary
 from nbcli.cli.working import working
+from nbcli.errors import some_of
 from nbcli.model import corrections
+from nbcli.settings import Settings
+from nbcli.sources.corpus import Corpus
+from nbcli.workers import Work
 
 
 @click.command("learn")
@@ -33,13 +38,20 @@ def command(model_path: str, lock_timeout: float, output_format: str | None, **o
     inputs.follow(correctable_settings(model_path))
     with working() as work:
         corpus = inputs.corpus(work, may_be_empty=True)
-        contents, learned = correct(
-            model_path, lock_timeout, partial(corrections.learn, corpus=corpus, work=work)
-        )
-    data = {"model": model_path, **learned._asdict(), **inputs.described()}
+        contents, (learned, new) = correct(model_path, lock_timeout, partial(_learn, corpus, work))
+    data = {"model": model_path, **learned._asdict(), "new_classes": new, **inputs.described()}
     line = "{model}: added {added:,}, moved {moved:,}, skipped {skipped:,}".format(**data)
+    if new:  # which may be a mistyped label
+        line += f"; new {'classes' if new[1:] else 'class'}: {some_of(new)}"
     if advice := retraining_advice(contents):
         data["advice"] = advice
         complain(f"{model_path}: {advice}")
     show_summary(data, output_format, line)
     return inputs.exit_code
+
+
+def _learn(
+    corpus: Corpus, work: Work, old: Counts, settings: Settings
+) -> tuple[Counts, tuple[corrections.Learned, list[str]]]:
+    counts, learned = corrections.learn(old, settings, corpus, work)
+    return counts, (learned, [label for label in counts.labels if label not in old.labels])

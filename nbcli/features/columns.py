@@ -1,5 +1,6 @@
 """Table cells as features: a category's key is its text's, and a number's key is its own bits."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,9 @@ from nbcli.settings import Settings
 from nbcli.sources.document import Document
 from nbcli.sources.numbers import number_in
 
+# Exporters write 3 as 3.0 once a column has a gap.
+_WHOLE_NUMBER = re.compile(r"\A(-?[0-9]+)\.0+\Z")
+
 
 def cells_of(documents: Sequence[Document], name: str) -> list[str]:
     return [document.row.cell(name) if document.row else "" for document in documents]
@@ -18,7 +22,7 @@ def cells_of(documents: Sequence[Document], name: str) -> list[str]:
 def category_names(documents: Sequence[Document], name: str) -> list[str]:
     """Each cell as "column=value", or "" where it is missing."""
     values = (" ".join(normalise(cell).split()) for cell in cells_of(documents, name))
-    return [value and f"{name}={value}" for value in values]
+    return [value and f"{name}=" + _WHOLE_NUMBER.sub(r"\1", value) for value in values]
 
 
 def numbers_of(documents: Sequence[Document], name: str) -> np.ndarray:

@@ -12,6 +12,7 @@ from nbcli.settings import Settings
 from nbcli.sources.document import Document
 from nbcli.sources.layout import find_column, is_numeric, words_per_cell
 from nbcli.sources.names import is_id_name
+from nbcli.sources.numbers import is_missing, readings
 
 _BINS_PER_SPREAD = 64
 
@@ -38,11 +39,20 @@ def column_kinds(
             kinds[name] = "ignore"
             why = "holds row ids" if values else "is empty"
             notes.append(f"left out the column {name}, which {why}; --column overrides that")
+        elif settings.variant == "gaussian" and not any(map(_could_be_numeric, values)):
+            raise InputError(
+                f"the column {name} holds no numbers, which --variant gaussian needs; "
+                f"use --variant mixed, or --column {name}=ignore"
+            )
         else:
             kinds[name] = _kind_of(values, settings.variant)
     if set(kinds.values()) <= {"ignore"}:
         raise InputError("the table has no column to learn from; name one with --column NAME=KIND")
     return kinds, notes
+
+
+def _could_be_numeric(cell: str) -> bool:
+    return bool(readings(cell)) or is_missing(cell)
 
 
 def _chosen_kinds(names: list[str], reserved: set[str], settings: Settings) -> dict[str, str]:

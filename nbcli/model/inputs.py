@@ -1,5 +1,6 @@
 """What a Python caller passes, as documents."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
@@ -45,6 +46,25 @@ def _text_of(row: Row, name: str, settings: Settings) -> str:
             f"it has {', '.join(row.columns)}"
         )
     return "\n".join(map(row.cell, wanted))
+
+
+def warn_of_misnamed(document: Document, settings: Settings) -> None:
+    """A key that is left out is a missing cell, unless an unknown key stands in its place."""
+    if not document.row:
+        return
+    known = {
+        name.lower()
+        for name in (*settings.columns, settings.label_column, settings.id_column)
+        if name
+    }
+    given = {name.lower() for name in document.row.columns}
+    absent = [name for name in settings.used_columns() if name.lower() not in given]
+    if absent and (unknown := sorted(given - known)):
+        warnings.warn(
+            f"item {document.id} lacks the model's columns {', '.join(absent)}, and has "
+            f"{', '.join(unknown)}, which add nothing",
+            stacklevel=3,
+        )
 
 
 def as_documents(items: Item | Iterable[Item], settings: Settings) -> Iterator[Document]:

@@ -11,7 +11,14 @@ from nbcli.model import corrections, file
 from nbcli.model.corrections import Forgotten, Learned
 from nbcli.model.explain import Breakdown, Explanation
 from nbcli.model.file import Contents
-from nbcli.model.inputs import Item, as_document, as_documents, as_labelled, is_single
+from nbcli.model.inputs import (
+    Item,
+    as_document,
+    as_documents,
+    as_labelled,
+    is_single,
+    warn_of_misnamed,
+)
 from nbcli.model.lock import LOCK_SECONDS, locked
 from nbcli.model.scorer import Scorer
 from nbcli.model.verdicts import Prediction, judge
@@ -51,6 +58,7 @@ class Model:
         """A prediction for one item, or a list of them for many."""
         found = []
         for batch in in_batches(as_documents(items, self._contents.settings)):
+            warn_of_misnamed(batch[0], self._contents.settings)
             documents, verdicts = judge(self._scorer(), batch)
             found += verdicts.predictions(list(map(_readable, documents)))
         return found[0] if is_single(items) else found
@@ -62,6 +70,7 @@ class Model:
         against = None if against is None else name_of(against)
         settings = self._contents.settings
         document = _readable(checked(as_document(item, "0", None, settings), settings))
+        warn_of_misnamed(document, settings)
         return Breakdown(self._scorer(), document, against).explanation(self._contents.counts, top)
 
     def learn(self, items: Item | Iterable[Item], labels: Any) -> Learned:
@@ -86,6 +95,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str], lock_timeout: float = LOCK_SECONDS) -> None:
         """Replaces the file whole, or leaves it as it was."""
+        file.check_replaceable(os.fspath(path))
         with locked(os.fspath(path), lock_timeout):
             file.write(os.fspath(path), self._contents)
 

@@ -3,6 +3,7 @@
 from rich.cells import cell_len
 from rich.text import Text
 
+from nbcli.errors import some_of
 from nbcli.render import facts as say
 from nbcli.render.facts import Data
 from nbcli.render.plain import counted, printable
@@ -16,7 +17,7 @@ def draw_training(console: Terminal, data: Data) -> None:
     )
     rows = [("Read", _table_in_words(layout)) for layout in data["tables"]]
     rows += [("Left out", f"{count:,} with {why}") for why, count in data["left_out"].items()]
-    rows += [_classes(data), *say.model_facts(data)]
+    rows += [_classes(data, 30), *say.model_facts(data)]
     if data["accuracy"] is not None:
         how = f"cross-validated on {data['held_out']:,} distinct documents"
         rows.append(("Accuracy", f"{data['accuracy']:.2%}, {how}"))
@@ -48,12 +49,16 @@ def _table_in_words(layout: Data) -> str:
     return f"{layout['path']}: {'; '.join(parts) or 'all columns'}"
 
 
-def _classes(data: Data) -> tuple[str, str]:
-    return "Classes", ", ".join(f"{label} {count:,}" for label, count in data["documents"].items())
+def _classes(data: Data, most: int) -> tuple[str, str]:
+    return "Classes", some_of([f"{label} {n:,}" for label, n in data["documents"].items()], most)
 
 
 def draw_model(console: Terminal, data: Data) -> None:
-    rows = [("Model", data["model"]), _classes(data), *say.model_facts(data)]
+    rows = [
+        ("Model", data["model"]),
+        _classes(data, len(data["documents"])),
+        *say.model_facts(data),
+    ]
     if data["settings"]["text_columns"]:
         rows.append(("Trained on column", ", ".join(data["settings"]["text_columns"])))
     console.show(facts(rows))

@@ -22,7 +22,8 @@ class Grid(NamedTuple):
 
 def cell_text(value: object) -> str:
     """A typed value as a CSV export would have it."""
-    if value is None or value != value:
+    # pandas' NA cannot be compared, even with itself.
+    if value is None or type(value).__name__ == "NAType" or value != value:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))

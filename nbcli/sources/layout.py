@@ -160,6 +160,10 @@ class Columns:
             )
         ]
 
+    def numeric(self, taken: set[int | None]) -> list[int]:
+        free = (i for i in self._free(taken) if not is_id_name(self.names[i]))
+        return [i for i in free if is_numeric(self.values[i])]
+
     def _free(self, taken: set[int | None]) -> list[int]:
         return [index for index in range(len(self.names)) if index not in taken]
 

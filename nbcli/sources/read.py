@@ -14,7 +14,7 @@ from nbcli.sources.mbox import split_mbox
 from nbcli.sources.reading import TABLE_FORMATS, Reading
 from nbcli.sources.recognise import format_of
 from nbcli.sources.text import line_pieces, read_text
-from nbcli.sources.walk import File, files_of, split_label
+from nbcli.sources.walk import File, file_of, files_of, not_found, split_label
 
 _HEAD_BYTES = 1 << 16
 _ROWS_PER_PIECE = 100
@@ -59,15 +59,18 @@ def ready(documents: list[Document]) -> Piece:
 
 
 def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
-    labelled = list(map(split_label, sources))
-    for _, path in labelled if reading.need_labels else ():
-        if path != "-" and not os.path.exists(path):
-            raise InputError(f"{path}: no such file or folder; check the path")
-    for label, path in labelled:
+    if reading.need_labels and (absent := next(filter(_is_absent, sources), None)) is not None:
+        raise InputError(not_found(absent))
+    for source in sources:
+        label, path = split_label(source)
+        if _is_absent(source):
+            yield ready([Document(path, error=not_found(source))])
+            continue
+        pieces_of = _file_pieces if file_of(path) == path else _identified_piece
         for file in files_of(path, label, reading):
             error = file.error
             try:
-                yield from () if error else _file_pieces(file, reading)
+                yield from () if error else pieces_of(file, reading)
             except InputError as problem:
                 error = f"{file.path}: {problem}"
             except UnicodeError as problem:
@@ -78,6 +81,24 @@ def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
                 raise InputError(error)
             if error:
                 yield ready([Document(file.path, error=error)])
+
+
+def _is_absent(source: str) -> bool:
+    path = split_label(source)[1]
+    try:
+        os.stat(file_of(path))
+    except OSError as error:  # any other failure is named when the file is opened
+        return path != "-" and isinstance(error, FileNotFoundError)
+    return False
+
+
+def _identified_piece(file: File, reading: Reading) -> Iterator[Piece | None]:
+    """The one message, row or line that has the id `file.path`."""
+    for piece in filter(None, _file_pieces(file._replace(path=file_of(file.path)), reading)):
+        if found := [document for document in piece.read() if document.id == file.path]:
+            yield ready(found)
+            return
+    raise InputError("no document has this id; check the number, and add --lines for a line")
 
 
 def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
@@ -112,7 +133,11 @@ def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iter
             recoded = (text.encode() for text in TextStream(blocks, wide, warn))
             head, blocks = streams.peek(recoded, head_bytes)
             codec = "utf-8"
+    if head.startswith(b"PK") and b"nbcli_format.npy" in head[:100]:
+        raise InputError("is a model, not a source; give it with -m")
     kind = format_of(head, file, reading)
+    if kind == "text" and reading.keep_rows and not reading.input_format:
+        warn("was read as one document; for rows, add --input-format csv, or --lines")
     if kind in TABLE_FORMATS:
         yield from _table_pieces(kind, blocks, codec, file, reading, warn)
     elif reading.by_columns:

@@ -12,6 +12,7 @@ from nbcli.sources.numbers import decimal_mark
 from nbcli.sources.reading import Reading, TableLayout
 
 _SAMPLE_ROWS = 2_000
+_MANY_NUMERIC = 3
 _ONE_LABEL = "has several labels; a document belongs to one class, so keep one"
 
 
@@ -56,6 +57,35 @@ class Table:
         if needs_label and self.label_index is None:
             taken.update(self.text_indices)
             self.label_index = columns.label_by_content(taken, reading.by_columns)
+        if not reading.text_columns and (doubt := self._doubt(columns)):
+            reading.warn(f"{self.path}: {doubt}")
+
+    def _doubt(self, columns: Columns) -> str | None:
+        """Why the columns that were chosen may not be the ones that the user meant."""
+        reading, known = self.reading, self.reading.known_columns
+        if reading.by_columns:
+            label = reading.known_label_column or "0"
+            if self.header or not known or not all(map(str.isdecimal, (*known, label))):
+                return None
+            widest = max(map(int, (*known, label)))
+            if len(self.columns) <= widest:
+                return None
+            return (
+                f"has {len(self.columns)} columns, but the model's end at {widest}; with no header "
+                "they are matched by number, so check that none has moved"
+            )
+        chosen = ", ".join(self.columns[index] for index in self.text_indices)
+        if self.header and known and not known[0].isdigit():
+            if find_column(self.columns, known[0]) is None:
+                return f"has no column {known[0]}, so {chosen} was read; choose with --text-column"
+        elif reading.need_labels and not known:
+            numeric = columns.numeric({self.id_index, self.label_index, *self.text_indices})
+            if len(numeric) >= _MANY_NUMERIC:
+                return (
+                    f"read the text in {chosen}, and none of the {len(numeric)} numeric columns; "
+                    "--variant mixed uses them all"
+                )
+        return None
 
     def _known_indices(self) -> set[int]:
         """Where the model's columns are."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from nbcli.errors import InputError
+from nbcli.errors import InputError, some_of
 from nbcli.sources.reading import Reading
 
 
@@ -25,6 +25,24 @@ def split_label(source: str) -> tuple[str | None, str]:
     return label.strip(), os.path.expanduser(path)
 
 
+def file_of(path: str) -> str:
+    """The file that an id such as inbox.mbox:3 points into. Any other path stays as it is."""
+    file, _, number = path.rpartition(":")
+    is_id = number.isdecimal() and os.path.isfile(file) and not os.path.lexists(path)
+    return file if is_id else path
+
+
+def not_found(source: str) -> str:
+    label, path = split_label(source)
+    swapped, _, last = source.rpartition("=")
+    fix = "check the path"
+    if swapped and os.path.exists(swapped):
+        fix = f"the label comes first, as in: {last}={swapped}"
+    elif label is None and " " in path and "/" not in path and not os.path.splitext(path)[1]:
+        fix = "check the path, or give a text with --text"
+    return f"{path}: no such file or folder; {fix}"
+
+
 def files_of(path: str, label: str | None, reading: Reading) -> Iterator[File]:
     if path == "-" or not os.path.isdir(path):
         yield File(path, label)
@@ -36,10 +54,11 @@ def files_of(path: str, label: str | None, reading: Reading) -> Iterator[File]:
 
 def _class_folders(folder: str, reading: Reading) -> Iterator[File]:
     if _is_maildir(folder):
-        junk = os.path.join(folder, ".Junk")
+        parent, name = os.path.split(os.path.normpath(folder))
+        inbox = parent or "." if name.startswith(".") and name.strip(".") else folder
         raise InputError(
             f"{folder}: is a Maildir, which does not say what is spam; "
-            f"label its folders, as in: spam={junk} ham={folder}"
+            f"label its folders, as in: spam={os.path.join(inbox, '.Junk')} ham={inbox}"
         )
     entries = [entry for entry in _entries(folder) if not entry.name.startswith(".")]
     if not any(entry.is_dir() for entry in entries):
@@ -48,7 +67,7 @@ def _class_folders(folder: str, reading: Reading) -> Iterator[File]:
             f"or label the whole folder, as in: spam={folder}"
         )
     if loose := [entry.name for entry in entries if not entry.is_dir()]:
-        reading.warn(f"{folder}: left out files that are in no class folder: {_some(loose)}")
+        reading.warn(f"{folder}: left out files that are in no class folder: {some_of(loose)}")
     for entry in entries:
         if entry.is_dir():
             files = _walk(entry.path, entry.name, reading, frozenset())
@@ -103,8 +122,3 @@ def _is_maildir(folder: str) -> bool:
     """Archives drop empty folders, so `cur` alone will do. A class may be called "new"."""
     cur, new, tmp = (os.path.isdir(os.path.join(folder, name)) for name in ("cur", "new", "tmp"))
     return cur or (new and tmp)
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(names[:5]) + more

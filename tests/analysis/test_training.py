@@ -144,3 +144,12 @@ def test_a_model_of_mail_judges_plain_text_by_its_words(tmp_path):
 
 def test_a_model_of_text_has_one_blend():
     assert trained(TEXTS, LABELS).contents.calibration.plain == {}
+
+
+def test_labels_that_teach_nothing_are_pointed_out():
+    (swapped,) = trained(["spam", "ham"] * 30, [f"message {n}" for n in range(60)]).warnings
+    assert "a label of their own" in swapped
+    texts = [f"{word} w{n}" for n in range(20) for word in ("red", "red too", "blue", "blue too")]
+    labels = [label for n in range(20) for label in ("abba", "baab")[n % 2]]
+    (useless,) = trained(texts, labels, variant="multinomial").warnings
+    assert "no more accurate than always saying" in useless

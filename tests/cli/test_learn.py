@@ -97,3 +97,9 @@ def test_an_outgrown_model_gets_advice():
 def test_nbsvm_is_refused_with_the_reason():
     nbcli.train(["free prize", "lunch today"], ["spam", "ham"], variant="nbsvm").save("m.npz")
     assert run("learn", "-m", "m.npz", MAIL, expect=1).stderr.startswith(b"nbcli: m.npz: an nbsvm")
+
+
+def test_a_new_class_is_named_as_it_may_be_a_typing_mistake(model):
+    said = run("learn", "-m", "m.npz", "spma=-", stdin=mail("cheap pills")).stdout
+    assert said == b"m.npz: added 1, moved 0, skipped 0; new class: spma\n"
+    assert record("learn", "-m", "m.npz", "SPAM=-", stdin=mail("cash"))["new_classes"] == []

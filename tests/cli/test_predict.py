@@ -61,7 +61,7 @@ def test_ids_keep_input_order_and_an_unreadable_input_does_not_stop_the_rest(mod
     found = records("predict", "-m", model, *sources, stdin=HAM.encode(), expect=1)
     ids = ["two.mbox:1", "two.mbox:2", "gone.eml", "one.mbox", "rows.csv:2", "rows.csv:4", "-"]
     assert [each["id"] for each in found] == ids
-    assert list(found[2]) == ["id", "error"] and "No such file" in found[2]["error"]
+    assert list(found[2]) == ["id", "error"] and "no such file" in found[2]["error"]
 
 
 def test_thresholds_change_the_verdict_and_not_the_label(model):
