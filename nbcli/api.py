@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from nbcli.analysis import training
 from nbcli.model import file
 from nbcli.model.inputs import Item, as_labelled
 from nbcli.model.model import Model
 from nbcli.sources.corpus import Corpus
+from nbcli.training import training
 from nbcli.workers import LOCAL
 
 

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from nbcli.analysis import training
 from nbcli.model.inputs import as_document, as_labelled
 from nbcli.model.model import Model
 from nbcli.sources.corpus import Corpus
+from nbcli.training import training
 from nbcli.workers import LOCAL
 from support import SAMPLES
 

@@ -5,15 +5,17 @@ import pytest
 from support import ROOT
 
 LAYERS = ["errors", "settings", "files", "workers", "sources", "features", "bayes", "model"]
-LAYERS += ["analysis", "api", "render", "cli"]
+LAYERS += ["training", "evaluation", "api", "render", "running", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_from_those_above_it(layer):
-    files = [*ROOT.glob(f"nbcli/{layer}.py"), *ROOT.glob(f"nbcli/{layer}/*.py")]
+    files = [*ROOT.glob(f"nbcli/{layer}.py"), *ROOT.glob(f"nbcli/{layer}/**/*.py")]
     source = "\n".join(file.read_text("utf-8") for file in files)
     imported = set(re.findall(r"^\s*(?:from|import) (?:nbcli\.)?(\w+)", source, re.M))
     forbidden = {*LAYERS[LAYERS.index(layer) + 1 :]}
     if layer not in ("render", "cli"):
-        forbidden |= {"rich", "click", "multiprocessing", "distributed"}
+        forbidden |= {"rich", "click"}
+    if layer != "running":
+        forbidden |= {"multiprocessing", "distributed"}
     assert files and not imported & forbidden

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.cli.pool import Pool
 from nbcli.errors import InputError, NbcliError
+from nbcli.running.pool import Pool
 from nbcli.workers import LOCAL, Work
 
 STREAMS = st.lists(st.none() | st.integers())

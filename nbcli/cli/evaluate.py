@@ -4,9 +4,6 @@ from typing import Any
 
 import click
 
-from nbcli.analysis import comparison, evaluation
-from nbcli.analysis.summary import telling_words
-from nbcli.analysis.training import settings_from
 from nbcli.bayes.counts import class_numbers, merged_labels
 from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
@@ -14,8 +11,11 @@ from nbcli.cli.models import contents_for
 from nbcli.cli.output import complain, output_file, show_report
 from nbcli.cli.working import working
 from nbcli.errors import InputError, SettingsError
+from nbcli.evaluation import comparison, evaluation
+from nbcli.evaluation.summary import telling_words
 from nbcli.model.counting import count_corpus
 from nbcli.settings import flag
+from nbcli.training.training import settings_from
 from nbcli.workers import Work
 
 _TELLING_WORDS = 12

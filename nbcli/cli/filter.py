@@ -69,8 +69,8 @@ def _stamp(model_path: str, options: dict[str, Any], mail: bytes) -> bytes:
     from nbcli.cli.models import scorer_for
     from nbcli.model.verdicts import judge
     from nbcli.render.plain import header_word
+    from nbcli.sources.mail.stamp import stamped, unstamped
     from nbcli.sources.read import one_message
-    from nbcli.sources.stamp import stamped, unstamped
 
     scorer = scorer_for(model_path, options)
     clean = unstamped(mail)

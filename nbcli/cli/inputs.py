@@ -30,6 +30,7 @@ _OVERRIDES = (
     "id_column",
     "sheet",
     "decimal",
+    "password_command",
 )
 _EXAMPLES = 3
 
@@ -102,7 +103,8 @@ class Inputs:
             raise SettingsError(
                 "--text has no label; pipe the text in, and give the source LABEL=-"
             )
-        decoded = work.map(documents_in, self.batches(need_labels=need_labels), "Reading")
+        found = self.batches(need_labels=need_labels, for_learning=True)
+        decoded = work.map(documents_in, found, "Reading")
         corpus = Corpus(self._usable(chain.from_iterable(decoded), need_labels))
         if not may_be_empty:
             self._refuse_empty_sources(corpus.labels)
@@ -145,7 +147,7 @@ class Inputs:
         }
 
     def require_two_classes(self, corpus: "Corpus") -> None:
-        from nbcli.analysis.training import check_classes
+        from nbcli.training.training import check_classes
 
         try:
             check_classes(corpus)

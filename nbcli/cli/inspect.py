@@ -2,9 +2,9 @@
 
 import click
 
-from nbcli.analysis import summary
 from nbcli.cli import options as shared
 from nbcli.cli.output import complain, show_report
+from nbcli.evaluation import summary
 from nbcli.model import file
 
 

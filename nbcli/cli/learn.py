@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from nbcli.analysis.summary import retraining_advice
 from nbcli.bayes.counts import Counts
 from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
@@ -13,6 +12,7 @@ from nbcli.cli.models import correct, correctable_settings
 from nbcli.cli.output import complain, show_summary
 from nbcli.cli.working import working
 from nbcli.errors import some_of
+from nbcli.evaluation.summary import retraining_advice
 from nbcli.model import corrections
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus

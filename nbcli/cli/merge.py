@@ -2,11 +2,11 @@
 
 import click
 
-from nbcli.analysis.summary import describe
 from nbcli.cli import options as shared
 from nbcli.cli.models import correctable_settings
 from nbcli.cli.output import show_summary
 from nbcli.errors import ModelError
+from nbcli.evaluation.summary import describe
 from nbcli.model import file
 from nbcli.model.corrections import require_same_features
 from nbcli.model.counting import check_labels

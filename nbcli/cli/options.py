@@ -108,6 +108,9 @@ html = click.option(
     metavar="FILE",
     help="Also write a single-file page.",
 )
+password_command = click.option(
+    "--password-command", metavar="COMMAND", help="Prints the secret of an IMAP account."
+)
 
 sources = _together(
     click.argument("sources", nargs=-1, type=PATH, metavar="[SOURCE]..."),
@@ -131,6 +134,7 @@ sources = _together(
     click.option("--id-column", metavar="COLUMN", help="The column that names each row."),
     click.option("--sheet", metavar="SHEET", help="A workbook's sheet, by name or number."),
     click.option("--decimal", type=click.Choice([".", ","]), help="A table's decimal mark."),
+    password_command,
 )
 
 verdicts = _together(

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from nbcli.analysis.training import settings_from
 from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
 from nbcli.errors import SettingsError
@@ -14,6 +13,7 @@ from nbcli.model import file
 from nbcli.render.plain import json_line
 from nbcli.render.records import Style, delimited, error_record
 from nbcli.sources.read import documents_in
+from nbcli.training.training import settings_from
 
 
 @click.command("tokens")

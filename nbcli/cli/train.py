@@ -4,17 +4,17 @@ from typing import Any
 
 import click
 
-from nbcli.analysis import training
-from nbcli.analysis.summary import describe
 from nbcli.cli import options as shared
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import contents_for
 from nbcli.cli.output import check_folder, complain, show_report
 from nbcli.cli.working import working
 from nbcli.errors import SettingsError
+from nbcli.evaluation.summary import describe
 from nbcli.model import file
 from nbcli.model.model import Model
 from nbcli.settings import flag
+from nbcli.training import training
 
 
 @click.command("train")

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from nbcli.cli.pool import Pool
 from nbcli.cli.process import keep_freed_memory
 from nbcli.errors import SettingsError
+from nbcli.running.pool import Pool
 from nbcli.workers import Executor, Work
 
 _MOST_DEFAULT_JOBS = 16  # past this, the one process that reads is the limit
@@ -23,7 +23,7 @@ def working(
     with ExitStack() as stack:
         executor: Executor | None = None
         if scheduler:
-            from nbcli.cli.cluster import cluster
+            from nbcli.running.cluster import cluster
 
             executor = stack.enter_context(cluster(scheduler))
         elif (count := jobs or min(_allowed_cores(), _MOST_DEFAULT_JOBS)) > 1:

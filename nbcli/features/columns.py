@@ -9,7 +9,7 @@ from nbcli.features.keys import keys_of
 from nbcli.features.normalise import normalise
 from nbcli.settings import Settings
 from nbcli.sources.document import Document
-from nbcli.sources.numbers import number_in
+from nbcli.sources.tables.numbers import number_in
 
 # Exporters write 3 as 3.0 once a column has a gap.
 _WHOLE_NUMBER = re.compile(r"\A(-?[0-9]+)\.0+\Z")

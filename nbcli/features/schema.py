@@ -10,9 +10,9 @@ from nbcli.errors import InputError
 from nbcli.features.columns import cells_of, numbers_of
 from nbcli.settings import Settings
 from nbcli.sources.document import Document
-from nbcli.sources.layout import find_column, is_numeric, words_per_cell
-from nbcli.sources.names import is_id_name
-from nbcli.sources.numbers import is_missing, readings
+from nbcli.sources.tables.layout import find_column, is_numeric, words_per_cell
+from nbcli.sources.tables.names import is_id_name
+from nbcli.sources.tables.numbers import is_missing, readings
 
 _BINS_PER_SPREAD = 64
 

@@ -29,6 +29,11 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def log_loss(probabilities: np.ndarray, truth: np.ndarray) -> float:
+    own = probabilities[np.arange(len(truth)), truth]
+    return float(-np.log(np.maximum(own, np.finfo(float).eps)).mean())
+
+
 def log_odds_against_rest(scores: np.ndarray) -> np.ndarray:
     """log(p / (1 − p)) for each class, without rounding p to 1."""
     rows, best = np.arange(len(scores)), scores.argmax(axis=1)

@@ -8,8 +8,8 @@ from typing import Any
 from nbcli.errors import InputError
 from nbcli.settings import Settings, name_of
 from nbcli.sources.document import Document, Row, within_limit
-from nbcli.sources.grid import cell_text
-from nbcli.sources.mail import read_mail
+from nbcli.sources.mail.message import read_mail
+from nbcli.sources.tables.grid import cell_text
 
 Item = str | bytes | Mapping[str, Any]
 _MISSING = object()

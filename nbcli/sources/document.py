@@ -31,6 +31,11 @@ def _places(columns: tuple[str, ...]) -> dict[str, int]:
     return {name.lower(): index for index, name in enumerate(columns)}
 
 
+class Link(NamedTuple):
+    text: str  # what the reader sees
+    target: str  # the address that it leads to
+
+
 class Document(NamedTuple):
     """One mail, file, line or row. One that could not be read has only an id and an error."""
 
@@ -42,6 +47,11 @@ class Document(NamedTuple):
     row: Row | None = None
     note: str | None = None  # says that a limit cut the document short
     error: str | None = None
+    identity: int = 0  # 64 bits of its own bytes, which no reader alters; 0 for a line or a row
+    links: tuple[Link, ...] = ()
+    checks: tuple[tuple[str, str], ...] = ()  # the receiving server's, as in ("spf", "pass")
+    unread: tuple[str, ...] = ()  # the parts that were not read, as in "photo.jpg (image/jpeg)"
+    time: float | None = None  # when a mail arrived, in seconds since 1970
 
     @property
     def is_mail(self) -> bool:

@@ -9,8 +9,8 @@ from nbcli.errors import InputError
 from nbcli.sources import limits, streams
 from nbcli.sources.decoding import TextStream, detect
 from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece, size_of
-from nbcli.sources.mail import read_mail
-from nbcli.sources.mbox import split_mbox
+from nbcli.sources.mail.mbox import split_mbox
+from nbcli.sources.mail.message import read_mail
 from nbcli.sources.reading import TABLE_FORMATS, Reading
 from nbcli.sources.recognise import format_of
 from nbcli.sources.text import line_pieces, read_text
@@ -178,10 +178,10 @@ def _table_pieces(
     reading: Reading,
     warn: Callable[[str], None],
 ) -> Iterator[Piece]:
-    from nbcli.sources.delimited import delimited_grid
-    from nbcli.sources.records import fasttext_grid, json_grid
-    from nbcli.sources.tables import Table
-    from nbcli.sources.xlsx import sheet_grid
+    from nbcli.sources.tables.delimited import delimited_grid
+    from nbcli.sources.tables.records import fasttext_grid, json_grid
+    from nbcli.sources.tables.table import Table
+    from nbcli.sources.tables.xlsx import sheet_grid
 
     text = TextStream(blocks, codec, warn)
     if kind == "xlsx":

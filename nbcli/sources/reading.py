@@ -28,8 +28,10 @@ class Reading(NamedTuple):
     id_column: str | None = None
     sheet: str | None = None
     decimal: str | None = None
+    password_command: str | None = None
     # What the command needs.
     need_labels: bool = False
+    for_learning: bool = False  # documents get their identity and time, which scoring can skip
     by_columns: bool = False  # rows are classified by their cells, not by their text
     keep_rows: bool = False
     split_mailboxes: bool = True

@@ -6,11 +6,11 @@ import os
 import re
 from itertools import islice
 
-from nbcli.sources.headers import starts_like_mail
-from nbcli.sources.mail import without_preamble
-from nbcli.sources.mbox import starts_with_envelope
-from nbcli.sources.names import TEXT_NAMES, name_key
+from nbcli.sources.mail.headers import starts_like_mail
+from nbcli.sources.mail.mbox import starts_with_envelope
+from nbcli.sources.mail.message import without_preamble
 from nbcli.sources.reading import Reading
+from nbcli.sources.tables.names import TEXT_NAMES, name_key
 from nbcli.sources.walk import File
 
 _TABLE_EXTENSIONS = {

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from nbcli.cli import cluster
 from nbcli.errors import NbcliError
+from nbcli.running import cluster
 from nbcli.workers import Work
 from support import ENVIRONMENT, SAMPLES, run, write
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from examples import corpus_of, model_of, plain_counts, sample_contents, trained
 from nbcli import InputError, Model, ModelError
-from nbcli.analysis.training import settings_from, train_like
 from nbcli.model import corrections, file
+from nbcli.training.training import settings_from, train_like
 from nbcli.workers import LOCAL
 from support import mail
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from nbcli.errors import InputError
 from nbcli.sources import limits
-from nbcli.sources.grid import Grid, Line
-from nbcli.sources.names import HEADER_NAMES, name_key
+from nbcli.sources.tables.grid import Grid, Line
+from nbcli.sources.tables.names import HEADER_NAMES, name_key
 
 _SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas are in prose and in numbers
 _NO_SEPARATOR = "\x1f"

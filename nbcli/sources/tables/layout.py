@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from nbcli.errors import InputError
-from nbcli.sources.grid import Line
-from nbcli.sources.names import HEADER_NAMES, LABEL_NAMES, TEXT_NAMES, is_id_name, name_key
-from nbcli.sources.numbers import is_missing, readings
 from nbcli.sources.reading import Reading
+from nbcli.sources.tables.grid import Line
+from nbcli.sources.tables.names import HEADER_NAMES, LABEL_NAMES, TEXT_NAMES, is_id_name, name_key
+from nbcli.sources.tables.numbers import is_missing, readings
 
 _TITLE_ROWS = 20
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_]\S*")

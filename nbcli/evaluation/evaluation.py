@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.analysis import metrics
-from nbcli.analysis.folds import deal, identities, ranks_in_class, shuffle_sizes
-from nbcli.analysis.training import fit, settle, with_classes
 from nbcli.bayes.counts import class_numbers
 from nbcli.errors import InputError
+from nbcli.evaluation import metrics
 from nbcli.model.calibration import log_odds_against_rest
 from nbcli.model.counting import digest_corpus
 from nbcli.model.explain import Breakdown
@@ -21,6 +19,8 @@ from nbcli.model.verdicts import Verdicts, judge, positive_class
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
+from nbcli.training.folds import deal, identities, ranks_in_class, shuffle_sizes
+from nbcli.training.training import fit, settle, with_classes
 from nbcli.workers import Work
 
 _MISLEADING_TERMS = 4

@@ -8,8 +8,8 @@ from typing import Any
 
 from nbcli.errors import InputError
 from nbcli.sources.decoding import writable
-from nbcli.sources.delimited import text_lines
-from nbcli.sources.grid import Grid, Line, cell_text
+from nbcli.sources.tables.delimited import text_lines
+from nbcli.sources.tables.grid import Grid, Line, cell_text
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 

@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 
 from examples import ROW_LABELS, ROWS, corpus_of, topics, trained
 from nbcli import InputError
-from nbcli.analysis import comparison, evaluation
-from nbcli.analysis.training import settings_from
+from nbcli.evaluation import comparison, evaluation
+from nbcli.training.training import settings_from
 from nbcli.workers import LOCAL
 
 pytestmark = pytest.mark.filterwarnings("error")

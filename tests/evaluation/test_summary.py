@@ -1,5 +1,5 @@
 from examples import trained
-from nbcli.analysis import summary
+from nbcli.evaluation import summary
 from support import mail
 
 MAILS = [

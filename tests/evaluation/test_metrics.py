@@ -3,7 +3,7 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics as peer
 
-from nbcli.analysis import metrics
+from nbcli.evaluation import metrics
 from nbcli.model.calibration import log_odds_against_rest
 
 

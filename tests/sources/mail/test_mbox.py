@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.sources.mbox import split_mbox
+from nbcli.sources.mail.mbox import split_mbox
 from support import mail
 
 ENVELOPE = b"From a@example.org Mon Jan  1 00:00:00 2024\n"

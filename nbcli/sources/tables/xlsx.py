@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from nbcli.errors import InputError
 from nbcli.sources import limits
-from nbcli.sources.grid import Grid, Line, cell_text
+from nbcli.sources.tables.grid import Grid, Line, cell_text
 
 _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 

@@ -6,10 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.analysis.correlation import correlation_warnings
-from nbcli.analysis.folds import identities
-from nbcli.analysis.heldout import draw_sample, train_svm
-from nbcli.analysis.tuning import Tuner
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.selection import selected
 from nbcli.errors import InputError, SettingsError
@@ -22,6 +18,10 @@ from nbcli.model.file import Contents
 from nbcli.model.verdicts import class_number, positive_class, required_positive
 from nbcli.settings import CHAR_NGRAMS, Settings, make_settings
 from nbcli.sources.corpus import Corpus
+from nbcli.training.correlation import correlation_warnings
+from nbcli.training.folds import identities
+from nbcli.training.heldout import draw_sample, train_svm
+from nbcli.training.tuning import Tuner
 from nbcli.workers import Work
 
 SHORT_TEXT = 300  # character n-grams help below this median length, and only cost time above it

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from nbcli.analysis import metrics
-from nbcli.analysis.evaluation import Folds, cross_validate
-from nbcli.analysis.logistic import logistic_regression
+from nbcli.evaluation import metrics
+from nbcli.evaluation.evaluation import Folds, cross_validate
+from nbcli.evaluation.logistic import logistic_regression
 from nbcli.settings import TEXTBOOK, WEIGHTED, Settings, make_settings
 from nbcli.workers import Work
 

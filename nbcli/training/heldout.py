@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.analysis.folds import deal, ranks_in_class
 from nbcli.bayes.counts import Counts, total_of
 from nbcli.bayes.selection import selected
 from nbcli.bayes.svm import SvmTable, fit_svm
@@ -20,6 +19,7 @@ from nbcli.model.scorer import Scorer
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import BATCH_CHARACTERS, Document, in_batches, size_of
+from nbcli.training.folds import deal, ranks_in_class
 from nbcli.workers import Work
 
 FOLDS = 5

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from nbcli.sources.numbers import number_in
+from nbcli.sources.tables.numbers import number_in
 
 
 @pytest.mark.parametrize(

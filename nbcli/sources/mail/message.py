@@ -15,8 +15,14 @@ from typing import NamedTuple
 from nbcli.sources import limits
 from nbcli.sources.decoding import codec_for
 from nbcli.sources.document import Document, within_limit
-from nbcli.sources.headers import header_text, lenient_base64, mail_text, split_header, split_mail
 from nbcli.sources.html import HtmlReader
+from nbcli.sources.mail.headers import (
+    header_text,
+    lenient_base64,
+    mail_text,
+    split_header,
+    split_mail,
+)
 
 # Routing fields and dates tell where and when mail was collected, not what it is, and status
 # and verdict fields change after delivery. So only these are read.

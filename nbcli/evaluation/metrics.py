@@ -5,14 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from nbcli.model.calibration import log_loss
+
 _BINS = 10
 _CURVE_POINTS = 200
 _FALSE_POSITIVE_RATES = (0.001, 0.01)
-
-
-def log_loss(probabilities: np.ndarray, truth: np.ndarray) -> float:
-    own = probabilities[np.arange(len(truth)), truth]
-    return float(-np.log(np.maximum(own, np.finfo(float).eps)).mean())
 
 
 def class_metrics(

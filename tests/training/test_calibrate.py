@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from examples import as_rows, model_of, probabilities, trained
-from nbcli.analysis.calibrate import threshold_for
-from nbcli.analysis.metrics import probability_metrics
+from nbcli.evaluation.metrics import probability_metrics
+from nbcli.training.calibrate import threshold_for
 
 
 def echoed(class_count, size, seed):

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.analysis.heldout import REACH
-from nbcli.analysis.regression import Problem, fit_softmax
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.svm import SVM_VIEW
 from nbcli.features.families import BODY_FAMILIES, family_names
 from nbcli.model.calibration import Calibration, by_class, log_odds_against_rest
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
+from nbcli.training.heldout import REACH
+from nbcli.training.regression import Problem, fit_softmax
 
 FEWEST_TO_FIT = 5  # distinct documents that a class needs to take part in a fit
 # A small corpus cannot settle thirty weights, so they are pulled toward ones that work widely.

@@ -5,15 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbcli.analysis import calibrate
-from nbcli.analysis.heldout import TOTAL, Sample, held_out_evidence
-from nbcli.analysis.metrics import log_loss
 from nbcli.bayes.counts import Counts
 from nbcli.errors import some_of
-from nbcli.model.calibration import softmax
+from nbcli.model.calibration import log_loss, softmax
 from nbcli.model.scorer import Scorer
 from nbcli.model.verdicts import decide, positive_class
 from nbcli.settings import Settings
+from nbcli.training import calibrate
+from nbcli.training.heldout import TOTAL, Sample, held_out_evidence
 from nbcli.workers import Work
 
 _ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.analysis.folds import deal, ranks_in_class
 from nbcli.features.keys import keys_of
+from nbcli.training.folds import deal, ranks_in_class
 
 DIGESTS = keys_of([f"document {n}" for n in range(100)])
 

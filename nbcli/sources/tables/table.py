@@ -6,10 +6,10 @@ from itertools import chain, islice
 
 from nbcli.errors import InputError
 from nbcli.sources.document import Document, Row, label_key, within_limit
-from nbcli.sources.grid import Grid, Line, Several
-from nbcli.sources.layout import Columns, find_column, header_line
-from nbcli.sources.numbers import decimal_mark
 from nbcli.sources.reading import Reading, TableLayout
+from nbcli.sources.tables.grid import Grid, Line, Several
+from nbcli.sources.tables.layout import Columns, find_column, header_line
+from nbcli.sources.tables.numbers import decimal_mark
 
 _SAMPLE_ROWS = 2_000
 _MANY_NUMERIC = 3

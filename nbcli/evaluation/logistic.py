@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nbcli.analysis.evaluation import Folds
 from nbcli.bayes.counts import class_numbers
+from nbcli.evaluation.evaluation import Folds
 from nbcli.features.columns import numbers_of
 from nbcli.features.families import Features
 from nbcli.settings import Settings, make_settings

@@ -1,1 +1,0 @@
-"""Training, tuning and metrics, with results as plain data."""

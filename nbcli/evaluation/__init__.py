@@ -1,0 +1,1 @@
+"""A model and labels to metrics and curves, as plain data."""

@@ -1,0 +1,1 @@
+"""A model at work on many cores, or in a mail system."""

@@ -1,0 +1,1 @@
+"""Mail: one message, and the stores that hold many."""

@@ -1,0 +1,1 @@
+"""Tables: their file formats, and which column holds what."""
