@@ -16,6 +16,7 @@ from nbcli.sources import limits
 from nbcli.sources.decoding import codec_for
 from nbcli.sources.document import Document, within_limit
 from nbcli.sources.html import HtmlReader
+from nbcli.sources.mail.arrival import arrival_time
 from nbcli.sources.mail.headers import (
     header_text,
     lenient_base64,
@@ -23,6 +24,7 @@ from nbcli.sources.mail.headers import (
     split_header,
     split_mail,
 )
+from nbcli.sources.mail.identity import identity_of
 
 # Routing fields and dates tell where and when mail was collected, not what it is, and status
 # and verdict fields change after delivery. So only these are read.
@@ -38,10 +40,13 @@ _BASE64_LINES = re.compile(rb"(?:\s*+[A-Za-z0-9+/=]++[ \t]*+(?:\n|\Z))*+")
 _SHAPE_MARKS = str.maketrans("<>.$-_@", "lrosbut")
 
 
-def read_mail(data: bytes, name: str, label: str | None, codec: str | None) -> list[Document]:
+def read_mail(
+    data: bytes, name: str, label: str | None, codec: str | None, for_learning: bool = False
+) -> list[Document]:
     mail = _Mail(codec)
     if len(data) > limits.MESSAGE_BYTES:
         data, mail.note = data[: limits.MESSAGE_BYTES], limits.passed(limits.MESSAGE_BYTES, "bytes")
+    identity = identity_of(data) if for_learning else 0
     data = without_preamble(data)
     # Undone in all mail, so that a copy that went through an mbox is the same document.
     if b">From " in data:
@@ -56,6 +61,8 @@ def read_mail(data: bytes, name: str, label: str | None, codec: str | None) -> l
     subject = _VERDICT_TAG.sub("", mail.field(fields.get("subject", b"")))
     text, note = "\n".join(mail.texts), mail.note or mail.html.note
     document = Document(name, text, label, subject, (*headers, *mail.parts), note=note)
+    if for_learning:
+        document = document._replace(identity=identity, time=arrival_time(data, fields))
     return [within_limit(document)]
 
 
