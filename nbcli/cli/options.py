@@ -11,7 +11,7 @@ import click
 from nbcli.cli.output import check_folder
 from nbcli.model.lock import LOCK_SECONDS
 from nbcli.settings import CHOICES, COLUMN_KINDS
-from nbcli.sources.reading import FORMATS
+from nbcli.sources.formats import FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(readable=False)  # for shell completion; the readers give the messages
@@ -118,7 +118,7 @@ sources = _together(
     click.option("--lines", is_flag=True, help="Each line of a text file is a document."),
     click.option(
         "--input-format",
-        type=click.Choice(FORMATS),
+        type=click.Choice(list(FORMATS)),
         metavar="FORMAT",
         help=f"One of {', '.join(FORMATS)}.",
     ),

@@ -8,7 +8,7 @@ from typing import Any
 from nbcli.errors import InputError
 from nbcli.settings import Settings, name_of
 from nbcli.sources.document import Document, Row, within_limit
-from nbcli.sources.mail.message import read_mail
+from nbcli.sources.read import one_message
 from nbcli.sources.tables.grid import cell_text
 
 Item = str | bytes | Mapping[str, Any]
@@ -20,7 +20,7 @@ def as_document(item: Item, name: str, label: str | None, settings: Settings) ->
     if isinstance(item, str):
         return within_limit(Document(name, str(item), label))
     if isinstance(item, bytes):
-        return read_mail(item, name, label, None)[0]
+        return one_message(item, name, label, always_mail=True)
     if not isinstance(item, Mapping):
         raise InputError(f"item {name} is a {type(item).__name__}; give a str, bytes or a mapping")
     # Names are spelt as the table reader spells them, so that a model serves both.

@@ -1,23 +1,20 @@
 """Sources to batches of documents. Each source is read once, so it may be a pipe."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import chain, islice
+import re
+from collections.abc import Iterator, Sequence
 
 from nbcli.errors import InputError
-from nbcli.sources import limits, streams
+from nbcli.sources import streams
 from nbcli.sources.decoding import TextStream, detect
-from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece, size_of
-from nbcli.sources.mail.mbox import split_mbox
-from nbcli.sources.mail.message import read_mail
-from nbcli.sources.reading import TABLE_FORMATS, Reading
-from nbcli.sources.recognise import format_of
-from nbcli.sources.text import line_pieces, read_text
+from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece
+from nbcli.sources.formats import FORMATS, function, url_reader
+from nbcli.sources.opened import Opened, ready
+from nbcli.sources.reading import Reading
+from nbcli.sources.recognise import format_of, is_binary
 from nbcli.sources.walk import File, file_of, files_of, not_found, split_label
 
 _HEAD_BYTES = 1 << 16
-_ROWS_PER_PIECE = 100
 Batch = list[Piece]
 
 
@@ -46,16 +43,20 @@ def documents_in(batch: Batch) -> list[Document]:
     return [document for piece in batch for document in piece.read()]
 
 
-def one_message(data: bytes) -> Document:
-    """A delivered message: never a mailbox, and never a table."""
-    kind = format_of(data[:_HEAD_BYTES], File("-", None), Reading())
-    if kind in ("mail", "mbox"):
-        return read_mail(data, "-", None, None)[0]
-    return read_text(data, "-", None, None, kind == "html")[0]
-
-
-def ready(documents: list[Document]) -> Piece:
-    return Piece(sum(map(size_of, documents)), partial(list, documents))
+def one_message(
+    data: bytes,
+    name: str = "-",
+    label: str | None = None,
+    *,
+    for_learning: bool = False,
+    always_mail: bool = False,
+) -> Document:
+    """A delivered message: never a mailbox, and never a table. Without a header it is text."""
+    reading, head = Reading(for_learning=for_learning), data[:_HEAD_BYTES]
+    kind = "mail" if always_mail else format_of(head, File("-", None), reading)
+    kind = {"mail": "mail", "mbox": "mail", "html": "html"}.get(kind, "text")
+    (piece,) = filter(None, _read(kind, Opened(name, label, head, iter([data]), None, reading)))
+    return piece.read()[0]
 
 
 def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
@@ -63,6 +64,9 @@ def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
         raise InputError(not_found(absent))
     for source in sources:
         label, path = split_label(source)
+        if reader := url_reader(path):
+            yield from _url_pieces(reader, path, label, reading)
+            continue
         if _is_absent(source):
             yield ready([Document(path, error=not_found(source))])
             continue
@@ -83,8 +87,22 @@ def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
                 yield ready([Document(file.path, error=error)])
 
 
+def _url_pieces(
+    reader: str, url: str, label: str | None, reading: Reading
+) -> Iterator[Piece | None]:
+    """The reader's own message names the source, as only it knows what in a URL is secret."""
+    try:
+        yield from function(reader)(url, label, reading)
+    except InputError as problem:
+        if reading.need_labels:
+            raise
+        yield ready([Document(re.sub(r"(://[^/:]*):.*@", r"\1@", url), error=str(problem))])
+
+
 def _is_absent(source: str) -> bool:
     path = split_label(source)[1]
+    if url_reader(path):
+        return False
     try:
         os.stat(file_of(path))
     except OSError as error:  # any other failure is named when the file is opened
@@ -127,7 +145,7 @@ def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iter
     if head.startswith(b"\x1f\x8b"):
         head, blocks = streams.peek(streams.gunzip(blocks), head_bytes)
     codec = reading.encoding
-    if b"\0" in head[:1000] and reading.input_format != "xlsx":
+    if b"\0" in head[:1000] and not is_binary(head, reading):
         wide = (codec or detect(head) or "").lower()
         if wide.startswith(("utf-16", "utf-32")):
             recoded = (text.encode() for text in TextStream(blocks, wide, warn))
@@ -138,62 +156,14 @@ def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iter
     kind = format_of(head, file, reading)
     if kind == "text" and reading.keep_rows and not reading.input_format:
         warn("was read as one document; for rows, add --input-format csv, or --lines")
-    if kind in TABLE_FORMATS:
-        yield from _table_pieces(kind, blocks, codec, file, reading, warn)
-    elif reading.by_columns:
-        raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
-    elif reading.need_labels and file.label is None:
-        raise InputError(f"is {kind} with no label; give it one, as in: spam={file.path}")
-    elif kind == "lines":
-        yield from line_pieces(TextStream(blocks, codec, warn), file.path, file.label)
-    elif kind in ("mail", "mbox"):
-        yield from _mail_pieces(
-            kind == "mbox" and reading.split_mailboxes, head, blocks, codec, file
-        )
-    else:
-        data = streams.take(blocks, limits.MESSAGE_BYTES + 1)
-        read = partial(read_text, data, file.path, file.label, codec, kind == "html")
-        yield Piece(len(data) + 100, read)
+    if not FORMATS[kind].rows:
+        if reading.by_columns:
+            raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
+        if reading.need_labels and file.label is None:
+            raise InputError(f"is {kind} with no label; give it one, as in: spam={file.path}")
+    yield from _read(kind, Opened(file.path, file.label, head, blocks, codec, reading))
 
 
-def _mail_pieces(
-    split: bool, head: bytes, blocks: Iterator[bytes], codec: str | None, file: File
-) -> Iterator[Piece]:
-    if b"\n" not in head:
-        blocks = (block.replace(b"\r", b"\n") for block in blocks)
-    messages = (
-        split_mbox(blocks) if split else iter([streams.take(blocks, limits.MESSAGE_BYTES + 1)])
-    )
-    leading = list(islice(messages, 2))
-    for number, data in enumerate(chain(leading, messages), 1):
-        name = f"{file.path}:{number}" if len(leading) > 1 else file.path
-        yield Piece(len(data) // 2 + 100, partial(read_mail, data, name, file.label, codec))
-
-
-def _table_pieces(
-    kind: str,
-    blocks: Iterator[bytes],
-    codec: str | None,
-    file: File,
-    reading: Reading,
-    warn: Callable[[str], None],
-) -> Iterator[Piece]:
-    from nbcli.sources.tables.delimited import delimited_grid
-    from nbcli.sources.tables.records import fasttext_grid, json_grid
-    from nbcli.sources.tables.table import Table
-    from nbcli.sources.tables.xlsx import sheet_grid
-
-    text = TextStream(blocks, codec, warn)
-    if kind == "xlsx":
-        grid = sheet_grid(streams.take(blocks, limits.SHEET_BYTES), reading.sheet, warn)
-    elif kind == "jsonl":
-        grid = json_grid(text, warn)
-    elif kind == "fasttext":
-        grid = fasttext_grid(text)
-    else:
-        grid = delimited_grid(text, tabs=kind == "tsv")
-    table = Table(grid, file.path, file.label, reading)
-    documents = table.documents()
-    while some := list(islice(documents, _ROWS_PER_PIECE)):
-        yield ready(some)
-    reading.found_table(table.layout(text.codec))
+def _read(kind: str, opened: Opened) -> Iterator[Piece | None]:
+    pieces: Iterator[Piece | None] = function(FORMATS[kind].reader)(opened)
+    return pieces

@@ -3,9 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-TABLE_FORMATS = ("csv", "tsv", "xlsx", "jsonl", "fasttext")
-FORMATS = ("text", "lines", "html", "mail", "mbox", *TABLE_FORMATS)
-
 
 class TableLayout(NamedTuple):
     """What was found in a table, for the summary and for the model to remember."""
@@ -34,6 +31,7 @@ class Reading(NamedTuple):
     for_learning: bool = False  # documents get their identity and time, which scoring can skip
     by_columns: bool = False  # rows are classified by their cells, not by their text
     keep_rows: bool = False
+    keep_originals: bool = False  # documents get the bytes that they were read from
     split_mailboxes: bool = True
     # What the model remembers of the table that it was trained on.
     known_columns: tuple[str, ...] = ()

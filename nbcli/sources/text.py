@@ -1,16 +1,27 @@
 """Plain text and HTML files, whole or a line at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from nbcli.sources import limits
 from nbcli.sources.decoding import NOT_TEXT, decode
 from nbcli.sources.document import Document, Piece, within_limit
 from nbcli.sources.html import HtmlReader
-from nbcli.sources.streams import whole_lines
+from nbcli.sources.opened import Opened
+from nbcli.sources.streams import take, whole_lines
 
 
-def read_text(
+def text_pieces(opened: Opened, is_html: bool = False) -> Iterator[Piece]:
+    data = take(opened.blocks, limits.MESSAGE_BYTES + 1)
+    read = partial(_read_text, data, opened.path, opened.label, opened.codec, is_html)
+    yield Piece(len(data) + 100, read)
+
+
+def html_pieces(opened: Opened) -> Iterator[Piece]:
+    return text_pieces(opened, is_html=True)
+
+
+def _read_text(
     data: bytes, name: str, label: str | None, codec: str | None, is_html: bool
 ) -> list[Document]:
     text = decode(data[: limits.MESSAGE_BYTES], codec)
@@ -26,9 +37,9 @@ def read_text(
     return [within_limit(Document(name, text, label, note=note))]
 
 
-def line_pieces(blocks: Iterable[str], name: str, label: str | None) -> Iterator[Piece | None]:
-    number = 1
-    for block in whole_lines(blocks, "\n", limits.TEXT_CHARACTERS):
+def line_pieces(opened: Opened) -> Iterator[Piece | None]:
+    name, label, number = opened.path, opened.label, 1
+    for block in whole_lines(opened.text(), "\n", limits.TEXT_CHARACTERS):
         lines = block.count("\n")
         # A short line costs more to score than its characters suggest.
         size = len(block) + 16 * lines

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbcli.errors import InputError
+from nbcli.sources.formats import FORMATS
 from nbcli.sources.read import one_message
-from nbcli.sources.reading import FORMATS
 from support import SAMPLES
 
 

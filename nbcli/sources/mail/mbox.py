@@ -5,22 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from nbcli.sources import limits
+from nbcli.sources.formats import ENVELOPE
 from nbcli.sources.streams import whole_lines
 
-# Prose starts lines with "From " too, so an envelope needs a full date or a bare address, and
-# a header field after it.
-_ENVELOPE = (
-    rb"From (?:[^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
-    rb"(?:\d{4} )?\d\d?:\d\d[^\n]{0,80}"
-    rb"|(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?)"
-    rb"\n[!-9;-~]{1,200}:"
-)
-_FIRST = re.compile(_ENVELOPE)
-_NEXT = re.compile(rb"\n(?=" + _ENVELOPE + rb")")
-
-
-def starts_with_envelope(head: bytes) -> bool:
-    return bool(_FIRST.match(head))
+_NEXT = re.compile(rb"\n(?=" + ENVELOPE + rb")")
 
 
 def split_mbox(blocks: Iterable[bytes]) -> Iterator[bytes]:

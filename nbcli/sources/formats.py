@@ -1,0 +1,70 @@
+"""The table of formats: how each is recognised, and what reads it.
+
+Functions are given as "module:name" and imported on first use, so that a command pays only for
+the formats that it meets.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class Format(NamedTuple):
+    """`recognise.format_of` asks all formats for one sign, in table order, before the next sign."""
+
+    reader: str  # takes an Opened, and yields Pieces
+    magic: bytes = b""  # a pattern for the first bytes of a format that is not text
+    mark: bytes = b""  # a pattern for the start of the text, which outweighs the file's name
+    extensions: tuple[str, ...] = ()
+    guess: str = ""  # takes Clues, and says whether they suggest this format
+    rows: bool = False  # a table, which can supply its own labels
+
+
+# Prose starts lines with "From " too, so an envelope needs a full date or a bare address, and
+# a header field after it.
+ENVELOPE = (
+    rb"From (?:[^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
+    rb"(?:\d{4} )?\d\d?:\d\d[^\n]{0,80}"
+    rb"|(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?)"
+    rb"\n[!-9;-~]{1,200}:"
+)
+# Labels come first or last. One that runs into a comma is a cell of a CSV.
+_LABELS = rb"__label__[^\s,;]+(?:\s|\Z)|[^\n]*[ \t]__label__[^\s,;.]+ *\n"
+_WORKBOOK = rb"(?s)PK\x03\x04.*xl/"
+
+FORMATS = {
+    "text": Format(".text:text_pieces"),
+    "lines": Format(".text:line_pieces"),
+    "mail": Format(".mail.pieces:mail_pieces", guess=".recognise:like_mail"),
+    "mbox": Format(".mail.pieces:mbox_pieces", mark=ENVELOPE),
+    "html": Format(".text:html_pieces", guess=".recognise:like_html"),
+    "xlsx": Format(
+        ".tables.pieces:xlsx_pieces", _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True
+    ),
+    "fasttext": Format(".tables.pieces:fasttext_pieces", mark=_LABELS, rows=True),
+    "jsonl": Format(
+        ".tables.pieces:json_pieces",
+        extensions=(".jsonl", ".ndjson"),
+        guess=".tables.guess:like_json",
+        rows=True,
+    ),
+    "tsv": Format(".tables.pieces:tsv_pieces", extensions=(".tsv", ".tab"), rows=True),
+    "csv": Format(
+        ".tables.pieces:csv_pieces", extensions=(".csv",), guess=".tables.guess:like_csv", rows=True
+    ),
+}
+# Sources that are URLs, by scheme. A reader takes the URL, its label and the Reading.
+SCHEMES: dict[str, str] = {}
+
+
+@cache
+def function(name: str) -> Callable[..., Any]:
+    module, _, attribute = name.partition(":")
+    found: Callable[..., Any] = getattr(import_module(module, __package__), attribute)
+    return found
+
+
+def url_reader(source: str) -> str | None:
+    scheme, separator, _ = source.partition("://")
+    return SCHEMES.get(scheme.lower()) if separator else None

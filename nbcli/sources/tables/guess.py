@@ -1,0 +1,61 @@
+"""Whether text that has no telling name is a table."""
+
+import csv
+import io
+import re
+from itertools import islice
+
+from nbcli.sources.reading import Reading
+from nbcli.sources.recognise import Clues
+from nbcli.sources.tables.names import TEXT_NAMES, name_key
+
+_JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
+_JSON_START = re.compile(rb'\s*\{\s*"[^\n]*\}[ \t\r]*(?:\n|\Z)')
+
+
+def like_json(clues: Clues) -> bool:
+    return _starts_like_json(clues.head) and (
+        clues.must_be_table or _has_table_header(clues.head, "jsonl", clues.reading)
+    )
+
+
+def like_csv(clues: Clues) -> bool:
+    return not _starts_like_json(clues.head) and (
+        clues.must_be_table or _has_table_header(clues.head, "csv", clues.reading)
+    )
+
+
+def _starts_like_json(head: bytes) -> bool:
+    return bool(_JSON_START.match(head) or _JSON_ARRAY.match(head))
+
+
+def _has_table_header(head: bytes, table: str, reading: Reading) -> bool:
+    """Prose can look like a table, so it takes a header that names a text column."""
+    if reading.text_columns or reading.id_column:
+        return True
+    names = {*TEXT_NAMES, *(name_key(name) for name in reading.known_columns if not name.isdigit())}
+    # Column names are short, so trying the likely encodings is enough to spot one.
+    for codec in ("utf-8",) if head[:2000].isascii() else ("utf-8", "gb18030", "big5hkscs"):
+        text = head[:20_000].decode(codec, "replace")
+        if table == "jsonl":
+            return any(name_key(key) in names for key in re.findall(r'"([^"]*)"\s*:', text))
+        if any(_is_table(text, separator, names) for separator in ",\t;|"):
+            return True
+    return False
+
+
+def _is_table(text: str, separator: str, names: set[str]) -> bool:
+    """Whether one of the first lines names a text column, and the rows below are as wide."""
+    for line in islice(re.finditer(r"[^\n]*\n\s*", text[:2000]), 5):
+        cells = line[0].split(separator)
+        if (
+            len(cells) > 1
+            and any(name_key(cell.strip().strip('"')) in names for cell in cells)
+            and all(len(cell.split()) <= 3 for cell in cells)
+        ):
+            below = io.StringIO(text[line.end() :], newline="")
+            rows = csv.reader(below, delimiter=separator, skipinitialspace=True)
+            widths = [len(row) for row in islice(filter(None, rows), 20)]
+            width = sum(bool(cell.strip()) for cell in cells)
+            return sum(found >= max(width, 2) for found in widths) > len(widths) / 2
+    return False
