@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nbcli.sources import limits
 
@@ -36,6 +36,14 @@ class Link(NamedTuple):
     target: str  # the address that it leads to
 
 
+class Original(NamedTuple):
+    """A document as its source had it. A file is given by its path, and a pipe's as a whole."""
+
+    kind: Literal["line", "row", "mbox", "file", "whole"]
+    data: bytes  # with the line end, or the envelope and the empty line, that it had
+    header: bytes = b""  # what stands once above a table's rows
+
+
 class Document(NamedTuple):
     """One mail, file, line or row. One that could not be read has only an id and an error."""
 
@@ -52,6 +60,7 @@ class Document(NamedTuple):
     checks: tuple[tuple[str, str], ...] = ()  # the receiving server's, as in ("spf", "pass")
     unread: tuple[str, ...] = ()  # the parts that were not read, as in "photo.jpg (image/jpeg)"
     time: float | None = None  # when a mail arrived, in seconds since 1970
+    original: Original | None = None  # set under `Reading.keep_originals`
 
     @property
     def is_mail(self) -> bool:

@@ -1,5 +1,6 @@
 """Plain text and HTML files, whole or a line at a time."""
 
+import codecs
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,7 +14,8 @@ from nbcli.sources.streams import take, whole_lines
 
 def text_pieces(opened: Opened, is_html: bool = False) -> Iterator[Piece]:
     data = take(opened.blocks, limits.MESSAGE_BYTES + 1)
-    read = partial(_read_text, data, opened.path, opened.label, opened.codec, is_html)
+    identity = _identity_of(data) if opened.reading.for_learning else 0
+    read = partial(_read_text, data, opened.path, opened.label, opened.codec, is_html, identity)
     yield Piece(len(data) + 100, read)
 
 
@@ -22,7 +24,7 @@ def html_pieces(opened: Opened) -> Iterator[Piece]:
 
 
 def _read_text(
-    data: bytes, name: str, label: str | None, codec: str | None, is_html: bool
+    data: bytes, name: str, label: str | None, codec: str | None, is_html: bool, identity: int
 ) -> list[Document]:
     text = decode(data[: limits.MESSAGE_BYTES], codec)
     if text is None:
@@ -34,7 +36,16 @@ def _read_text(
         reader = HtmlReader()
         text = reader.read(text)
         note = note or reader.note
-    return [within_limit(Document(name, text, label, note=note))]
+    return [within_limit(Document(name, text, label, note=note, identity=identity))]
+
+
+def _identity_of(data: bytes) -> int:
+    """64 bits, never 0. Saved models hold these numbers, so this may never change."""
+    import hashlib
+
+    lines = data[: limits.MESSAGE_BYTES].removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    digest = hashlib.sha256(lines.replace(b"\r", b"\n").rstrip(b"\n"))
+    return int.from_bytes(digest.digest()[:8]) or 1
 
 
 def line_pieces(opened: Opened) -> Iterator[Piece | None]:

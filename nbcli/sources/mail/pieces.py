@@ -30,4 +30,5 @@ def mbox_pieces(opened: Opened) -> Iterator[Piece]:
 
 
 def _piece(data: bytes, name: str, opened: Opened) -> Piece:
-    return Piece(len(data) // 2 + 100, partial(read_mail, data, name, opened.label, opened.codec))
+    read = partial(read_mail, data, name, opened.label, opened.codec, opened.reading.for_learning)
+    return Piece(len(data) // 2 + 100, read)
