@@ -12,7 +12,7 @@ demo: .venv/.installed
 	$(NBCLI) explain -m build/demo.npz sample_data/mail/spam/invoice-gbk.eml
 
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,19 +1,30 @@
 """The `nbcli` program."""
 
+import os
+import signal
 import sys
 
-from nbcli.cli.exits import Exit
-from nbcli.cli.process import prepare_process
+_STOPS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
 
 
 def main() -> None:
+    # Before any import that takes time: until now, a signal ends the process where it stands.
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    from nbcli.cli import stops
+    from nbcli.cli.process import prepare_process
+
+    carries_mail = sys.argv[1:2] == ["filter"] and not os.isatty(0)
     try:
+        stops.answer(_STOPS, at_once=not carries_mail)
         prepare_process()
         from nbcli.cli.main import run
 
-        sys.exit(run(sys.argv[1:]))
-    except KeyboardInterrupt:  # during the imports, or a second one during the clean-up
-        sys.exit(Exit.INTERRUPTED)
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt as stop:  # during the imports, or a second one during the clean-up
+        code = stops.exit_code(stop)
+    if carries_mail:  # Python drops its handlers on the way out
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    sys.exit(code)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ class Exit(IntEnum):
     FAILED = 1  # or some input was unreadable
     USAGE = 2
     TRY_LATER = 75  # sendmail's EX_TEMPFAIL
+    HUNG_UP = 129
     INTERRUPTED = 130
     TERMINATED = 143
 

@@ -14,6 +14,7 @@ import click
 from nbcli.cli import options as shared
 from nbcli.cli.exits import Exit
 from nbcli.cli.output import complain
+from nbcli.cli.stops import stoppable
 from nbcli.errors import NbcliError
 
 
@@ -49,8 +50,12 @@ def _relay(change: Callable[[bytes], bytes]) -> int:
         with open(0, "rb", closefd=False) as stream:
             mail = stream.read()
         try:
-            mail = change(mail)
-        except BaseException as error:  # bugs and signals too
+            with stoppable():
+                changed = change(mail)
+            mail = changed
+        except KeyboardInterrupt:
+            problem = "stopped by a signal; the mail goes on unchanged"
+        except BaseException as error:  # bugs too
             problem = str(error) if isinstance(error, NbcliError) else repr(error)
         with open(1, "wb", closefd=False) as stream:
             stream.write(mail)

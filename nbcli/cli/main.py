@@ -10,7 +10,8 @@ import click
 from nbcli import __version__
 from nbcli.cli.exits import Exit, VerdictExit
 from nbcli.cli.output import complain, diagnosing
-from nbcli.cli.process import Terminated, discard_output
+from nbcli.cli.process import discard_output
+from nbcli.cli.stops import exit_code
 from nbcli.errors import NbcliError, SettingsError
 
 COMMANDS = (
@@ -49,7 +50,7 @@ def run(arguments: Sequence[str]) -> int:
         return _invoke(arguments)
     except KeyboardInterrupt as stop:
         discard_output(1)  # a reader that has stopped must not hold up the exit
-        return Exit.TERMINATED if isinstance(stop, Terminated) else Exit.INTERRUPTED
+        return exit_code(stop)
     except BrokenPipeError:
         code = Exit.DONE
     except click.ClickException as error:

@@ -2,15 +2,10 @@
 
 import gc
 import os
-import signal
 import sys
-from typing import Any, NoReturn, TextIO
+from typing import TextIO
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's mallopt parameters
-
-
-class Terminated(KeyboardInterrupt):
-    """SIGTERM unwinds as Ctrl-C does, so that temporary files go and the cursor comes back."""
 
 
 def prepare_process() -> None:
@@ -19,7 +14,8 @@ def prepare_process() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
     # Batches make many short-lived objects and no cycles.
     gc.set_threshold(200_000, 20, 20)
-    signal.signal(signal.SIGTERM, _terminate)
+    # Charts are drawn the same way whatever the user has set up for their own.
+    os.environ.update(MPLBACKEND="svg", MATPLOTLIBRC=os.devnull)
     # A closed standard stream would lend its number to the next file that is opened. Its stand-in
     # faces the wrong way, so that using it still fails.
     for stream, mode in (
@@ -30,10 +26,6 @@ def prepare_process() -> None:
         if stream is None:
             os.open(os.devnull, mode)
     sys.stdout, sys.stderr = _text_output(1, buffering=-1), _text_output(2, buffering=1)
-
-
-def _terminate(*_: Any) -> NoReturn:
-    raise Terminated
 
 
 def _text_output(descriptor: int, buffering: int) -> TextIO:

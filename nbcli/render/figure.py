@@ -34,7 +34,9 @@ _STYLE: Any = {
 
 @contextmanager
 def chart_style() -> Iterator[None]:
-    with warnings.catch_warnings(), matplotlib.rc_context(_STYLE):
+    with warnings.catch_warnings(), matplotlib.rc_context():
+        matplotlib.rcdefaults()  # a matplotlibrc in the working folder is always loaded
+        matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         yield
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
     from multiprocessing.connection import Connection
 
-_STOPS = {signal.SIGINT, signal.SIGTERM}
+_STOPS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
 
 
 class Pool:
@@ -112,7 +112,8 @@ def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
     from threading import Thread
     from traceback import format_exc
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    for stop in (signal.SIGHUP, signal.SIGINT):  # the terminal's are the parent's to answer
+        signal.signal(stop, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     Thread(target=_die_with_parent, daemon=True).start()
