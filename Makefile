@@ -19,7 +19,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/.installed
+bench: .venv/.installed-dev
 	$(BIN)/python scripts/bench.py $(ARGS)
 
 picture: .venv/.installed

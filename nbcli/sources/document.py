@@ -9,6 +9,16 @@ from nbcli.sources import limits
 BATCH_CHARACTERS = 1_000_000
 
 
+class Typed(NamedTuple):
+    """A row's values, from a format that gives them types."""
+
+    values: Sequence[object]  # one for each cell; None for an empty one
+    # Where records can nest, the outermost names and their values, whole.
+    names: tuple[str, ...] = ()
+    members: Sequence[object] = ()
+    schema: bytes = b""  # Arrow's, for those names, if the source was Parquet
+
+
 class Row(NamedTuple):
     """A table row as it was written."""
 
@@ -19,6 +29,7 @@ class Row(NamedTuple):
     decimal: str = ""  # the file's decimal mark, if the file settles it
     path: str = ""
     line: int = 0
+    typed: Typed | None = None  # set only for rows that are to be written out again
 
     def cell(self, name: str) -> str:
         """By column name, in lower case. A column that the table lacks is empty."""
@@ -42,6 +53,7 @@ class Original(NamedTuple):
     kind: Literal["line", "row", "mbox", "file", "whole"]
     data: bytes  # with the line end, or the envelope and the empty line, that it had
     header: bytes = b""  # what stands once above a table's rows
+    syntax: str = ""  # of a row: csv, tsv, fasttext, or JSON as json, indented or array
 
 
 class Document(NamedTuple):

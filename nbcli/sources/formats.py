@@ -42,6 +42,9 @@ FORMATS = {
     "xlsx": Format(
         ".tables.pieces:xlsx_pieces", _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True
     ),
+    "parquet": Format(
+        ".tables.pieces:parquet_pieces", rb"PAR1\x15", extensions=(".parquet", ".pq"), rows=True
+    ),
     "fasttext": Format(".tables.pieces:fasttext_pieces", mark=_LABELS, rows=True),
     "jsonl": Format(
         ".tables.pieces:json_pieces",
@@ -49,6 +52,7 @@ FORMATS = {
         guess=".tables.guess:like_json",
         rows=True,
     ),
+    "json": Format(".tables.pieces:json_pieces", rows=True),
     "tsv": Format(".tables.pieces:tsv_pieces", extensions=(".tsv", ".tab"), rows=True),
     "csv": Format(
         ".tables.pieces:csv_pieces", extensions=(".csv",), guess=".tables.guess:like_csv", rows=True

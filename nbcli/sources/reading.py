@@ -37,6 +37,7 @@ class Reading(NamedTuple):
     known_columns: tuple[str, ...] = ()
     known_label_column: str | None = None
     known_id_column: str | None = None
+    spell_label: Callable[[str], str] | None = None  # shared by tables, so that 1.0 joins 1
     # Listeners.
     warn: Callable[[str], None] = lambda message: None
     found_table: Callable[[TableLayout], None] = lambda layout: None

@@ -1,20 +1,24 @@
-"""CSV and TSV, with any usual separator, quoted or not."""
+"""CSV and TSV: finding the separator, and whether cells are quoted or escaped."""
 
-import csv
-import io
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from nbcli.errors import InputError
-from nbcli.sources import limits
-from nbcli.sources.tables.grid import Grid, Line
-from nbcli.sources.tables.names import HEADER_NAMES, name_key
+from nbcli.sources.reading import Reading
+from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line
+from nbcli.sources.tables.layout import header_names
+from nbcli.sources.tables.names import name_key
+from nbcli.sources.tables.splitting import Dialect, Splitter, has_only_escapes, text_lines
 
 _SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas are in prose and in numbers
 _NO_SEPARATOR = "\x1f"
-_SAMPLE_LINES = 2_000
+_OPENING_QUOTE = r'(?:^|\t)"'
+_TELLING_ESCAPE = r'\\["Nnt\n\t]'
+_NULL = re.compile(r"(?m)(?:^|[\t;|,])\\N(?:[\t;|,\r]|$)")
+_ESCAPED_SPACE = re.compile(r"\\[nt\n\t]")
+_WINDOWS_PATH = re.compile(r"\b[A-Z]:\\(?!\\)")
+_CODE = re.compile(r"\S*[\d@_/]\S*")
 
 
 class _Fit(NamedTuple):
@@ -27,38 +31,92 @@ class _Fit(NamedTuple):
     uses_quotes: bool = False
 
 
-def text_lines(blocks: Iterable[str]) -> Iterator[str]:
-    """Lines with their ends, which are LF, CRLF or CR."""
-    unfinished = ""
-    for block in blocks:
-        lines = io.StringIO(unfinished + block, newline="").readlines()
-        unfinished = lines.pop() if lines and not lines[-1].endswith("\n") else ""
-        yield from lines
-        if len(unfinished) > limits.ROW_CHARACTERS:
-            raise InputError(
-                f"has a line past the limit of {limits.ROW_CHARACTERS:,} characters; shorten it"
-            )
-    if unfinished:
-        yield unfinished
+class _Trial(NamedTuple):
+    dialect: Dialect
+    rows: list[list[str]]  # none of them blank
+    broken: int
+    fit: _Fit
 
 
-def delimited_grid(blocks: Iterable[str], tabs: bool) -> Grid:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
-    lines = text_lines(blocks)
-    sample = list(islice(lines, _SAMPLE_LINES))
+def delimited_grid(
+    blocks: Iterable[str],
+    tabs: bool,
+    reading: Reading,
+    labelled: bool,
+    warn: Callable[[str], None],
+) -> Grid:
+    """`labelled` says that the source has one label for all its rows."""
+    splitter, names = Splitter(text_lines(blocks)), header_names(reading)
+    sample = splitter.ahead(SAMPLE_ROWS)
     present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
-    fits = {
-        (mark, quoted): _fit(sample, mark, quoted)
-        for mark in (["\t"] if tabs and "\t" in present else present)
+    best = _best(sample, ["\t"] if tabs and "\t" in present else present, names)
+    needs_columns = (
+        reading.by_columns
+        or (reading.need_labels and not labelled)
+        or bool(reading.text_columns or reading.label_column or reading.id_column)
+    )
+    if best and not best.fit.has_known_header:
+        if best.fit.steadiness < 0.6 or _is_lone_header(sample, best.dialect.separator, names):
+            best = None
+        elif not needs_columns and _may_be_prose(best):
+            if not _has_key_column(best.rows):
+                best = None
+            elif best.dialect.padded:
+                warn(
+                    f"was split into columns at '{best.dialect.separator}'; "
+                    "name the --text-column, or add --lines if each line is one text"
+                )
+    if not best:
+        dialect = _with_escapes(sample, Dialect(_NO_SEPARATOR, not tabs), names).dialect
+        return Grid(splitter.rows(dialect), None, _NO_SEPARATOR, "tsv" if tabs else "csv")
+    separator = best.dialect.separator
+    lines = _rows(splitter, best.dialect, sample)
+    return Grid(lines, None, separator, "tsv" if separator == "\t" else "csv")
+
+
+def _rows(splitter: Splitter, dialect: Dialect, sample: list[str]) -> Iterator[Line]:
+    """What a sample had no case of is settled where the first case comes."""
+    signs = [_OPENING_QUOTE] * (dialect.separator == "\t") + [_TELLING_ESCAPE]
+    while True:
+        signs = [sign for sign in signs if not any(map(re.compile(sign).search, sample))]
+        yield from splitter.rows(dialect, re.compile("|".join(signs)) if signs else None)
+        if not (sample := splitter.ahead(SAMPLE_ROWS)):
+            return
+        found = [sign for sign in signs if any(map(re.compile(sign).search, sample))]
+        # Only a row longer than the sample shows neither.
+        signs = signs if found else []
+        choices = (False, True) if _OPENING_QUOTE in found else (dialect.quoted,)
+        attempt = _with_escapes if _TELLING_ESCAPE in found else _trial
+        trials = (attempt(sample, dialect._replace(quoted=each), frozenset()) for each in choices)
+        dialect = max(trials, key=lambda trial: trial.fit).dialect
+
+
+def _best(sample: list[str], separators: Sequence[str], names: frozenset[str]) -> _Trial | None:
+    trials = (
+        _with_escapes(sample, Dialect(mark, quoted, _is_padded(sample, mark)), names)
+        for mark in separators
         # Comma-separated files quote by custom, tab-separated ones only if they show it.
         for quoted in ((False, True) if mark == "\t" else (True, False))
-    }
-    separator, quoted = max(fits, key=fits.__getitem__, default=(_NO_SEPARATOR, True))
-    fit = fits.get((separator, quoted), _Fit())
-    if not fit.has_known_header and (fit.steadiness < 0.6 or _is_lone_header(sample, separator)):
-        separator, quoted = _NO_SEPARATOR, not tabs
-    records = _records(chain(sample, lines), separator, quoted, _is_padded(sample, separator))
-    return Grid(records, separator=separator)
+    )
+    return max(trials, key=lambda trial: trial.fit, default=None)
+
+
+def _with_escapes(sample: list[str], dialect: Dialect, names: frozenset[str]) -> _Trial:
+    """Backslashes are text, unless they mend broken rows or are all a database's own."""
+    plain, text = _trial(sample, dialect, names), "".join(sample)
+    if "\\" not in text:
+        return plain
+    escaped = _trial(sample, dialect._replace(escaped=True), names)
+    if escaped.broken < plain.broken and escaped.fit.steadiness >= plain.fit.steadiness:
+        return escaped
+    if escaped.broken > plain.broken or not has_only_escapes(text):
+        return plain
+    if escaped.fit.steadiness != plain.fit.steadiness:
+        return max(plain, escaped, key=lambda trial: trial.fit.steadiness)
+    is_dump = _NULL.search(text) or (
+        dialect.separator == "\t" and _ESCAPED_SPACE.search(text) and not _WINDOWS_PATH.search(text)
+    )
+    return escaped if is_dump and 2 * len(escaped.rows) > len(plain.rows) else plain
 
 
 def _is_padded(sample: list[str], separator: str) -> bool:
@@ -67,95 +125,52 @@ def _is_padded(sample: list[str], separator: str) -> bool:
     return ' "' in starts or sum(start[:1] == " " for start in starts) > len(starts) / 2
 
 
-def _is_lone_header(sample: list[str], separator: str) -> bool:
-    return (
-        bool(sample)
-        and separator not in sample[0]
-        and name_key(sample[0].strip('"\r\n')) in HEADER_NAMES
-    )
+def _is_lone_header(sample: list[str], separator: str, names: frozenset[str]) -> bool:
+    return separator not in sample[0] and name_key(sample[0].strip('"\r\n')) in names
 
 
-def _fit(sample: list[str], separator: str, quoted: bool) -> _Fit:
-    broken: list[int] = []
-    padded = _is_padded(sample, separator)
-    rows = [line.cells for line in _records(sample, separator, quoted, padded, broken)]
-    rows = [cells for cells in rows if any(map(str.strip, cells))]
+def _may_be_prose(trial: _Trial) -> bool:
+    """Whether the separator is used as punctuation is: with a space, or some number of times."""
+    if trial.dialect.separator not in ",;" or trial.fit.uses_quotes:
+        return False
+    return trial.dialect.padded or len(set(map(len, trial.rows))) > 1
+
+
+def _has_key_column(rows: list[list[str]]) -> bool:
+    """Whether the rows start or end with a label, a number or a code. One may be a header."""
+    for end in (0, -1):
+        cells = [row[end].strip().casefold() for row in rows if len(row) > 1]
+        codes = sum(bool(_CODE.fullmatch(cell[:200])) for cell in cells)
+        if len(set(cells[1:])) <= len(cells) / 2 > 1 or codes >= max(0.9 * (len(cells) - 1), 1):
+            return True
+    return False
+
+
+def _trial(sample: list[str], dialect: Dialect, names: frozenset[str]) -> _Trial:
+    splitter, separator = Splitter(sample), dialect.separator
+    rows = [line.cells for line in splitter.rows(dialect) if any(map(str.strip, line.cells))]
+    opens = any(line.startswith('"') or separator + '"' in line for line in sample)
+    uses_quotes = dialect.quoted and opens and not splitter.broken
+    return _Trial(dialect, rows, splitter.broken, _fit(rows, dialect, uses_quotes, names))
+
+
+def _fit(rows: list[list[str]], dialect: Dialect, uses_quotes: bool, names: frozenset[str]) -> _Fit:
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not widths:
         return _Fit()
     named = any(
         len(cells) > 1
         and all(len(cell) <= 40 for cell in cells)
-        and not HEADER_NAMES.isdisjoint(name_key(cell.strip('"')) for cell in cells)
+        and not names.isdisjoint(name_key(cell.strip('"')) for cell in cells)
         for cells in rows[:10]
     )
     first = next(number for number, cells in enumerate(rows) if len(cells) > 1)
     titles = first if first < min(10, len(rows) - first) else 0
     steady = max(widths.values())
-    opens = any(line.startswith('"') or separator + '"' in line for line in sample)
     steadiness = steady / (len(rows) - titles)
     unsplit = len(rows) - titles - widths.total()
-    if not named and padded and unsplit > len(rows) / 10:
+    if not named and dialect.padded and unsplit > len(rows) / 10:
         return _Fit()  # the punctuation in one column of prose
     if not named and not unsplit:
         steadiness = max(steadiness, 0.6 + steadiness / 10)  # in every row, if also in the text
-    uses_quotes = quoted and opens and not broken
-    return _Fit(named, steadiness, uses_quotes and separator != "\t", steady, uses_quotes)
-
-
-def _records(
-    lines: Iterable[str],
-    separator: str,
-    quoted: bool,
-    padded: bool,
-    broken: list[int] | None = None,
-) -> Iterator[Line]:
-    """A line whose quotes make no sense is split as it stands, so it swallows no others."""
-    source = iter(lines)
-    returned: deque[str] = deque()
-    taken: list[str] = []
-
-    def feed() -> Iterator[str]:
-        while line := returned.popleft() if returned else next(source, ""):
-            taken.append(line)
-            yield line
-
-    number = 1
-    while True:
-        reader = csv.reader(
-            feed(),
-            delimiter=separator,
-            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=padded,
-            strict=True,
-        )
-        try:
-            for cells in reader:
-                yield Line(number, cells)
-                number += len(taken)
-                taken.clear()
-            return
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise InputError(
-                    f"line {number} starts a cell past the limit of {limits.ROW_CHARACTERS:,} "
-                    "characters; shorten it, or close its quote"
-                ) from error
-            if broken is not None:
-                broken.append(number)
-            yield Line(number, _split_loosely(taken[0], separator))
-            number += 1
-            returned.extendleft(reversed(taken[1:]))
-            taken.clear()
-
-
-def _split_loosely(line: str, separator: str) -> list[str]:
-    """Quotes that wrap a cell and some space after it are still taken as quotes."""
-    line = line.rstrip("\r\n")
-    tight = separator.join(
-        cell.rstrip(" ") if '"' in cell else cell for cell in line.split(separator)
-    )
-    try:
-        return next(csv.reader([tight], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error:
-        return line.split(separator)
+    return _Fit(named, steadiness, uses_quotes and dialect.separator != "\t", steady, uses_quotes)

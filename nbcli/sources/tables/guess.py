@@ -9,14 +9,22 @@ from nbcli.sources.reading import Reading
 from nbcli.sources.recognise import Clues
 from nbcli.sources.tables.names import TEXT_NAMES, name_key
 
-_JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
-_JSON_START = re.compile(rb'\s*\{\s*"[^\n]*\}[ \t\r]*(?:\n|\Z)')
+_JSON_ARRAY = re.compile(rb'\s*\[\s*(?:\{\s*"|(?:\[\s*)?"(?:[^"\\\n]|\\.)*"\s*[,\]])')
+_JSON_OBJECT = re.compile(rb'\s*\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
+# To the end of the head, which may cut the last one short.
+_ONLY_STRINGS = re.compile(
+    rb'\s*\[(?:\s*"(?:[^"\\\n]|\\.)*+"\s*,)++\s*(?:"(?:[^"\\\n]|\\.)*+(?:\\|"\s*\]?\s*)?)?'
+)
 
 
 def like_json(clues: Clues) -> bool:
-    return _starts_like_json(clues.head) and (
-        clues.must_be_table or _has_table_header(clues.head, "jsonl", clues.reading)
-    )
+    if not _starts_like_json(clues.head):
+        return False
+    if clues.head.lstrip().startswith(b"[") and (
+        clues.extension == ".json" or _ONLY_STRINGS.fullmatch(clues.head)
+    ):
+        return True
+    return clues.must_be_table or _has_table_header(clues.head, "jsonl", clues.reading)
 
 
 def like_csv(clues: Clues) -> bool:
@@ -26,14 +34,17 @@ def like_csv(clues: Clues) -> bool:
 
 
 def _starts_like_json(head: bytes) -> bool:
-    return bool(_JSON_START.match(head) or _JSON_ARRAY.match(head))
+    return bool(_JSON_OBJECT.match(head) or _JSON_ARRAY.match(head))
 
 
 def _has_table_header(head: bytes, table: str, reading: Reading) -> bool:
     """Prose can look like a table, so it takes a header that names a text column."""
     if reading.text_columns or reading.id_column:
         return True
-    names = {*TEXT_NAMES, *(name_key(name) for name in reading.known_columns if not name.isdigit())}
+    known = [name for name in reading.known_columns if not name.isdigit()]
+    if table == "jsonl":
+        known += [name.rpartition(".")[2] for name in known]
+    names = {*TEXT_NAMES, *map(name_key, known)}
     # Column names are short, so trying the likely encodings is enough to spot one.
     for codec in ("utf-8",) if head[:2000].isascii() else ("utf-8", "gb18030", "big5hkscs"):
         text = head[:20_000].decode(codec, "replace")

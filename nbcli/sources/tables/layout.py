@@ -14,10 +14,15 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_]\S*")
 _SENTENCE = re.compile(r"(\S+\s+){4}\S|.{41}|.*[!?。！？，]|[^\x00-\u2fff]{9}", re.DOTALL)
 
 
+def header_names(reading: Reading) -> frozenset[str]:
+    """The keys of the names that mark a header."""
+    asked = (*reading.text_columns, *reading.known_columns, reading.label_column, reading.id_column)
+    return HEADER_NAMES.union(name_key(name) for name in asked if name and not name.isdigit())
+
+
 def header_line(lines: Sequence[Line], reading: Reading) -> Line | None:
     """The header among `lines`, none of which is blank. Rows above it are a title."""
-    asked = (*reading.text_columns, *reading.known_columns, reading.label_column, reading.id_column)
-    names = HEADER_NAMES.union(name_key(name) for name in asked if name and not name.isdigit())
+    names = header_names(reading)
     widths = [sum(bool(cell.strip()) for cell in line.cells) for line in lines]
     least = min(2, sorted(widths)[len(widths) // 2]) if lines else 0
     candidates = [number for number, width in enumerate(widths[:_TITLE_ROWS]) if width >= least]
@@ -96,8 +101,8 @@ def find_column(columns: Sequence[str], wanted: str) -> int | None:
 class Columns:
     """The columns of one table, with a sample of each one's cells."""
 
-    def __init__(self, names: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-        self.names = names
+    def __init__(self, names: Sequence[str], rows: Sequence[Sequence[str]], nested: bool) -> None:
+        self.names, self.nested = names, nested
         self.height = len(rows)
         self.values = [filled(rows, index) for index in range(len(names))]
 
@@ -108,13 +113,12 @@ class Columns:
         return index
 
     def label_by_name(self, taken: set[int | None]) -> int | None:
-        for names in LABEL_NAMES:
-            found = [i for i in self._free(taken) if name_key(self.names[i]) in names]
-            if len(found) > 1:
-                raise self._unclear_label(found)
-            if found:
-                return found[0]
-        return None
+        # Inside a record, names such as "type" and "lang" are everywhere, and prove nothing.
+        groups = [self._called(names, taken, False) for names in LABEL_NAMES]
+        found = next(filter(None, groups), None) or self._called(LABEL_NAMES[0], taken, self.nested)
+        if len(found) > 1:
+            raise self._unclear_label(found)
+        return found[0] if found else None
 
     def label_by_content(self, taken: set[int | None], by_columns: bool) -> int:
         free = [i for i in self._free(taken) if len(self.values[i]) * 4 >= self.height]
@@ -141,7 +145,7 @@ class Columns:
         elif remembered:
             return [lower.index(name.casefold()) for name in remembered]
         free = self._free(taken)
-        named = [i for i in free if name_key(self.names[i]) in TEXT_NAMES]
+        named = self._called(TEXT_NAMES, taken, self.nested)
         if found := [i for i in named if not is_numeric(self.values[i])] or named[:1]:
             return found
         free = [i for i in free if self.values[i] and not is_id_name(self.names[i])]
@@ -163,6 +167,15 @@ class Columns:
     def numeric(self, taken: set[int | None]) -> list[int]:
         free = (i for i in self._free(taken) if not is_id_name(self.names[i]))
         return [i for i in free if is_numeric(self.values[i])]
+
+    def _called(self, keys: frozenset[str], taken: set[int | None], inner: bool) -> list[int]:
+        """With `inner`, a dotted name goes by its last part, and the shallowest ones win."""
+        paths = {
+            i: self.names[i].split(".") if inner else [self.names[i]] for i in self._free(taken)
+        }
+        depths = {i: len(path) for i, path in paths.items() if name_key(path[-1]) in keys}
+        least = min(depths.values(), default=0)
+        return [i for i, depth in depths.items() if depth == least]
 
     def _free(self, taken: set[int | None]) -> list[int]:
         return [index for index in range(len(self.names)) if index not in taken]

@@ -1,25 +1,32 @@
 """The readers of tables: each makes a grid, whose rows become documents."""
 
+import codecs
 from collections.abc import Iterator
-from itertools import islice
+from functools import partial
 
+from nbcli.errors import InputError
 from nbcli.sources import limits
 from nbcli.sources.decoding import TextStream
-from nbcli.sources.document import Piece
-from nbcli.sources.opened import Opened, ready
+from nbcli.sources.document import Document, Original, Piece, size_of
+from nbcli.sources.formats import FORMATS
+from nbcli.sources.opened import Opened
 from nbcli.sources.streams import take
 from nbcli.sources.tables.delimited import delimited_grid
-from nbcli.sources.tables.grid import Grid
+from nbcli.sources.tables.grid import Grid, Line
+from nbcli.sources.tables.layout import header_names
+from nbcli.sources.tables.parquet import parquet_grid
 from nbcli.sources.tables.records import fasttext_grid, json_grid
 from nbcli.sources.tables.table import Table
 from nbcli.sources.tables.xlsx import sheet_grid
 
-_ROWS_PER_PIECE = 100
+_PIECE_SIZE = 20_000
+_MEMORY_BYTES = 100_000_000
 
 
 def csv_pieces(opened: Opened, tabs: bool = False) -> Iterator[Piece]:
     text = opened.text()
-    return row_pieces(delimited_grid(text, tabs=tabs), opened, text)
+    grid = delimited_grid(text, tabs, opened.reading, opened.label is not None, opened.warn)
+    return row_pieces(grid, opened, text)
 
 
 def tsv_pieces(opened: Opened) -> Iterator[Piece]:
@@ -28,7 +35,9 @@ def tsv_pieces(opened: Opened) -> Iterator[Piece]:
 
 def json_pieces(opened: Opened) -> Iterator[Piece]:
     text = opened.text()
-    return row_pieces(json_grid(text, opened.warn), opened, text)
+    by_line = opened.path.lower().removesuffix(".gz").endswith(FORMATS["jsonl"].extensions)
+    grid = json_grid(text, header_names(opened.reading), by_line, _keeps_rows(opened), opened.warn)
+    return row_pieces(grid, opened, text)
 
 
 def fasttext_pieces(opened: Opened) -> Iterator[Piece]:
@@ -38,12 +47,60 @@ def fasttext_pieces(opened: Opened) -> Iterator[Piece]:
 
 def xlsx_pieces(opened: Opened) -> Iterator[Piece]:
     data = take(opened.blocks, limits.SHEET_BYTES)
-    return row_pieces(sheet_grid(data, opened.reading.sheet, opened.warn), opened)
+    grid = sheet_grid(data, opened.reading.sheet, _keeps_rows(opened), opened.warn)
+    return row_pieces(grid, opened)
+
+
+def parquet_pieces(opened: Opened) -> Iterator[Piece]:
+    from tempfile import SpooledTemporaryFile
+
+    # Parquet is read from its end, and the source may be a pipe.
+    with SpooledTemporaryFile(_MEMORY_BYTES) as file:
+        try:
+            for block in opened.blocks:
+                file.write(block)
+        except OSError as error:
+            raise InputError(
+                f"cannot be copied to a temporary file ({error.strerror}); "
+                "point TMPDIR at a folder with room"
+            ) from error
+        yield from row_pieces(parquet_grid(file, _keeps_rows(opened), opened.warn), opened)
+
+
+def _keeps_rows(opened: Opened) -> bool:
+    return opened.reading.keep_rows or opened.reading.keep_originals
 
 
 def row_pieces(grid: Grid, opened: Opened, text: TextStream | None = None) -> Iterator[Piece]:
     table = Table(grid, opened.path, opened.label, opened.reading)
-    documents = table.documents()
-    while some := list(islice(documents, _ROWS_PER_PIECE)):
-        yield ready(some)
+    originals = _Originals(table, opened, text) if opened.reading.keep_originals and text else None
+    some: list[Document] = []
+    size = 0
+    for document, line in table.documents():
+        if originals and not document.error:
+            document = document._replace(original=originals.of(line))
+        some.append(document)
+        if (size := size + size_of(document)) >= _PIECE_SIZE:
+            yield Piece(size, partial(list, some))
+            some, size = [], 0
+    if some:
+        yield Piece(size, partial(list, some))
     opened.reading.found_table(table.layout(text.codec if text else opened.codec))
+
+
+class _Originals:
+    """Rows in the file's own encoding, under its header and its byte order mark."""
+
+    def __init__(self, table: Table, opened: Opened, text: TextStream) -> None:
+        self.text, self.syntax = text, table.grid.syntax
+        # In an array of arrays, the header is the first element.
+        self.header = self._encoded(table.header.written) if table.header else b""
+        if self.header and opened.head.startswith(codecs.BOM_UTF8):
+            self.header = codecs.BOM_UTF8 + self.header
+
+    def of(self, line: Line) -> Original:
+        return Original("row", self._encoded(line.written), self.header, self.syntax)
+
+    def _encoded(self, written: str) -> bytes:
+        codec = self.text.codec or "utf-8"
+        return written.encode("utf-8" if codec.lower().startswith("utf") else codec, "replace")

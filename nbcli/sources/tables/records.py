@@ -1,4 +1,4 @@
-"""Tables with one self-describing record per line: JSON lines and fastText's format."""
+"""Tables whose records describe themselves: JSON and fastText's format."""
 
 import json
 import re
@@ -6,45 +6,100 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from nbcli.errors import InputError
-from nbcli.sources.decoding import writable
-from nbcli.sources.tables.delimited import text_lines
-from nbcli.sources.tables.grid import Grid, Line, cell_text
+from nbcli.errors import InputError, some_of
+from nbcli.sources.document import Typed
+from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line, cell_text
+from nbcli.sources.tables.json_values import BROKEN, Value, json_values
+from nbcli.sources.tables.names import name_key
+from nbcli.sources.tables.nested import Flattener, Record
+from nbcli.sources.tables.splitting import text_lines
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
-def json_grid(blocks: Iterable[str], warn: Callable[[str], None]) -> Grid:
-    numbered = enumerate(text_lines(blocks), 1)
-    records = ((number, _json_object(line)) for number, line in numbered if line.strip())
-    sample = list(islice(records, 2_000))
-    if sample and sample[0][1] is None and sample[-1][1] is None:
-        raise InputError("is not JSON lines; write one object per line, as jq -c '.[]' does")
-    columns = list(dict.fromkeys(key for _, record in sample for key in record or ()))
+def json_grid(
+    blocks: Iterable[str],
+    names: frozenset[str],
+    by_line: bool,
+    keep_types: bool,
+    warn: Callable[[str], None],
+) -> Grid:
+    """`names` are the keys of the column names that mark an object as a row. `by_line` says that
+    the file is named as JSON lines, so that a lone object is a row too."""
+    form, values = json_values(blocks)
+    sample = list(islice(values, SAMPLE_ROWS))
+    is_lone = len(sample) == 1 and form != "array" and not by_line
+    if is_lone and (inner := _rows_inside(sample[0].value, names, warn)):
+        form = "array"
+        values = (
+            Value(n, row, json.dumps(row, ensure_ascii=False)) for n, row in enumerate(inner, 1)
+        )
+        sample = list(islice(values, SAMPLE_ROWS))
+    values = chain(sample, values)
+    unit = "line" if form == "lines" else "record"
+    syntax = "json" if form == "lines" else form
+    kinds = {type(each.value) for each in sample} - {type(None)}
+    if form == "array" and kinds == {list}:
+        return Grid(map(_listed, values), syntax=syntax, unit=unit)
+    if form == "array" and dict not in kinds:
+        values = (each._replace(value={"text": each.value}) for each in values)
+        flattener = Flattener([{"text": ""}], keep_types, warn, unit)
+    elif records := [each.value for each in sample if isinstance(each.value, dict)]:
+        flattener = Flattener(records, keep_types, warn, unit)
+    elif sample:
+        raise InputError("is not JSON; give an array, or one object per line")
+    else:
+        return Grid(iter(()))
 
     def lines() -> Iterator[Line]:
-        known = set(columns)
-        for number, record in chain(sample, records):
-            if record is None:
-                yield Line(number, [], "is not one JSON object; write one object per line")
-                continue
-            if not known.issuperset(record):
-                late = ", ".join(sorted(record.keys() - known))
-                warn(f"left out the keys that first appear on line {number}: {late}")
-                known.update(record)
-            yield Line(number, [cell_text(record.get(column)) for column in columns])
+        for number, value, written in values:
+            if isinstance(value, dict):
+                yield flattener.line(number, value, written)
+            else:
+                advice = "write one object per line" if value is BROKEN else "make it one"
+                yield Line(number, [], f"is not one JSON object; {advice}", written)
 
-    return Grid(lines(), columns)
+    return Grid(lines(), flattener.columns, syntax=syntax, unit=unit)
 
 
-def _json_object(line: str) -> dict[str, Any] | None:
-    try:
-        record = json.loads(line)
-        if "\\ud" in line or "\\uD" in line:
-            record = json.loads(writable(json.dumps(record, ensure_ascii=False)))
-    except (ValueError, RecursionError):
+def _listed(each: Value) -> Line:
+    if not isinstance(each.value, list):
+        return Line(each.number, [], "is not an array, as the others are; make it one")
+    return Line(
+        each.number, list(map(cell_text, each.value)), None, each.written, Typed(each.value)
+    )
+
+
+def _rows_inside(
+    value: Any, names: frozenset[str], warn: Callable[[str], None]
+) -> list[Any] | None:
+    """The rows of a file that is one object around a table."""
+    if not isinstance(value, dict) or not value:
         return None
-    return record if isinstance(record, dict) else None
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return [value["columns"], *value["data"]]  # pandas' "split"
+    tables = [key for key, m in value.items() if m and isinstance(m, list) and type(m[0]) is dict]
+    tables.sort(key=lambda key: -len(value[key]))
+    is_row = any(type(member) is str and name_key(key) in names for key, member in value.items())
+    if tables and (is_row or len(tables) > 1):
+        read = "the outer object" if is_row else f"the array {tables[0]}"
+        others = tables if is_row else tables[1:]
+        warn(f"read {read}, and not the records in {some_of(others)}; to read those, take them out")
+    if is_row:
+        return None
+    return value[tables[0]] if tables else _transposed(value, names)
+
+
+def _transposed(table: Record, names: frozenset[str]) -> list[Record] | None:
+    """From a member per column, as pandas writes by default, or from a member per row."""
+    members = list(table.values())
+    if all(isinstance(m, list) and len(m) == len(members[0]) for m in members):
+        return [dict(zip(table, row, strict=True)) for row in zip(*members, strict=True)]
+    if not all(isinstance(m, dict) and m.keys() == members[0].keys() for m in members):
+        return None
+    if names.isdisjoint(map(name_key, members[0])):
+        return [{name: column[key] for name, column in table.items()} for key in members[0]]
+    return members if len(members) > 1 else None
 
 
 def fasttext_grid(blocks: Iterable[str]) -> Grid:
@@ -52,5 +107,5 @@ def fasttext_grid(blocks: Iterable[str]) -> Grid:
         labels = list(dict.fromkeys(_FASTTEXT_LABEL.findall(line)))
         return [cell_text(labels), _FASTTEXT_LABEL.sub("", line).strip()]
 
-    lines = (Line(number, cells(line)) for number, line in enumerate(text_lines(blocks), 1))
-    return Grid(lines, ["label", "text"])
+    lines = (Line(n, cells(line), None, line) for n, line in enumerate(text_lines(blocks), 1))
+    return Grid(lines, ["label", "text"], syntax="fasttext")

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, zip_longest
 
 from nbcli.errors import InputError
-from nbcli.sources.document import Document, Row, label_key, within_limit
+from nbcli.sources.document import Document, Row, Typed, label_key, within_limit
 from nbcli.sources.reading import Reading, TableLayout
-from nbcli.sources.tables.grid import Grid, Line, Several
+from nbcli.sources.tables.grid import Grid, Line, Merged, Several, sample_of
+from nbcli.sources.tables.labels import Spellings
 from nbcli.sources.tables.layout import Columns, find_column, header_line
 from nbcli.sources.tables.numbers import decimal_mark
 
-_SAMPLE_ROWS = 2_000
 _MANY_NUMERIC = 3
 _ONE_LABEL = "has several labels; a document belongs to one class, so keep one"
 
@@ -19,21 +19,23 @@ _ONE_LABEL = "has several labels; a document belongs to one class, so keep one"
 class Table:
     def __init__(self, grid: Grid, path: str, label: str | None, reading: Reading) -> None:
         self.grid, self.path, self.label, self.reading = grid, path, label, reading
-        self.sample = list(islice(grid.lines, _SAMPLE_ROWS))
+        self.sample = sample_of(grid.lines)
         lines = [line for line in self.sample if _filled_width(line.cells)]
         self.header = header_line(lines, reading) if grid.columns is None else None
-        self.first_line = self.header.number + 1 if self.header else 0
+        self.first_line = _line_below(self.header, lines) if self.header else 0
         rows = [line.cells for line in lines if line.number >= self.first_line]
         self.columns = _column_names(grid.columns or (self.header and self.header.cells), rows)
         self.id_index: int | None = None
         self.label_index: int | None = None
         self.text_indices: list[int] = []
         if rows:
-            self._choose_columns(Columns(self.columns, rows))
+            self._choose_columns(Columns(self.columns, rows, nested=grid.columns is not None))
+        self.keeps = reading.keep_rows or reading.keep_originals
         self.decimal = ""
         if reading.by_columns:
             self.decimal = reading.decimal or decimal_mark(chain(*rows), grid.separator)
         self.first_lines: dict[str, int] = {}  # of each label
+        self.spelt = reading.spell_label or Spellings()
 
     def _choose_columns(self, columns: Columns) -> None:
         reading = self.reading
@@ -112,17 +114,17 @@ class Table:
             encoding,
         )
 
-    def documents(self) -> Iterator[Document]:
+    def documents(self) -> Iterator[tuple[Document, Line]]:
         for line in chain(self.sample, self.grid.lines):
             if line.number < self.first_line or (self.header and line.cells == self.header.cells):
                 continue
             if line.error or self.reading.keep_rows or _filled_width(line.cells):
-                yield self._document(line)
+                yield self._document(line), line
         # Only the whole table shows that "a,b" is a list of two labels and not the name of one.
         for label, number in self.first_lines.items():
             parts = set(map(label_key, re.split(r"[,;|，、]", label.strip("[]").replace("'", ""))))
             if len(parts) > 1 and parts <= self.first_lines.keys():
-                raise InputError(f"line {number} {_ONE_LABEL}")
+                raise InputError(f"{self.grid.unit} {number} {_ONE_LABEL}")
 
     def _name(self, index: int | None) -> str | None:
         return None if index is None else self.columns[index]
@@ -136,18 +138,20 @@ class Table:
                 "put quotes around cells that hold the separator"
             )
             raw = Row(self.columns, line.cells)
-            return Document(name, row=raw, error=f"{self.path}: line {line.number} {problem}")
+            place = f"{self.path}: {self.grid.unit} {line.number}"
+            return Document(name, row=raw, error=f"{place} {problem}")
         label = self.label
         if label is None and self.label_index is not None and self.reading.need_labels:
             if isinstance(cells[self.label_index], Several):
-                raise InputError(f"line {line.number} {_ONE_LABEL}")
-            label = cells[self.label_index].strip() or None
+                raise InputError(f"{self.grid.unit} {line.number} {_ONE_LABEL}")
+            label = self.spelt(cells[self.label_index].strip()) or None
             self.first_lines.setdefault(label_key(label or ""), line.number)
         key = None if self.id_index is None else cells[self.id_index].strip() or None
         row = None
-        if self.reading.by_columns or self.reading.keep_rows:
+        if self.reading.by_columns or self.keeps:
             roles = self._name(self.label_index), self._name(self.id_index if key else None)
-            row = Row(self.columns, cells, *roles, self.decimal, self.path, line.number)
+            typed = line.typed and _as_wide(line.typed, line.cells, cells)
+            row = Row(self.columns, cells, *roles, self.decimal, self.path, line.number, typed)
         text = "\n".join([cells[index] for index in self.text_indices])
         return within_limit(Document(key or name, text, label, row=row))
 
@@ -168,6 +172,24 @@ class Table:
         end = index + surplus + 1
         text = (self.grid.separator or " ").join(cells[index:end])
         return [*cells[:index], text, *cells[end : width + surplus]]
+
+
+def _line_below(header: Line, lines: Sequence[Line]) -> int:
+    """A header has further rows as far as its cells are merged downwards."""
+    number = header.number + 1
+    for line in lines:
+        if line.number == number and any(isinstance(cell, Merged) for cell in line.cells):
+            number += 1
+    return number
+
+
+def _as_wide(typed: Typed, found: list[str], fitted: list[str]) -> Typed:
+    """The values, cut or padded as the cells were. One that took in surplus cells is text."""
+    if found is fitted:
+        return typed
+    cells = zip_longest(typed.values, found, fitted)
+    values = [value if (was or "") == now else now for value, was, now in cells]
+    return typed._replace(values=values[: len(fitted)])
 
 
 def _filled_width(cells: Sequence[str]) -> int:

@@ -140,7 +140,7 @@ def test_the_layout_is_reported(labelled):
         ("text,a,b\n" + "one,x,p\ntwo,y,q\n" * 3, r"could be the label \(a, b\)"),
         ("text\none\ntwo\n", "has no label column"),
         ("x,y,label\n1,2,a\n3,4,b\n", "--variant gaussian"),
-        ('[\n{"label": "a", "text": "x"},\n{"label": "b", "text": "y"}\n]', "is not JSON lines"),
+        ('[{"label": "a", "text": "x"}, {"label": "b", "te', "not valid JSON at record 2"),
     ],
 )
 def test_an_unclear_table_is_refused(labelled, content, message):

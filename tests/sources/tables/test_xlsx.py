@@ -10,13 +10,15 @@ TABLE = [("label", "text"), (1, "win a prize"), (0, 2.5)]
 ROWS = [("1", "win a prize"), ("0", "2.5")]
 
 
-def workbook(corner=(0, 0), hidden=None, **sheets):
+def workbook(corner=(0, 0), hidden=None, merges=(), **sheets):
     out = io.BytesIO()
     with xlsxwriter.Workbook(out) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for number, row in enumerate(rows):
                 sheet.write_row(corner[0] + number, corner[1], row)
+            for cells, value in merges:
+                sheet.merge_range(cells, value)
             sheet.hide() if name == hidden else sheet.activate()
     return out.getvalue()
 
@@ -58,3 +60,25 @@ def test_the_unpacked_size_is_limited(labelled, monkeypatch):
     monkeypatch.setattr(limits, "SHEET_BYTES", 10_000)
     with pytest.raises(InputError, match="limit of 10,000 bytes"):
         labelled(workbook(Data=TABLE), "t.xlsx")
+
+
+def test_a_repeated_text_counts_each_time(labelled, monkeypatch):
+    monkeypatch.setattr(limits, "SHEET_BYTES", 1_000_000)
+    rows = [TABLE[0], *[("ham", "word " * 2000)] * 110]
+    assert len(labelled(workbook(Data=rows[:91]), "t.xlsx")) == 90
+    with pytest.raises(InputError, match="limit of 1,000,000 bytes"):
+        labelled(workbook(Data=rows), "t.xlsx")
+
+
+def test_a_sheets_name_comes_before_a_number(labelled):
+    assert labelled(workbook(Cover=[("Report",)], **{"1": TABLE}), "t.xlsx", sheet="1") == ROWS
+
+
+def test_merged_cells_cover_their_rows_and_no_others(labelled):
+    texts = ["text", "in English", "win", "prize", None, "no label", "see you", "at noon"]
+    merges = [("B1:C1", "Export"), ("B2:B3", "label"), ("B4:B6", "spam"), ("B8:B9", "ham")]
+    book = workbook(corner=(1, 2), merges=merges, Data=[(text,) for text in texts])
+    assert labelled(book, "t.xlsx") == [
+        *(("spam", "win"), ("spam", "prize"), (None, "no label")),
+        *(("ham", "see you"), ("ham", "at noon")),
+    ]
