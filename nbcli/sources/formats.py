@@ -59,7 +59,7 @@ FORMATS = {
     ),
 }
 # Sources that are URLs, by scheme. A reader takes the URL, its label and the Reading.
-SCHEMES: dict[str, str] = {}
+SCHEMES = dict.fromkeys(("imap", "imaps"), ".imap.source:url_pieces")
 
 
 @cache

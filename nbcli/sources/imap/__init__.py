@@ -1,0 +1,1 @@
+"""Mail on an IMAP server: its URL, the secret, the connection, and a folder as a source."""

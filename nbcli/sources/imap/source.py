@@ -1,0 +1,38 @@
+"""An IMAP folder, or one mail in it, as a source."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from nbcli.errors import InputError
+from nbcli.sources.document import Document, Piece
+from nbcli.sources.imap.server import connected, find_folder
+from nbcli.sources.imap.url import parse_url
+from nbcli.sources.mail.message import read_mail
+from nbcli.sources.opened import ready
+from nbcli.sources.reading import Reading
+
+
+def url_pieces(source: str, label: str | None, reading: Reading) -> Iterator[Piece]:
+    """A piece holds a mail's bytes, and nothing of the connection or the secret."""
+    url = parse_url(source)
+    if reading.by_columns:
+        raise InputError(f"{source}: is mail, but this variant classifies rows; give it a table")
+    if reading.need_labels and label is None:
+        raise InputError(f"{source}: is mail with no label; give it one, as in: spam={source}")
+    with connected(url.login, reading.password_command) as server:
+        folder = find_folder(server.folders(), url.folder, url.login)
+        validity = server.open(folder).validity
+        if url.uid is None:
+            uids = server.search("UNDELETED")
+        elif url.validity != validity or not (uids := server.search(f"UID {url.uid}")):
+            raise InputError(
+                f"{source}: no mail has this id now; it was moved, deleted or renumbered, "
+                "so look it up in its folder again"
+            )
+        for uid, data in server.mails(uids):
+            name = url.login.id_of(folder.name, validity, uid)
+            if data is None:
+                yield ready([Document(name, error=f"{name}: the server cannot give this mail")])
+            else:
+                read = partial(read_mail, data, name, label, reading.encoding, reading.for_learning)
+                yield Piece(len(data) // 2 + 100, read)
