@@ -14,7 +14,7 @@ from nbcli.sources.tables.splitting import Dialect, Splitter, has_only_escapes, 
 _SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas are in prose and in numbers
 _NO_SEPARATOR = "\x1f"
 _OPENING_QUOTE = r'(?:^|\t)"'
-_TELLING_ESCAPE = r'\\["Nnt\n\t]'
+_TELLING_ESCAPE = r'\\["Nnt\n\t,;|]'
 _NULL = re.compile(r"(?m)(?:^|[\t;|,])\\N(?:[\t;|,\r]|$)")
 _ESCAPED_SPACE = re.compile(r"\\[nt\n\t]")
 _WINDOWS_PATH = re.compile(r"\b[A-Z]:\\(?!\\)")
@@ -92,11 +92,12 @@ def _rows(splitter: Splitter, dialect: Dialect, sample: list[str]) -> Iterator[L
 
 
 def _best(sample: list[str], separators: Sequence[str], names: frozenset[str]) -> _Trial | None:
+    choices = 2 if any('"' in line for line in sample) else 1
     trials = (
         _with_escapes(sample, Dialect(mark, quoted, _is_padded(sample, mark)), names)
         for mark in separators
         # Comma-separated files quote by custom, tab-separated ones only if they show it.
-        for quoted in ((False, True) if mark == "\t" else (True, False))
+        for quoted in ((False, True) if mark == "\t" else (True, False))[:choices]
     )
     return max(trials, key=lambda trial: trial.fit, default=None)
 
@@ -104,7 +105,7 @@ def _best(sample: list[str], separators: Sequence[str], names: frozenset[str]) -
 def _with_escapes(sample: list[str], dialect: Dialect, names: frozenset[str]) -> _Trial:
     """Backslashes are text, unless they mend broken rows or are all a database's own."""
     plain, text = _trial(sample, dialect, names), "".join(sample)
-    if "\\" not in text:
+    if not re.search(_TELLING_ESCAPE, text):
         return plain
     escaped = _trial(sample, dialect._replace(escaped=True), names)
     if escaped.broken < plain.broken and escaped.fit.steadiness >= plain.fit.steadiness:

@@ -57,7 +57,8 @@ def json_grid(
                 yield flattener.line(number, value, written)
             else:
                 advice = "write one object per line" if value is BROKEN else "make it one"
-                yield Line(number, [], f"is not one JSON object; {advice}", written)
+                problem = f"is not one JSON object; {advice}"
+                yield flattener.line(number, {})._replace(error=problem)
 
     return Grid(lines(), flattener.columns, syntax=syntax, unit=unit)
 

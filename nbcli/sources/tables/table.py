@@ -137,7 +137,7 @@ class Table:
                 f"has more cells than the table's {len(self.columns)} columns; "
                 "put quotes around cells that hold the separator"
             )
-            raw = Row(self.columns, line.cells)
+            raw = Row(self.columns, line.cells, typed=line.typed)
             place = f"{self.path}: {self.grid.unit} {line.number}"
             return Document(name, row=raw, error=f"{place} {problem}")
         label = self.label
