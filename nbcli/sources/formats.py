@@ -18,26 +18,30 @@ class Format(NamedTuple):
     mark: bytes = b""  # a pattern for the start of the text, which outweighs the file's name
     extensions: tuple[str, ...] = ()
     guess: str = ""  # takes Clues, and says whether they suggest this format
-    rows: bool = False  # a table, which can supply its own labels
+    rows: bool = False  # a table
+    labels: bool = False  # no table, yet it may supply its own labels
 
 
-# Prose starts lines with "From " too, so an envelope needs a full date or a bare address, and
-# a header field after it.
+# Prose starts lines with "From " too, so an envelope needs a full date, a bare address or nothing
+# at all, and a header field after it. The envelopes of earlier mailboxes may stand in between.
 ENVELOPE = (
-    rb"From (?:[^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
-    rb"(?:\d{4} )?\d\d?:\d\d[^\n]{0,80}"
-    rb"|(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?)"
-    rb"\n[!-9;-~]{1,200}:"
+    rb"From (?:[^\n]{0,300}?\b(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
+    rb"(?:\d{4} )?\d\d?:\d\d|(?<=\S )\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)[^\n]{0,80}"
+    rb"|(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?| {0,9}\r?)"
+    rb"\n(?:>+From [^\n]{0,400}\n){0,9}[!-9;-~]{1,200}:"
 )
 # Labels come first or last. One that runs into a comma is a cell of a CSV.
 _LABELS = rb"__label__[^\s,;]+(?:\s|\Z)|[^\n]*[ \t]__label__[^\s,;.]+ *\n"
 _WORKBOOK = rb"(?s)PK\x03\x04.*xl/"
+_OUTLOOK = rb"(?s)\xd0\xcf\x11\xe0.*_\0_\0(?:s\0u\0b\0s\0t\0g|n\0a\0m\0e\0i\0d|p\0r\0o\0p)\0"
 
 FORMATS = {
     "text": Format(".text:text_pieces"),
     "lines": Format(".text:line_pieces"),
+    "emlx": Format(".mail.emlx:emlx_pieces", guess=".recognise:like_emlx"),
     "mail": Format(".mail.pieces:mail_pieces", guess=".recognise:like_mail"),
-    "mbox": Format(".mail.pieces:mbox_pieces", mark=ENVELOPE),
+    "mbox": Format(".mail.pieces:mbox_pieces", mark=ENVELOPE, labels=True),
+    "msg": Format(".mail.outlook:msg_pieces", _OUTLOOK),
     "html": Format(".text:html_pieces", guess=".recognise:like_html"),
     "xlsx": Format(
         ".tables.pieces:xlsx_pieces", _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True

@@ -1,12 +1,18 @@
 """What a format's reader is given."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from nbcli.errors import InputError
+from nbcli.sources import limits
 from nbcli.sources.decoding import TextStream
-from nbcli.sources.document import Document, Piece, size_of
+from nbcli.sources.document import Document, Original, Piece, size_of
 from nbcli.sources.reading import Reading
+from nbcli.sources.streams import take
+
+Read = Callable[[], list[Document]]
 
 
 class Opened(NamedTuple):
@@ -18,12 +24,37 @@ class Opened(NamedTuple):
     blocks: Iterator[bytes]
     codec: str | None  # if the user named one, or if wide characters were recoded to UTF-8
     reading: Reading
+    piped: bool = False
 
     def warn(self, message: str) -> None:
         self.reading.warn(f"{self.path}: {message}")
 
     def text(self) -> TextStream:
         return TextStream(self.blocks, self.codec, self.warn)
+
+    def whole(self) -> bytes:
+        """The bytes of a format that is one document: a little past the limit, at most."""
+        if self.piped and self.reading.keep_originals:
+            return b"".join(self.blocks)
+        return take(self.blocks, limits.MESSAGE_BYTES + 1)
+
+    def piece(
+        self, size: int, read: Read, data: bytes, kind: Literal["mbox", "whole"] = "whole"
+    ) -> Piece:
+        """The piece for one document, which gets `data` or its path as its original."""
+        if not self.reading.keep_originals:
+            return Piece(size, read)
+        original = Original(kind, data)
+        if kind == "whole" and not self.piped:
+            original = Original("file", os.fsencode(self.path))
+        return Piece(size, partial(_with_original, read, original))
+
+    def no_label(self, kind: str) -> InputError:
+        return InputError(f"is {kind} with no label; give it one, as in: spam={self.path}")
+
+
+def _with_original(read: Read, original: Original) -> list[Document]:
+    return [found if found.error else found._replace(original=original) for found in read()]
 
 
 def ready(documents: list[Document]) -> Piece:

@@ -2,16 +2,20 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from nbcli.errors import InputError
 from nbcli.sources import streams
-from nbcli.sources.decoding import TextStream, detect
+from nbcli.sources.compression import compression_of, unpacked
+from nbcli.sources.decoding import detect
 from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece
 from nbcli.sources.formats import FORMATS, function, url_reader
 from nbcli.sources.opened import Opened, ready
 from nbcli.sources.reading import Reading
 from nbcli.sources.recognise import format_of, is_binary
+from nbcli.sources.refusals import refuse_unreadable
 from nbcli.sources.walk import File, file_of, files_of, not_found, split_label
 
 _HEAD_BYTES = 1 << 16
@@ -70,21 +74,38 @@ def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
         if _is_absent(source):
             yield ready([Document(path, error=not_found(source))])
             continue
-        pieces_of = _file_pieces if file_of(path) == path else _identified_piece
-        for file in files_of(path, label, reading):
-            error = file.error
-            try:
-                yield from () if error else pieces_of(file, reading)
-            except InputError as problem:
-                error = f"{file.path}: {problem}"
-            except UnicodeError as problem:
-                error = f"{file.path}: does not fit its encoding ({problem}); check --encoding"
-            except OSError as problem:
+        left_out: Counter[str] = Counter()
+        yield from _path_pieces(path, label, reading._replace(leave_out=partial(_count, left_out)))
+        if left_out:
+            counts = (f"{count:,} {what}{'s' * (count > 1)}" for what, count in left_out.items())
+            reading.warn(f"{path}: left out {', '.join(counts)}")
+
+
+def _count(counter: Counter[str], what: str) -> None:
+    counter[what] += 1
+
+
+def _path_pieces(path: str, label: str | None, reading: Reading) -> Iterator[Piece | None]:
+    pieces_of = _file_pieces if file_of(path) == path else _identified_piece
+    if reading.input_format == "lines":
+        reading = reading._replace(lines=True)
+    for file in files_of(path, label, reading):
+        error = file.error
+        try:
+            yield from () if error else pieces_of(file, reading)
+        except InputError as problem:
+            error = f"{file.path}: {problem}"
+        except UnicodeError as problem:
+            error = f"{file.path}: does not fit its encoding ({problem}); check --encoding"
+        except OSError as problem:
+            if file.scan and isinstance(problem, FileNotFoundError):
+                file.scan.missed()
+            else:
                 error = f"{file.path}: {problem.strerror}; check the path and its permissions"
-            if error and reading.need_labels and file.path == path:
-                raise InputError(error)
-            if error:
-                yield ready([Document(file.path, error=error)])
+        if error and reading.need_labels and file.path == path:
+            raise InputError(error)
+        if error:
+            yield ready([Document(file.path, error=error)])
 
 
 def _url_pieces(
@@ -112,6 +133,7 @@ def _is_absent(source: str) -> bool:
 
 def _identified_piece(file: File, reading: Reading) -> Iterator[Piece | None]:
     """The one message, row or line that has the id `file.path`."""
+    reading = reading._replace(keep_unseen=True, leave_out=lambda what: None)
     for piece in filter(None, _file_pieces(file._replace(path=file_of(file.path)), reading)):
         if found := [document for document in piece.read() if document.id == file.path]:
             yield ready(found)
@@ -120,48 +142,53 @@ def _identified_piece(file: File, reading: Reading) -> Iterator[Piece | None]:
 
 
 def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
-    if reading.input_format == "lines":
-        reading = reading._replace(lines=True)
     descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
     try:
-        if streams.is_pipe(descriptor):
+        is_pipe = not file.regular and streams.is_pipe(descriptor)
+        if is_pipe:
             yield None  # earlier sources' results do not wait for this one to speak
             if reading.lines and not reading.encoding:
                 reading = reading._replace(encoding="utf-8")
-        yield from stream_pieces(streams.read_blocks(descriptor), file, reading)
+        blocks = streams.read_blocks(descriptor, is_pipe)
+        yield from stream_pieces(blocks, file, reading, is_pipe or file.path == "-")
     finally:
         os.close(descriptor)
 
 
-def stream_pieces(blocks: Iterator[bytes], file: File, reading: Reading) -> Iterator[Piece | None]:
-    def warn(message: str) -> None:
-        reading.warn(f"{file.path}: {message}")
-
+def stream_pieces(
+    blocks: Iterator[bytes], file: File, reading: Reading, piped: bool = False
+) -> Iterator[Piece | None]:
     # Lines are scored as they come, so they cannot wait for a full head.
     head_bytes = (
         2 if reading.lines and not (reading.need_labels or reading.by_columns) else _HEAD_BYTES
     )
     head, blocks = streams.peek(blocks, head_bytes)
-    if head.startswith(b"\x1f\x8b"):
-        head, blocks = streams.peek(streams.gunzip(blocks), head_bytes)
-    codec = reading.encoding
-    if b"\0" in head[:1000] and not is_binary(head, reading):
-        wide = (codec or detect(head) or "").lower()
-        if wide.startswith(("utf-16", "utf-32")):
-            recoded = (text.encode() for text in TextStream(blocks, wide, warn))
-            head, blocks = streams.peek(recoded, head_bytes)
-            codec = "utf-8"
-    if head.startswith(b"PK") and b"nbcli_format.npy" in head[:100]:
-        raise InputError("is a model, not a source; give it with -m")
-    kind = format_of(head, file, reading)
+    if packing := compression_of(head):
+        head, blocks = streams.peek(unpacked(packing, head, blocks), head_bytes)
+    if reading.input_format != "text":
+        refuse_unreadable(head)
+    opened = Opened(file.path, file.label, head, blocks, reading.encoding, reading, piped)
+    if (opened.codec or b"\0" in head[:1000]) and not is_binary(head, reading):
+        opened = _in_narrow_encoding(opened, head_bytes)
+    kind = format_of(opened.head, file, reading)
     if kind == "text" and reading.keep_rows and not reading.input_format:
-        warn("was read as one document; for rows, add --input-format csv, or --lines")
+        opened.warn("was read as one document; for rows, add --input-format csv, or --lines")
     if not FORMATS[kind].rows:
         if reading.by_columns:
             raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
-        if reading.need_labels and file.label is None:
-            raise InputError(f"is {kind} with no label; give it one, as in: spam={file.path}")
-    yield from _read(kind, Opened(file.path, file.label, head, blocks, codec, reading))
+        if reading.need_labels and file.label is None and not FORMATS[kind].labels:
+            raise opened.no_label(kind)
+    return _read(kind, opened)
+
+
+def _in_narrow_encoding(opened: Opened, head_bytes: int) -> Opened:
+    """UTF-16 and UTF-32 become UTF-8, so that readers can look for ASCII in the bytes."""
+    codec = (opened.codec or detect(opened.head) or "").lower()
+    if not codec.startswith(("utf-16", "utf-32")):
+        return opened
+    recoded = (text.encode() for text in opened._replace(codec=codec).text())
+    head, blocks = streams.peek(recoded, head_bytes)
+    return opened._replace(head=head, blocks=blocks, codec="utf-8")
 
 
 def _read(kind: str, opened: Opened) -> Iterator[Piece | None]:

@@ -33,6 +33,7 @@ class Reading(NamedTuple):
     keep_rows: bool = False
     keep_originals: bool = False  # documents get the bytes that they were read from
     split_mailboxes: bool = True
+    keep_unseen: bool = False  # an mbox gives its deleted mail too
     # What the model remembers of the table that it was trained on.
     known_columns: tuple[str, ...] = ()
     known_label_column: str | None = None
@@ -40,4 +41,5 @@ class Reading(NamedTuple):
     spell_label: Callable[[str], str] | None = None  # shared by tables, so that 1.0 joins 1
     # Listeners.
     warn: Callable[[str], None] = lambda message: None
+    leave_out: Callable[[str], None] = lambda what: None  # counts a "deleted mail" or the like
     found_table: Callable[[TableLayout], None] = lambda layout: None

@@ -1,9 +1,9 @@
 """One way to tell a stream's format, for every command."""
 
-import os
 import re
 from typing import NamedTuple
 
+from nbcli.sources import compression
 from nbcli.sources.formats import FORMATS, function
 from nbcli.sources.mail.headers import starts_like_mail
 from nbcli.sources.mail.message import without_preamble
@@ -11,6 +11,9 @@ from nbcli.sources.reading import Reading
 from nbcli.sources.walk import File
 
 _HTML_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)[\s>]", re.IGNORECASE)
+_OLE = b"\xd0\xcf\x11\xe0"
+# Apple Mail pads the length to ten places. A note may start with a bare number too.
+_EMLX_START = re.compile(rb"(?=[\d ]{10}\n)\d+ +\n[!-9;-~]+:|\d+ *\n[!-9;-~]+:(?s:.*)\n<plist ")
 
 
 class Clues(NamedTuple):
@@ -31,11 +34,13 @@ def format_of(head: bytes, file: File, reading: Reading) -> str:
         return "lines"
     if name := _by_magic(head):
         return name
+    if head.startswith(_OLE) and extension_of(file.path) == ".msg":
+        return "msg"  # its list of streams may lie beyond the head
     if must_be_table and head.startswith(b"PK\x03\x04"):
         return "xlsx"
-    if file.in_maildir:
+    if file.scan:
         return "mail"
-    extension = os.path.splitext(file.path.lower().removesuffix(".gz"))[1]
+    extension = extension_of(file.path)
     clues = Clues(without_preamble(head[:100_000]), extension, must_be_table, reading)
     for name, format in FORMATS.items():
         if format.mark and re.match(format.mark, clues.head):
@@ -49,10 +54,18 @@ def format_of(head: bytes, file: File, reading: Reading) -> str:
     return "text"
 
 
+def extension_of(path: str) -> str:
+    """In lower case, and from before any that compression added."""
+    stem, dot, last = path.rpartition("/")[2].lower().rpartition(".")
+    if stem and dot + last in compression.EXTENSIONS:
+        stem, dot, last = stem.rpartition(".")
+    return dot + last if stem else ""
+
+
 def is_binary(head: bytes, reading: Reading) -> bool:
     """Whether zero bytes are the format's own, and no sign of UTF-16."""
     name = reading.input_format or _by_magic(head)
-    return bool(name and FORMATS[name].magic)
+    return bool(FORMATS[name].magic) if name else head.startswith(_OLE)
 
 
 def _by_magic(head: bytes) -> str | None:
@@ -60,6 +73,12 @@ def _by_magic(head: bytes) -> str | None:
         if format.magic and re.match(format.magic, head):
             return name
     return None
+
+
+def like_emlx(clues: Clues) -> bool:
+    if clues.extension == ".emlx":
+        return clues.head[:1].isdigit()
+    return bool(_EMLX_START.match(clues.head))
 
 
 def like_mail(clues: Clues) -> bool:

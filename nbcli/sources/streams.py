@@ -1,15 +1,12 @@
 """Files and pipes as streams of blocks, read once. An empty block says that a pipe has paused."""
 
-import io
 import os
 import select
 import stat
 import time
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, AnyStr
-
-from nbcli.errors import InputError
+from typing import AnyStr
 
 BLOCK_BYTES = 1 << 18
 _PAUSE_SECONDS = 0.1
@@ -19,8 +16,7 @@ def is_pipe(descriptor: int) -> bool:
     return not stat.S_ISREG(os.fstat(descriptor).st_mode)
 
 
-def read_blocks(descriptor: int) -> Iterator[bytes]:
-    may_pause = is_pipe(descriptor)
+def read_blocks(descriptor: int, may_pause: bool) -> Iterator[bytes]:
     deadline = None
     while True:
         if deadline is not None:
@@ -71,27 +67,3 @@ def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr, longest: int) -> Iter
             length += len(block) - cut
     if length:
         yield empty.join(unfinished)
-
-
-def gunzip(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    import gzip
-    import zlib
-
-    try:
-        with gzip.GzipFile(fileobj=_BlockFile(blocks)) as file:
-            while block := file.read1(BLOCK_BYTES):
-                yield block
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"is a damaged gzip file ({error}); fetch or pack it again") from error
-
-
-class _BlockFile(io.RawIOBase):
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self.blocks, self.unread = blocks, memoryview(b"")
-
-    def readinto(self, buffer: Any) -> int:
-        if len(self.unread) < len(buffer):
-            self.unread = memoryview(bytes(self.unread) + take(self.blocks, len(buffer)))
-        given, self.unread = self.unread[: len(buffer)], self.unread[len(buffer) :]
-        buffer[: len(given)] = given
-        return len(given)

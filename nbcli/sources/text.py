@@ -1,22 +1,23 @@
 """Plain text and HTML files, whole or a line at a time."""
 
 import codecs
+import io
 from collections.abc import Iterator
 from functools import partial
 
 from nbcli.sources import limits
 from nbcli.sources.decoding import NOT_TEXT, decode
-from nbcli.sources.document import Document, Piece, within_limit
+from nbcli.sources.document import Document, Original, Piece, within_limit
 from nbcli.sources.html import HtmlReader
 from nbcli.sources.opened import Opened
-from nbcli.sources.streams import take, whole_lines
+from nbcli.sources.streams import whole_lines
 
 
 def text_pieces(opened: Opened, is_html: bool = False) -> Iterator[Piece]:
-    data = take(opened.blocks, limits.MESSAGE_BYTES + 1)
-    identity = _identity_of(data) if opened.reading.for_learning else 0
+    data = opened.whole()
+    identity = text_identity(data) if opened.reading.for_learning else 0
     read = partial(_read_text, data, opened.path, opened.label, opened.codec, is_html, identity)
-    yield Piece(len(data) + 100, read)
+    yield opened.piece(len(data) + 100, read, data)
 
 
 def html_pieces(opened: Opened) -> Iterator[Piece]:
@@ -39,7 +40,7 @@ def _read_text(
     return [within_limit(Document(name, text, label, note=note, identity=identity))]
 
 
-def _identity_of(data: bytes) -> int:
+def text_identity(data: bytes) -> int:
     """64 bits, never 0. Saved models hold these numbers, so this may never change."""
     import hashlib
 
@@ -49,19 +50,42 @@ def _identity_of(data: bytes) -> int:
 
 
 def line_pieces(opened: Opened) -> Iterator[Piece | None]:
-    name, label, number = opened.path, opened.label, 1
+    number = 1
+    undecoded = bytearray()
+    if opened.reading.keep_originals:
+        opened = opened._replace(blocks=_copied(opened.blocks, undecoded))
     for block in whole_lines(opened.text(), "\n", limits.TEXT_CHARACTERS):
+        if not block:
+            yield None
+            continue
         lines = block.count("\n")
+        read = partial(_read_lines, block, opened.path, number, opened.label)
+        if opened.reading.keep_originals:
+            length = len(undecoded) - (len(undecoded.split(b"\n", lines)[-1]) if lines else 0)
+            read = partial(read, bytes(undecoded[:length]))
+            del undecoded[:length]
         # A short line costs more to score than its characters suggest.
-        size = len(block) + 16 * lines
-        yield Piece(size, partial(_read_lines, block, name, number, label)) if block else None
+        yield Piece(len(block) + 16 * lines, read)
         number += lines
 
 
-def _read_lines(block: str, name: str, first: int, label: str | None) -> list[Document]:
+def _copied(blocks: Iterator[bytes], copy: bytearray) -> Iterator[bytes]:
+    for block in blocks:
+        copy += block
+        yield block
+
+
+def _read_lines(
+    block: str, name: str, first: int, label: str | None, undecoded: bytes | None = None
+) -> list[Document]:
+    lines = block.split("\n")
     documents = [
         Document(f"{name}:{number}", line.removesuffix("\r"), label)
-        for number, line in enumerate(block.split("\n"), first)
+        for number, line in enumerate(lines, first)
         if line and not line.isspace()
     ]
+    if undecoded is not None:
+        written = zip(lines, io.BytesIO(undecoded), strict=False)
+        originals = (Original("line", data) for line, data in written if line.strip())
+        documents = [found._replace(original=next(originals, None)) for found in documents]
     return documents if len(block) <= limits.TEXT_CHARACTERS else list(map(within_limit, documents))

@@ -6,14 +6,19 @@ from itertools import chain
 from typing import NamedTuple
 
 from nbcli.errors import InputError, some_of
+from nbcli.sources.mail.bookkeeping import is_index
+from nbcli.sources.mail.maildir import Scan, is_maildir
 from nbcli.sources.reading import Reading
+
+_JUNK = ("junk", "spam", "bulk mail", "junk e-mail", "junk email", "垃圾邮件")
 
 
 class File(NamedTuple):
     path: str
     label: str | None
-    in_maildir: bool = False
+    scan: Scan | None = None  # of the Maildir that it is in
     error: str | None = None
+    regular: bool = False  # known to be no pipe
 
 
 def split_label(source: str) -> tuple[str | None, str]:
@@ -45,7 +50,12 @@ def not_found(source: str) -> str:
 
 def files_of(path: str, label: str | None, reading: Reading) -> Iterator[File]:
     if path == "-" or not os.path.isdir(path):
-        yield File(path, label)
+        if reading.need_labels and os.path.isdir(path + ".sbd"):
+            reading.warn(f"{path}: left out its subfolders; to read them, add {path}.sbd")
+        if is_index(path) and not reading.input_format:
+            reading.leave_out("index file")
+        else:
+            yield File(path, label)
     elif label is None and reading.need_labels:
         yield from _class_folders(path, reading)
     else:
@@ -53,7 +63,7 @@ def files_of(path: str, label: str | None, reading: Reading) -> Iterator[File]:
 
 
 def _class_folders(folder: str, reading: Reading) -> Iterator[File]:
-    if _is_maildir(folder):
+    if is_maildir(folder):
         parent, name = os.path.split(os.path.normpath(folder))
         inbox = parent or "." if name.startswith(".") and name.strip(".") else folder
         raise InputError(
@@ -61,7 +71,18 @@ def _class_folders(folder: str, reading: Reading) -> Iterator[File]:
             f"label its folders, as in: spam={os.path.join(inbox, '.Junk')} ham={inbox}"
         )
     entries = [entry for entry in _entries(folder) if not entry.name.startswith(".")]
+    names = {entry.name for entry in entries}
+    if any(name.endswith(".sbd") or name + ".msf" in names for name in names):
+        raise InputError(
+            f"{folder}: holds Thunderbird's folders, which do not say what is spam; label them, "
+            f"as in: spam={os.path.join(folder, 'Junk')} ham={os.path.join(folder, 'Inbox')}"
+        )
     if not any(entry.is_dir() for entry in entries):
+        if boxes := [entry.path for entry in entries if entry.name.endswith(".mbox")]:
+            raise InputError(
+                f"{folder}: has no subfolders to name the classes; label its mailboxes, as in: "
+                f"spam={boxes[0]}, or name one from Google Takeout by itself"
+            )
         raise InputError(
             f"{folder}: has no subfolders to name the classes; make one per class, "
             f"or label the whole folder, as in: spam={folder}"
@@ -88,26 +109,71 @@ def _walk(
     except InputError as error:
         yield File(folder, label, error=str(error))
         return
-    if _is_maildir(folder):
+    parent, name = os.path.split(real)
+    if name in ("cur", "new") and is_maildir(parent):
+        yield from _maildir([folder], label, reading, above | {real})
+    elif is_maildir(folder):
         folders = [entry for entry in entries if entry.is_dir() and entry.name != "tmp"]
-        entries = [entry for entry in folders if entry.name in ("cur", "new")]
-        if others := [entry.name for entry in folders if entry not in entries]:
+        if others := [entry.name for entry in folders if entry.name not in ("cur", "new")]:
             reading.warn(
                 f"{folder}: left out the Maildir subfolders {', '.join(others)}; "
                 "name them as sources to read them"
             )
-    parent, name = os.path.split(real)
-    in_maildir = name in ("cur", "new") and _is_maildir(parent)
+        mail = [entry.path for entry in folders if entry.name in ("cur", "new")]
+        yield from _maildir(mail, label, reading, above | {real})
+    else:
+        yield from _folder(entries, label, reading, above | {real})
+
+
+def _maildir(
+    folders: list[str], label: str | None, reading: Reading, above: frozenset[str]
+) -> Iterator[File]:
+    scan = Scan(folders, reading)
+    try:
+        for entry in scan:
+            if entry.is_file():
+                yield File(entry.path, label, scan, None, True)
+            else:
+                yield from _no_file(entry, label, reading, above)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}; check its permissions"
+        yield File(error.filename, label, error=problem)
+
+
+def _folder(
+    entries: list[os.DirEntry[str]], label: str | None, reading: Reading, above: frozenset[str]
+) -> Iterator[File]:
+    thunderbird = {entry.name[:-4] for entry in entries if entry.name.endswith(".msf")}
     for entry in entries:
-        if entry.name.startswith("."):
+        name = entry.name
+        if name.startswith("."):
             continue
+        if is_index(entry.path):
+            reading.leave_out("index file")
+            continue
+        if name in thunderbird or name.endswith(".mbox"):
+            if entry.is_file() and not os.path.getsize(entry):
+                continue  # an empty mail folder
+            if label and _is_junk(name) and not _is_junk(label) and reading.need_labels:
+                reading.warn(f"{entry.path}: is read as {label}; if it is not, label each folder")
         if entry.is_file():
-            yield File(entry.path, label, in_maildir)
-        elif entry.is_dir():
-            yield from _walk(entry.path, label, reading, above | {real})
+            yield File(entry.path, label, None, None, True)
         else:
-            problem = f"{entry.path}: is a broken link or a special file; name it to read it"
-            yield File(entry.path, label, error=problem)
+            yield from _no_file(entry, label, reading, above)
+
+
+def _no_file(
+    entry: os.DirEntry[str], label: str | None, reading: Reading, above: frozenset[str]
+) -> Iterator[File]:
+    if entry.is_dir():
+        yield from _walk(entry.path, label, reading, above)
+    else:
+        problem = f"{entry.path}: is a broken link or a special file; name it to read it"
+        yield File(entry.path, label, error=problem)
+
+
+def _is_junk(name: str) -> bool:
+    return name.casefold().removesuffix(".mbox") in _JUNK
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
@@ -116,9 +182,3 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
             return sorted(entries, key=lambda entry: entry.name)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}; check its permissions") from error
-
-
-def _is_maildir(folder: str) -> bool:
-    """Archives drop empty folders, so `cur` alone will do. A class may be called "new"."""
-    cur, new, tmp = (os.path.isdir(os.path.join(folder, name)) for name in ("cur", "new", "tmp"))
-    return cur or (new and tmp)

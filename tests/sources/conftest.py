@@ -2,6 +2,7 @@ import pytest
 
 from nbcli.sources.read import batches, documents_in
 from nbcli.sources.reading import Reading
+from support import write
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +39,17 @@ def labelled(read):
         return [(document.label, document.text) for document in found]
 
     return labelled
+
+
+@pytest.fixture
+def store(documents, tmp_path, monkeypatch):
+    """Writes files by name, reads the sources, and gives the documents and the warnings."""
+    monkeypatch.chdir(tmp_path)
+
+    def store(files, *sources, **options):
+        for name, content in files.items():
+            write(tmp_path / name, content)
+        warnings = []
+        return documents(*sources, warn=warnings.append, **options), warnings
+
+    return store

@@ -1,34 +1,80 @@
 """The readers of one mail and of an mbox."""
 
+import os
+import re
+import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 
 from nbcli.sources import limits
 from nbcli.sources.document import Piece
+from nbcli.sources.mail.bookkeeping import why_unseen
 from nbcli.sources.mail.mbox import split_mbox
 from nbcli.sources.mail.message import read_mail
-from nbcli.sources.opened import Opened
-from nbcli.sources.streams import take
+from nbcli.sources.mail.takeout import SAMPLE_MAILS, Takeout, is_takeout
+from nbcli.sources.opened import Opened, Read
+from nbcli.sources.recognise import extension_of
+
+_EARLIER_ENVELOPES = re.compile(rb"(From [^\n]*\n)(?:>+From [^\n]*\n)+")
 
 
 def mail_pieces(opened: Opened) -> Iterator[Piece]:
-    yield _piece(take(opened.blocks, limits.MESSAGE_BYTES + 1), opened.path, opened)
+    data = opened.whole()
+    read = mail_reader(data, opened.path, opened.label, opened)
+    yield opened.piece(size_of_mail(data), read, data)
 
 
 def mbox_pieces(opened: Opened) -> Iterator[Piece]:
-    if not opened.reading.split_mailboxes:
+    reading = opened.reading
+    if not reading.split_mailboxes:
         yield from mail_pieces(opened)
         return
-    blocks = opened.blocks
-    if b"\n" not in opened.head:
-        blocks = (block.replace(b"\r", b"\n") for block in blocks)
-    messages = split_mbox(blocks)
+    old_mac = b"\n" not in opened.head
+    blocks = (block.replace(b"\r", b"\n") for block in opened.blocks) if old_mac else opened.blocks
+    messages = split_mbox(blocks, sys.maxsize if reading.keep_originals else limits.MESSAGE_BYTES)
     leading = list(islice(messages, 2))
-    for number, data in enumerate(chain(leading, messages), 1):
-        yield _piece(data, f"{opened.path}:{number}" if len(leading) > 1 else opened.path, opened)
+    alone = len(leading) == 1
+    # Whoever saves or pipes one mail means that mail, whatever its flags say.
+    chosen = alone and (opened.piped or extension_of(opened.path) == ".eml")
+    is_file = alone and reading.keep_originals and not _is_named_as_mbox(opened)
+    messages = chain(leading, messages)
+    gmail = None
+    if reading.need_labels and leading and is_takeout(leading[0]):
+        leading = list(islice(messages, SAMPLE_MAILS))
+        gmail, messages = Takeout(leading, opened), chain(leading, messages)
+    elif reading.need_labels and opened.label is None:
+        raise opened.no_label("mbox")
+    for number, (data, fields) in enumerate(messages, 1):
+        why = why_unseen(fields) if fields and not (chosen or reading.keep_unseen) else None
+        label = opened.label
+        if gmail and not why:
+            label, why = gmail.sort(fields)
+        if why:
+            reading.leave_out(why)
+            continue
+        read = mail_reader(data, opened.path if alone else f"{opened.path}:{number}", label, opened)
+        written = data.replace(b"\n", b"\r") if old_mac else data
+        yield opened.piece(size_of_mail(data), read, written, "whole" if is_file else "mbox")
+    if gmail:
+        gmail.report()
 
 
-def _piece(data: bytes, name: str, opened: Opened) -> Piece:
-    read = partial(read_mail, data, name, opened.label, opened.codec, opened.reading.for_learning)
-    return Piece(len(data) // 2 + 100, read)
+def mail_reader(data: bytes, name: str, label: str | None, opened: Opened) -> Read:
+    if envelopes := _EARLIER_ENVELOPES.match(data):
+        data = envelopes[1] + data[envelopes.end() :]
+    return partial(read_mail, data, name, label, opened.codec, opened.reading.for_learning)
+
+
+def size_of_mail(data: bytes) -> int:
+    return len(data) // 2 + 100
+
+
+def _is_named_as_mbox(opened: Opened) -> bool:
+    """A file of one mail often has an envelope too, so there only the name can tell."""
+    return (
+        opened.piped
+        or extension_of(opened.path) in (".mbox", ".mbx")
+        or os.path.basename(opened.path).lower() in ("mbox", "inbox")
+        or os.path.exists(opened.path + ".msf")
+    )

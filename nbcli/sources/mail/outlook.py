@@ -1,0 +1,169 @@
+"""Outlook's .msg file, written out as the mail that it stands for."""
+
+import base64
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+from functools import partial
+from urllib.parse import quote
+
+from nbcli.errors import InputError
+from nbcli.sources import limits
+from nbcli.sources.document import Document, Piece
+from nbcli.sources.mail.pieces import mail_reader, size_of_mail
+from nbcli.sources.mail.properties import OleFile, Properties
+from nbcli.sources.opened import Opened, Read
+from nbcli.sources.text import text_identity
+
+_HEADER, _SUBJECT, _MESSAGE_ID, _SENT, _DELIVERED = 0x007D, 0x0037, 0x1035, 0x0039, 0x0E06
+_SENDER_NAME, _SENDER_ADDRESSES = 0x0C1A, (0x5D01, 0x0C1F)
+_RECIPIENT_KIND, _RECIPIENT_NAME, _RECIPIENT_ADDRESSES = 0x0C15, 0x3001, (0x39FE, 0x3003)
+_TEXT, _RTF, _HTML = 0x1000, 0x1009, 0x1013
+_CONTENT, _FILE_NAMES, _MIME_TYPE = 0x3701, (0x3707, 0x3704, 0x3001), 0x370E
+_ITS_OWN_BODY = re.compile(r"^content-[\w-]+:.*\n(?:[ \t].*\n)*", re.IGNORECASE | re.MULTILINE)
+
+
+def msg_pieces(opened: Opened) -> Iterator[Piece]:
+    try:
+        import compressed_rtf  # type: ignore[import-untyped]  # noqa: F401
+        import olefile
+        import striprtf  # noqa: F401
+    except ImportError as error:
+        raise InputError(
+            "is an Outlook .msg file; to read it, run: pip install 'nbcli[outlook]'"
+        ) from error
+    data = opened.whole()
+    if len(data) > limits.MESSAGE_BYTES:
+        raise InputError(
+            f"is past the limit of {limits.MESSAGE_BYTES:,} bytes for a .msg file; save it as .eml"
+        )
+    try:
+        file = olefile.OleFileIO(io.BytesIO(data))
+        message = Properties(OleFile(file, len(data)), file.root, [])
+        if not message.exist:
+            raise InputError("is no Outlook message; check its name and --input-format")
+        mail = _mail(message)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # olefile lets all kinds through
+        raise InputError(f"is a damaged .msg file ({error}); save it again") from error
+    read = mail_reader(mail, opened.path, opened.label, opened._replace(codec=None))
+    if opened.reading.for_learning:  # by the file, since a mended reader writes another mail
+        read = partial(_with_identity, read, text_identity(data))
+    yield opened.piece(size_of_mail(mail), read, data)
+
+
+def _with_identity(read: Read, identity: int) -> list[Document]:
+    return [document._replace(identity=identity) for document in read()]
+
+
+def _mail(item: Properties) -> bytes:
+    if len(item.path) > 2 * limits.MIME_DEPTH:
+        return b"\n"  # the mail's reader stops above this, and says so
+    # A boundary is evidence, so the mail keeps its own.
+    own = re.search(r'\bboundary="?([^"\s;]{1,70})', item.text(_HEADER))
+    boundary = own[1] if own else f"=_{len(item.path)}"
+    if attachments := list(map(_attachment, item.within("__attach"))):
+        body = _joined("mixed", boundary, [_body(item, f"=_{len(item.path)}_sides"), *attachments])
+    else:
+        body = _body(item, boundary)
+    return _header(item).encode() + body
+
+
+def _header(item: Properties) -> str:
+    """The header that the mail came with. One that never travelled has only properties."""
+    came_with = item.text(_HEADER).replace("\r\n", "\n").strip()
+    came_with = re.sub(r"\AMicrosoft Mail Internet Headers.*\n", "", came_with)
+    header = _ITS_OWN_BODY.sub("", came_with.partition("\n\n")[0] + "\n").lstrip()
+    people = item.within("__recip")
+    to, cc = (
+        ", ".join(
+            _address(person, _RECIPIENT_NAME, _RECIPIENT_ADDRESSES)
+            for person in people
+            if person.numbers.get(_RECIPIENT_KIND, 1) & 3 == kind
+        )
+        for kind in (1, 2)
+    )
+    fields = {
+        "From": _address(item, _SENDER_NAME, _SENDER_ADDRESSES),
+        "To": "" if header else to,
+        "Cc": "" if header else cc,
+        "Subject": item.text(_SUBJECT),
+        "Date": _date(item),
+        "Message-ID": item.text(_MESSAGE_ID),
+    }
+    for name, value in fields.items():
+        if value and not re.search(f"(?im)^{name}:", header):
+            header += f"{name}: {_encoded(value)}\n"
+    return header
+
+
+def _address(item: Properties, name: int, addresses: tuple[int, ...]) -> str:
+    address = next((found for found in map(item.text, addresses) if "@" in found), "")
+    shown = item.text(name).strip("'")
+    return f"{shown} <{address}>" if address and shown not in ("", address) else address or shown
+
+
+def _date(item: Properties) -> str:
+    with suppress(OverflowError):
+        if ticks := item.numbers.get(_DELIVERED) or item.numbers.get(_SENT):
+            since = timedelta(microseconds=ticks // 10)
+            return format_datetime(datetime(1601, 1, 1, tzinfo=UTC) + since)
+    return ""
+
+
+def _body(item: Properties, boundary: str) -> bytes:
+    html = item.text(_HTML)
+    text = item.text(_TEXT) or ("" if html else _rich_text(item))
+    parts = [
+        _part(f"text/{kind}; charset=utf-8", side.replace("\r\n", "\n").encode())
+        for kind, side in (("plain", text), ("html", html))
+        if side
+    ]
+    return _joined("alternative", boundary, parts or [b"\n"])
+
+
+def _rich_text(item: Properties) -> str:
+    from compressed_rtf import decompress
+    from striprtf.striprtf import rtf_to_text
+
+    packed = item.data(_RTF)
+    if not packed:
+        return ""
+    text: str = rtf_to_text(decompress(packed).decode("latin-1"), errors="replace")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip("\0")
+
+
+def _attachment(item: Properties) -> bytes:
+    if inner := item.message(_CONTENT):
+        return b"Content-Type: message/rfc822\n\n" + _mail(inner)
+    kind = re.match(r"[\w.+-]+/[\w.+-]+", item.text(_MIME_TYPE), re.ASCII)
+    name = quote(next(filter(None, map(item.text, _FILE_NAMES)), ""))
+    disposition = f"Content-Disposition: attachment; filename*=utf-8''{name}\n"
+    content = item.data(_CONTENT)
+    if kind and kind[0].lower() == "multipart/signed":  # a whole MIME body, with its fields
+        return content.replace(b"\r\n", b"\n")
+    return disposition.encode() + _part(kind[0] if kind else "application/octet-stream", content)
+
+
+def _joined(kind: str, boundary: str, parts: list[bytes]) -> bytes:
+    if len(parts) == 1:
+        return parts[0]
+    line = f"\n--{boundary}".encode()
+    field = f'Content-Type: multipart/{kind}; boundary="{boundary}"\n'.encode()
+    return field + b"".join(line + b"\n" + part for part in parts) + line + b"--\n"
+
+
+def _encoded(value: str) -> str:
+    value = " ".join(value.split())
+    if value.isascii():
+        return value
+    return f"=?utf-8?b?{base64.b64encode(value.encode()).decode()}?="
+
+
+def _part(kind: str, content: bytes) -> bytes:
+    fields = f"Content-Type: {kind}\nContent-Transfer-Encoding: base64\n\n"
+    return fields.encode() + base64.encodebytes(content)
