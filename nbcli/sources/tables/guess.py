@@ -19,7 +19,9 @@ _ONLY_STRINGS = re.compile(
 
 def like_json(clues: Clues) -> bool:
     if not _starts_like_json(clues.head):
-        return False
+        # Its reader says what is wrong with a comment or a Markdown fence.
+        is_annotated = clues.head.lstrip().startswith((b"```", b"//", b"/*", b"#"))
+        return is_annotated and clues.must_be_table and clues.extension == ".json"
     if clues.head.lstrip().startswith(b"[") and (
         clues.extension == ".json" or _ONLY_STRINGS.fullmatch(clues.head)
     ):

@@ -47,7 +47,7 @@ def json_grid(
     elif records := [each.value for each in sample if isinstance(each.value, dict)]:
         flattener = Flattener(records, keep_types, warn, unit)
     elif sample:
-        raise InputError("is not JSON; give an array, or one object per line")
+        raise InputError("is not JSON; give an array or objects, with no comments around them")
     else:
         return Grid(iter(()))
 

@@ -48,6 +48,11 @@ def test_text_that_starts_with_a_bracket_stays_text(read, text):
     assert [document.text for document in read(text, "t.txt")] == [text]
 
 
+def test_a_comment_above_an_array_is_named(labelled):
+    with pytest.raises(InputError, match="no comments"):
+        labelled("// export\n" + json.dumps(RECORDS, indent=2), "t.json")
+
+
 def test_dotted_names_reach_into_objects_and_lists(read):
     record = {"text": "top", "a": {"b": {"n": 7, "text": "deep"}}, "turns": [{"say": "x"}] * 2}
     line = json.dumps(record)
