@@ -25,9 +25,9 @@ class Format(NamedTuple):
 # Prose starts lines with "From " too, so an envelope needs a full date, a bare address or nothing
 # at all, and a header field after it. The envelopes of earlier mailboxes may stand in between.
 ENVELOPE = (
-    rb"From (?:[^\n]{0,300}?\b(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
-    rb"(?:\d{4} )?\d\d?:\d\d|(?<=\S )\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)[^\n]{0,80}"
-    rb"|(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?| {0,9}\r?)"
+    rb"From (?:(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?| {0,9}\r?"
+    rb"|[^\n]{0,300}?\b(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
+    rb"(?:\d{4} )?\d\d?:\d\d|(?<=\S )\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)[^\n]{0,80})"
     rb"\n(?:>+From [^\n]{0,400}\n){0,9}[!-9;-~]{1,200}:"
 )
 # Labels come first or last. One that runs into a comma is a cell of a CSV.

@@ -25,6 +25,7 @@ class Opened(NamedTuple):
     codec: str | None  # if the user named one, or if wide characters were recoded to UTF-8
     reading: Reading
     piped: bool = False
+    is_short: bool = False  # the head is all of it
 
     def warn(self, message: str) -> None:
         self.reading.warn(f"{self.path}: {message}")
@@ -34,6 +35,8 @@ class Opened(NamedTuple):
 
     def whole(self) -> bytes:
         """The bytes of a format that is one document: a little past the limit, at most."""
+        if self.is_short:
+            return self.head
         if self.piped and self.reading.keep_originals:
             return b"".join(self.blocks)
         return take(self.blocks, limits.MESSAGE_BYTES + 1)

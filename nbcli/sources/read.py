@@ -167,7 +167,8 @@ def stream_pieces(
         head, blocks = streams.peek(unpacked(packing, head, blocks), head_bytes)
     if reading.input_format != "text":
         refuse_unreadable(head)
-    opened = Opened(file.path, file.label, head, blocks, reading.encoding, reading, piped)
+    is_short = len(head) < head_bytes
+    opened = Opened(file.path, file.label, head, blocks, reading.encoding, reading, piped, is_short)
     if (opened.codec or b"\0" in head[:1000]) and not is_binary(head, reading):
         opened = _in_narrow_encoding(opened, head_bytes)
     kind = format_of(opened.head, file, reading)
@@ -188,7 +189,7 @@ def _in_narrow_encoding(opened: Opened, head_bytes: int) -> Opened:
         return opened
     recoded = (text.encode() for text in opened._replace(codec=codec).text())
     head, blocks = streams.peek(recoded, head_bytes)
-    return opened._replace(head=head, blocks=blocks, codec="utf-8")
+    return opened._replace(head=head, blocks=blocks, codec="utf-8", is_short=False)
 
 
 def _read(kind: str, opened: Opened) -> Iterator[Piece | None]:

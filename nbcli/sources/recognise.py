@@ -1,6 +1,7 @@
 """One way to tell a stream's format, for every command."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from nbcli.sources import compression
@@ -14,6 +15,7 @@ _HTML_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)[\s>]"
 _OLE = b"\xd0\xcf\x11\xe0"
 # Apple Mail pads the length to ten places. A note may start with a bare number too.
 _EMLX_START = re.compile(rb"(?=[\d ]{10}\n)\d+ +\n[!-9;-~]+:|\d+ *\n[!-9;-~]+:(?s:.*)\n<plist ")
+_pattern = cache(re.compile)  # asked for each file, and several times quicker than re's own cache
 
 
 class Clues(NamedTuple):
@@ -40,11 +42,12 @@ def format_of(head: bytes, file: File, reading: Reading) -> str:
         return "xlsx"
     if file.scan:
         return "mail"
-    extension = extension_of(file.path)
-    clues = Clues(without_preamble(head[:100_000]), extension, must_be_table, reading)
+    head = without_preamble(head[:100_000])
     for name, format in FORMATS.items():
-        if format.mark and re.match(format.mark, clues.head):
+        if format.mark and _pattern(format.mark).match(head):
             return name
+    extension = extension_of(file.path)
+    clues = Clues(head, extension, must_be_table, reading)
     for name, format in FORMATS.items():
         if extension in format.extensions:
             return name
@@ -70,7 +73,7 @@ def is_binary(head: bytes, reading: Reading) -> bool:
 
 def _by_magic(head: bytes) -> str | None:
     for name, format in FORMATS.items():
-        if format.magic and re.match(format.magic, head):
+        if format.magic and _pattern(format.magic).match(head):
             return name
     return None
 

@@ -24,6 +24,12 @@ class Stored(NamedTuple):
     fields: dict[bytes, bytes]  # those that mail programs keep their notes in, by lower-case name
 
 
+def only_message(data: bytes) -> Stored | None:
+    """A whole file as one message, if it plainly is one. Many folders hold only such files."""
+    is_one = data.startswith(b"From ") and b"\nFrom " not in data
+    return Stored(data, _header_of(data)[0]) if is_one else None
+
+
 def split_mbox(blocks: Iterable[bytes], longest: int = limits.MESSAGE_BYTES) -> Iterator[Stored]:
     """One past `longest` is cut a little beyond it.
 
@@ -36,10 +42,7 @@ def split_mbox(blocks: Iterable[bytes], longest: int = limits.MESSAGE_BYTES) -> 
     position = 0  # where the first of them starts
     seen = 0  # and where the last one ends
     while data := ahead.popleft() if ahead else next(stretches, b""):
-        header = _HEADER_END.search(data)
-        body = header.end() if header else len(data)
-        found = _STORE_FIELD.findall(data, 0, body)
-        fields = {name.lower(): value.strip() for name, value in reversed(found)}
+        fields, body = _header_of(data)
         length = fields.get(b"content-length", b"")
         end = position + body + (int(length) if length.isdigit() and len(length) < 10 else 0)
         position += len(data)
@@ -58,6 +61,14 @@ def split_mbox(blocks: Iterable[bytes], longest: int = limits.MESSAGE_BYTES) -> 
                     ends.discard(position)
                 data = b"".join(parts)
         yield Stored(data, fields)
+
+
+def _header_of(data: bytes) -> tuple[dict[bytes, bytes], int]:
+    """The first value of each store field, and where the body starts."""
+    header = _HEADER_END.search(data)
+    body = header.end() if header else len(data)
+    found = _STORE_FIELD.findall(data, 0, body)
+    return {name.lower(): value.strip() for name, value in reversed(found)} if found else {}, body
 
 
 def _between_envelopes(blocks: Iterable[bytes], longest: int) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from nbcli.sources import limits
 from nbcli.sources.document import Piece
 from nbcli.sources.mail.bookkeeping import why_unseen
-from nbcli.sources.mail.mbox import split_mbox
+from nbcli.sources.mail.mbox import Stored, only_message, split_mbox
 from nbcli.sources.mail.message import read_mail
 from nbcli.sources.mail.takeout import SAMPLE_MAILS, Takeout, is_takeout
 from nbcli.sources.opened import Opened, Read
@@ -31,12 +31,13 @@ def mbox_pieces(opened: Opened) -> Iterator[Piece]:
         yield from mail_pieces(opened)
         return
     old_mac = b"\n" not in opened.head
-    blocks = (block.replace(b"\r", b"\n") for block in opened.blocks) if old_mac else opened.blocks
-    messages = split_mbox(blocks, sys.maxsize if reading.keep_originals else limits.MESSAGE_BYTES)
-    leading = list(islice(messages, 2))
+    messages: Iterator[Stored] = iter(())
+    if opened.is_short and not old_mac and (only := only_message(opened.head)):
+        leading = [only]
+    else:
+        messages = _messages(opened, old_mac)
+        leading = list(islice(messages, 2))
     alone = len(leading) == 1
-    # Whoever saves or pipes one mail means that mail, whatever its flags say.
-    chosen = alone and (opened.piped or extension_of(opened.path) == ".eml")
     is_file = alone and reading.keep_originals and not _is_named_as_mbox(opened)
     messages = chain(leading, messages)
     gmail = None
@@ -46,7 +47,9 @@ def mbox_pieces(opened: Opened) -> Iterator[Piece]:
     elif reading.need_labels and opened.label is None:
         raise opened.no_label("mbox")
     for number, (data, fields) in enumerate(messages, 1):
-        why = why_unseen(fields) if fields and not (chosen or reading.keep_unseen) else None
+        why = why_unseen(fields) if fields and not reading.keep_unseen else None
+        if why and alone and (opened.piped or extension_of(opened.path) == ".eml"):
+            why = None  # whoever saves or pipes one mail means that mail, whatever its flags say
         label = opened.label
         if gmail and not why:
             label, why = gmail.sort(fields)
@@ -58,6 +61,13 @@ def mbox_pieces(opened: Opened) -> Iterator[Piece]:
         yield opened.piece(size_of_mail(data), read, written, "whole" if is_file else "mbox")
     if gmail:
         gmail.report()
+
+
+def _messages(opened: Opened, old_mac: bool) -> Iterator[Stored]:
+    blocks = (block.replace(b"\r", b"\n") for block in opened.blocks) if old_mac else opened.blocks
+    return split_mbox(
+        blocks, sys.maxsize if opened.reading.keep_originals else limits.MESSAGE_BYTES
+    )
 
 
 def mail_reader(data: bytes, name: str, label: str | None, opened: Opened) -> Read:
