@@ -12,6 +12,10 @@ from nbcli.sources.reading import Reading
 from nbcli.sources.walk import File
 
 _HTML_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)[\s>]", re.IGNORECASE)
+_PLAINLY_MAIL = re.compile(
+    rb"(?:[!-9;-~]{1,200}+:.*+\n(?:[ \t].*+\n)*+){0,100}?"
+    rb"(?i:return-path|delivered-to|message-id|mime-version):"
+)
 _OLE = b"\xd0\xcf\x11\xe0"
 # Apple Mail pads the length to ten places. A note may start with a bare number too.
 _EMLX_START = re.compile(rb"(?=[\d ]{10}\n)\d+ +\n[!-9;-~]+:|\d+ *\n[!-9;-~]+:(?s:.*)\n<plist ")
@@ -85,6 +89,8 @@ def like_emlx(clues: Clues) -> bool:
 
 
 def like_mail(clues: Clues) -> bool:
+    if _PLAINLY_MAIL.match(clues.head):  # spares most mail a second parse of its header
+        return True
     return starts_like_mail(clues.head, named_so=clues.extension == ".eml")
 
 
