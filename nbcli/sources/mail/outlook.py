@@ -1,7 +1,6 @@
 """Outlook's .msg file, written out as the mail that it stands for."""
 
 import base64
-import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,7 +28,7 @@ _ITS_OWN_BODY = re.compile(r"^content-[\w-]+:.*\n(?:[ \t].*\n)*", re.IGNORECASE 
 def msg_pieces(opened: Opened) -> Iterator[Piece]:
     try:
         import compressed_rtf  # type: ignore[import-untyped]  # noqa: F401
-        import olefile
+        import olefile  # noqa: F401
         import striprtf  # noqa: F401
     except ImportError as error:
         raise InputError(
@@ -41,8 +40,8 @@ def msg_pieces(opened: Opened) -> Iterator[Piece]:
             f"is past the limit of {limits.MESSAGE_BYTES:,} bytes for a .msg file; save it as .eml"
         )
     try:
-        file = olefile.OleFileIO(io.BytesIO(data))
-        message = Properties(OleFile(file, len(data)), file.root, [])
+        ole = OleFile(data)
+        message = Properties(ole, ole.file.root, [])
         if not message.exist:
             raise InputError("is no Outlook message; check its name and --input-format")
         mail = _mail(message)

@@ -1,6 +1,7 @@
 """The numbered properties in an Outlook .msg file, as [MS-OXMSG] lays them out."""
 
 import codecs
+import io
 import struct
 from contextlib import suppress
 from typing import Any
@@ -24,16 +25,25 @@ _CODE_PAGES = {
 
 
 class OleFile:
-    def __init__(self, file: Any, size: int) -> None:
-        self.file, self.bytes_left = file, 3 * size
+    """Sectors may be shared or chained in a ring, so olefile is asked for no more than can be."""
+
+    def __init__(self, data: bytes) -> None:
+        from olefile import OleFileIO
+
+        self.bytes_left = 4 * len(data)
+        self._spend(512 * sum(struct.unpack_from("<I16xI4xI", data, 44)))  # the tables of sectors
+        self.file = OleFileIO(io.BytesIO(data))
+        self._spend(self.file.root.size)
 
     def read(self, path: list[str], size: int) -> bytes:
-        # The streams of a crafted file can share their sectors, and so outgrow it.
+        self._spend(size)
+        data: bytes = self.file.openstream(path).read()
+        return data
+
+    def _spend(self, size: int) -> None:
         self.bytes_left -= size
         if self.bytes_left < 0:
             raise ValueError("its parts are larger than the file")
-        data: bytes = self.file.openstream(path).read()
-        return data
 
 
 class Properties:

@@ -92,3 +92,9 @@ def test_a_missing_library_is_named(read, monkeypatch):
 def test_damage_gives_a_mail_or_a_message(read, start, junk):
     (found,) = read(RECEIVED[:start] + junk + RECEIVED[start + len(junk) :], "a.msg")
     assert found.error is None or "a.msg: is " in found.error
+
+
+@pytest.mark.parametrize("place", [44, 64, 72, RECEIVED.index("Root".encode("utf-16-le")) + 120])
+def test_a_size_beyond_the_file_is_not_believed(read, place):
+    content = RECEIVED[:place] + b"\xff\xff\xff\x7f" + RECEIVED[place + 4 :]
+    assert "larger than the file" in read(content)[0].error
