@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from imapclient import IMAPClient
 
-from support import ENVIRONMENT
+from support import ENVIRONMENT, write
 
 HOST = "127.0.0.1"
 PASSWORD = 'pä"ss w\\ord'
@@ -142,7 +142,7 @@ def dovecot(settings="", files=None):
             "passwords": f"anyone:{{PLAIN}}{PASSWORD}\n",
         }
         for file, content in (own | (files or {})).items():
-            (server.folder / file).write_text(content, "utf-8")
+            write(server.folder / file, content)
         with subprocess.Popen([*command, server.folder / "dovecot.conf"], **identity) as process:
             try:
                 wait_until(lambda: process.poll() or listens(server.plain_port), "Dovecot")

@@ -1,26 +1,19 @@
 """The folders and mails of an account that is logged in."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from imapclient import IMAPClient, imap_utf7
+from imapclient import IMAPClient
 
-from nbcli.errors import InputError, some_of
 from nbcli.sources import limits
+from nbcli.sources.imap.folders import Folder, decoded_name
 from nbcli.sources.imap.session import explained, session
 from nbcli.sources.imap.url import Login
 
 _UIDS_PER_COMMAND = 500  # servers bound a command's length, some at 8 KB
 _BYTES_PER_FETCH = 4_000_000
-
-
-class Folder(NamedTuple):
-    name: str  # as its owner reads it, with "/" between the levels
-    stored_as: str  # the server's own spelling, or a Maildir's path
-    uses: frozenset[str] = frozenset()  # the special uses, as in "junk"
 
 
 class Opening(NamedTuple):
@@ -106,28 +99,3 @@ def connected(login: Login, password_command: str | None) -> Iterator[Server]:
 
 def in_commands(uids: Sequence[int]) -> Iterator[Sequence[int]]:
     return (uids[at : at + _UIDS_PER_COMMAND] for at in range(0, len(uids), _UIDS_PER_COMMAND))
-
-
-def decoded_name(stored: str) -> str:
-    """From IMAP's UTF-7, if it is that."""
-    try:
-        name: str = imap_utf7.decode(stored.encode("ascii"))
-        return name if imap_utf7.encode(name).decode() == stored else stored
-    except UnicodeError:
-        return stored
-
-
-def find_folder(folders: Iterable[Folder], name: str, account: object) -> Folder:
-    """By its exact name or, if only one fits, in any case and with any separator of levels."""
-    folders = list(folders)
-    for spelling in (str, _loosely):
-        fitting = [f for f in folders if spelling(f.name) == spelling(name)]
-        fitting = fitting or [f for f in folders if spelling(f.stored_as) == spelling(name)]
-        if len(fitting) == 1:
-            return fitting[0]
-    names = some_of(sorted(folder.name for folder in folders), 30)
-    raise InputError(f"{account}: has no folder {name}; its folders are {names}")
-
-
-def _loosely(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().replace(".", "/").strip("/")

@@ -11,6 +11,7 @@ from imapclient import IMAPClient
 from imapclient.exceptions import LoginError
 
 from nbcli.errors import InputError
+from nbcli.sources.imap.folders import Refusal
 from nbcli.sources.imap.secret import secret_of
 from nbcli.sources.imap.url import Login
 
@@ -45,7 +46,7 @@ def explained(name: object) -> Iterator[None]:
     except (OSError, IMAPClient.AbortError) as error:
         raise InputError(f"{name}: lost the connection ({_cause(error)}); try again") from error
     except IMAPClient.Error as error:
-        raise InputError(f"{name}: the server refused ({_cause(error)})") from error
+        raise Refusal(f"{name}: the server refused ({_cause(error)})") from error
 
 
 def _connect(login: Login) -> IMAPClient:

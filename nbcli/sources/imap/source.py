@@ -5,7 +5,8 @@ from functools import partial
 
 from nbcli.errors import InputError
 from nbcli.sources.document import Document, Piece
-from nbcli.sources.imap.server import connected, find_folder
+from nbcli.sources.imap.folders import find_folder
+from nbcli.sources.imap.server import connected
 from nbcli.sources.imap.url import parse_url
 from nbcli.sources.mail.message import read_mail
 from nbcli.sources.opened import ready

@@ -1,0 +1,1 @@
+"""Learning from what a mailbox's owner does, and moving new spam to Junk."""
