@@ -1,7 +1,10 @@
-"""Bytes to text."""
+"""Bytes to text: by a label through a table, or else by one call to a detector."""
 
 import codecs
+import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 from nbcli.errors import InputError
 from nbcli.sources.streams import take
@@ -9,42 +12,72 @@ from nbcli.sources.streams import take
 # Each further candidate costs accuracy on short texts: with cp1250, "£" is read as "Ł".
 _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
-    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "iso2022_jp_2", "iso2022_jp_ext", "cp949"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
 )
+_DOUBTFUL = 0.02
 # Where mail parts from the web's table of labels. "ASCII" is what mailers write when they do
 # not know, so it counts as no label.
-_MAIL_LABELS = {"utf-7": "utf-7", "us-ascii": None, "ascii": None}
-_SUPERSETS = {"gbk": "gb18030", "replacement": None, "x-user-defined": None}
-_ASCII = bytes(range(128))
+_LABELS = {
+    **dict.fromkeys(("us-ascii", "ascii", "ansi_x3.4-1968", "replacement", "x-user-defined")),
+    **dict.fromkeys(("utf-7", "unicode-1-1-utf-7", "csunicode11utf7"), "utf-7"),
+    **dict.fromkeys(("gbk", "cp936", "euc-cn"), "gb18030"),
+    **{f"{ibm}{n}": f"cp{n}" for ibm in ("cp", "ibm") for n in (437, 850, 852, 855, 857, 858)},
+    **{name: name for name in ("cp932", "cp949", "cp950", "cp874", "utf-32", "iso-2022-kr")},
+    "hz-gb-2312": "hz",
+    "iso-2022-jp": "iso2022_jp_ext",
+    "iso-2022-jp-2": "iso2022_jp_2",
+}
+_ASCII = bytes(range(128)).replace(b"\x1b", b"")
 _SAMPLE_BYTES = 1 << 20
 NOT_TEXT = "is not text in a known encoding; if it is text, name one with --encoding"
 
 
+class Guess(NamedTuple):
+    codec: str | None  # None if the bytes are not text
+    doubt: str | None = None  # what to tell the user
+
+
+@lru_cache(256)
 def codec_for(label: str) -> str | None:
-    """The codec for a charset label in a mail, or None if the label says nothing."""
+    """The codec for a charset label, or None if the label says nothing."""
     label = label.strip().lower()
-    if label in _MAIL_LABELS:
-        return _MAIL_LABELS[label]
+    if label in _LABELS:
+        return _LABELS[label]
     import webencodings
 
     known = webencodings.lookup(label) if label.isascii() else None
-    return _SUPERSETS.get(known.name, known.codec_info.name) if known else None
+    return _LABELS.get(known.name, known.codec_info.name) if known else None
 
 
-def detect(data: bytes) -> str | None:
-    """The codec of undeclared bytes, or None if they are not text."""
+def declared_in_html(data: bytes) -> str | None:
+    """The codec that a meta tag names. One that could be read as ASCII is not UTF-16."""
+    found = re.search(rb"(?i)<meta[^<>]{1,200}charset\s*=[\s\"']*([\w-]{1,40})", data[:4096])
+    codec = codec_for(found[1].decode()) if found else None
+    return None if codec and codec.startswith(("utf-16", "utf-32")) else codec
+
+
+def guess(data: bytes) -> Guess:
+    """For undeclared bytes."""
     if is_plain(data):
-        return "utf-8"
+        return Guess("utf-8")
     import chardet
 
     found = chardet.detect(
         _telling_lines(data),
         prefer_superset=True,
+        compat_names=False,
         max_bytes=_SAMPLE_BYTES,
         include_encodings=_CANDIDATES,
     )
-    return found["encoding"]
+    codec = found["encoding"]
+    if codec and found["confidence"] < _DOUBTFUL:
+        return Guess(codec, f"assumed the encoding {codec}; if that is wrong, give --encoding")
+    return Guess(codec)
+
+
+def detect(data: bytes) -> str | None:
+    return guess(data).codec
 
 
 def _telling_lines(data: bytes) -> bytes:
@@ -52,15 +85,23 @@ def _telling_lines(data: bytes) -> bytes:
 
     The line feed in front keeps "BMW" from being taken for the signature of a bitmap.
     """
-    if b"\0" in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if _is_wide(data):
         return data
     start = max(len(data) - len(data.lstrip(_ASCII)) - 200, 0)
-    lines = data[start : start + _SAMPLE_BYTES].splitlines(keepends=True)
-    return b"\n" + b"".join(line for line in lines if not line.isascii())
+    lines = data[start : start + _SAMPLE_BYTES].replace(b"\0", b"").splitlines(keepends=True)
+    return b"\n" + b"".join(line for line in lines if not is_plain(line))
+
+
+def _is_wide(data: bytes) -> bool:
+    """Whether this is UTF-16, UTF-32 or binary, rather than text with at most a stray NUL."""
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (
+        b"\0" in data and (data.count(0) * 10 > len(data) or not re.match(rb"[\t-~]{8}", data))
+    )
 
 
 def is_plain(data: bytes) -> bool:
-    return data.isascii() and b"\0" not in data
+    """ASCII, without the escapes of ISO-2022."""
+    return data.isascii() and 0 not in data and not (27 in data and b"\x1b$" in data)
 
 
 def decode(data: bytes, codec: str | None = None) -> str | None:
@@ -69,6 +110,17 @@ def decode(data: bytes, codec: str | None = None) -> str | None:
         return None
     text = data.decode(codec, "replace").removeprefix("\ufeff")
     return writable(text) if codec == "utf-7" else text
+
+
+def decode_file(data: bytes, codec: str | None, is_html: bool) -> tuple[str | None, str | None]:
+    """A whole file's text, or None if it is not text, and any doubt about its encoding."""
+    doubt = None
+    # A page that an editor has saved as UTF-8 may still name its old charset.
+    if not codec and is_html and data.decode(errors="ignore").encode() != data:
+        codec = declared_in_html(data)
+    if not codec:
+        codec, doubt = guess(data)
+    return codec and decode(data, codec), doubt
 
 
 def writable(text: str) -> str:
@@ -95,7 +147,9 @@ class TextStream:
             else:
                 if self.codec is None:
                     block += take(self.blocks, _SAMPLE_BYTES)
-                    self.codec = detect(block)
+                    self.codec, doubt = guess(block)
+                    if doubt:
+                        self.warn(doubt)
                 if self.codec is None:
                     raise InputError(NOT_TEXT)
                 decoder = codecs.getincrementaldecoder(self.codec)()

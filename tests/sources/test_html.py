@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from nbcli.sources import limits
 from nbcli.sources.html import HtmlReader
 
 
@@ -31,3 +34,165 @@ def test_html_is_read_as_it_is_seen(html, seen):
 @pytest.mark.parametrize(("name", "start"), [("page.html", ""), ("page", "<!DOCTYPE html>")])
 def test_a_page_is_known_by_its_name_or_its_start(read, name, start):
     assert read(start + "<p>one <i>two</i></p>", name)[0].text.split() == ["one", "two"]
+
+
+def words_of(html):
+    return HtmlReader().read(html).split()
+
+
+def styled(css, body='<p class="a b" id="c">maybe</p>'):
+    return f"<style>{css}</style>{body}"
+
+
+HIDING = [
+    "opacity:1%",
+    "disp\\6c ay:/**/none",
+    "display:none; display:nonsense",
+    "display:none!important; display:block",
+    "font:bold 0/0 serif",
+    "font-size:1px",
+    "max-height:0; overflow:hidden",
+    "width:0; overflow-x:hidden",
+    "position:fixed; top:-80em",
+    "margin-left:-5000px",
+    "text-indent:-999em",
+    "position:absolute; clip:rect(0,0,0,0)",
+    "transform:scale(0)",
+    "color:transparent",
+    "color:#fefefe; background:hsl(0 0% 100%) none",
+    "color:navy; background-color:currentcolor",
+]
+HARMLESS = [
+    "display:none; display:block",
+    "content:';display:none;'",
+    "background:url(a;display:none;b)",
+    "font:700 12px/0 serif",
+    "height:0",
+    "height:0; overflow:hidden; padding-bottom:50%",
+    "height:0; overflow:hidden; display:inline",
+    "height:0; min-height:2em; overflow:hidden",
+    "left:-9999px",
+    "color:#fff",
+    "color:#fff; background:#fff url(night.png)",
+    "color:#ccc; background:#fff",
+    "color:var(--ink); background:var(--ink)",
+]
+
+
+@pytest.mark.parametrize("style", HIDING + HARMLESS)
+def test_a_style_does_the_same_in_an_attribute_and_in_a_sheet(style):
+    seen = ["maybe"] * (style in HARMLESS)
+    assert words_of(f'<p style="{style}">maybe</p>') == seen
+    assert words_of(styled(f"p {{{style}}}")) == seen
+
+
+NONE, BLOCK = "{display:none}", "{display:block}"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        styled(f"#c {NONE} .a.b {BLOCK}"),
+        styled(f"p {{display:none !important}} #c {BLOCK}"),
+        styled(f"<!-- body > [id^=c]:last-child, q {NONE} -->"),
+        styled(f"i + p {NONE}", "<i></i><p>maybe</p>"),
+        styled(f"div:has(b) i ~ :nth-of-type(2) {NONE}", "<div><i></i><b></b><b>maybe</b></div>"),
+        styled(f"@media only screen and (min-width:1px) {{.a {NONE}}}"),
+        styled(f"@media not print {{.a {NONE}}}"),
+        styled(f".a {NONE} @media print {{.a {BLOCK}}}"),
+        styled(".a {color:white}", '<body bgcolor=ffffff><p class="a">maybe'),
+        styled("p {overflow:hidden}", '<p style="height:0">maybe'),
+        styled("p {position:absolute}", '<p style="left:-2000px">maybe'),
+        f"<p>maybe</p><style>p {NONE}</style>",
+        '<p style="font-size:0"><b style="font-size:2em">maybe',
+        '<body bgcolor=black text="#000">maybe',
+    ],
+)
+def test_the_cascade_hides(html):
+    assert words_of(html) == []
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        styled(f".a {NONE} .b {BLOCK}"),
+        styled(f"#c {NONE}", '<p id=c style="display:block">maybe'),
+        styled(f"p {BLOCK}", "<p hidden>maybe"),
+        styled("p {display:block !important}", '<p style="display:none">maybe'),
+        styled(f"div .a, .a:hover, .a::before {NONE}"),
+        styled(f".a, ?? {NONE}"),
+        styled(f"@media (max-width:600px) {{.a {NONE}}}"),
+        styled(f".a {NONE} @media (max-width:600px) {{.a {BLOCK}}}"),
+        styled(f"@media (prefers-color-scheme:dark) {{.a {NONE}}}"),
+        styled("b {color:red}", "<body bgcolor=white><font color=white><b>maybe"),
+        f"<!--[if mso]><style>p {NONE}</style><![endif]--><p>maybe",
+        f'<p title="<style>p {NONE}</style>">maybe',
+        '<body bgcolor=white><font color=white><a href="x">maybe</a>',
+        '<p style="font-size:0"><font size=2>maybe',
+        "<embed hidden>maybe",
+    ],
+)
+def test_the_cascade_shows(html):
+    assert words_of(html) == ["maybe"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        styled("q " + "div " * 40 + NONE, "<div>" * 200),
+        styled("q" + " ~ p" * 30 + NONE, "<p></p>" * 200),
+        styled(":not(" * 2_000 + "q" + ")" * 2_000 + NONE, "<p>"),
+        styled(f"* {NONE}" * 1_000, "<p></p>" * 1_000),
+    ],
+    ids=["ancestors", "siblings", "nesting", "rules times elements"],
+)
+def test_styles_that_take_too_long_hide_nothing_and_say_so(html, monkeypatch):
+    monkeypatch.setattr(limits, "STYLE_STEPS", 200_000)
+    reader = HtmlReader()
+    assert reader.read(html + "<b hidden>maybe</b>").split() == ["maybe"]
+    assert "hidden text was read too" in reader.note
+
+
+CSS_PIECES = [
+    *"{}();:,!#.*>+~[]=\"'\\/%@ 0p",
+    "1e999",
+    "9" * 400,
+    "-",
+    "px",
+    "a",
+    "none",
+    "/*",
+    "*/",
+]
+CSS_PIECES += ["color:", "rgb(", "lab(", "color(", "font:", "opacity:", "display:", "clip:rect("]
+CSS_PIECES += ["@media ", "(min-width:", ":not(", ":has(", ":nth-child(", ":lang(", ":enabled"]
+
+
+@given(st.lists(st.sampled_from(CSS_PIECES)).map("".join))
+def test_no_style_on_one_element_reaches_text_outside_it(css):
+    attribute = css.replace('"', "&quot;")
+    sheets = (
+        f"<style>#x {{{css.replace('}', '')}}}</style><style>#x{css.replace(',', '')}{NONE}</style>"
+    )
+    assert "kept" in words_of(f'{sheets}kept <div><p id=x style="{attribute}">maybe</p></div>')
+
+
+@pytest.mark.parametrize(
+    ("html", "links"),
+    [
+        (
+            '<a href=" http://a.test/\n?x&amp;y">my <b>bank</b>\n</a> now',
+            [("my bank", "http://a.test/?x&y")],
+        ),
+        ("<a href=u>one<i hidden>no</i></a><a href=u>one</a>", [("one", "u")]),
+        ("<a href=u><img src=p></a><a href=v></a><img src=p>", [("", "u")]),
+        ("<a href=u><b>one <a href=v>two", [("one", "u"), ("two", "v")]),
+        ('<base href="http://a.test/b/"><a href=c>one</a>', [("one", "http://a.test/b/c")]),
+        ("<p hidden><a href=u>no<img src=p></a></p><a name=n>no</a><a href=#n>no</a>", []),
+        (styled(f".a {NONE}", "<a class=a href=u>no</a><a href=v>one</a>"), [("one", "v")]),
+    ],
+)
+def test_links_are_what_is_shown_and_where_it_leads(html, links):
+    reader = HtmlReader()
+    assert "a.test" not in reader.read(html)
+    assert list(reader.links) == links

@@ -18,14 +18,18 @@ def parts(count):
     return "Content-Type: multipart/mixed; boundary=b\n\n" + "--b\n\nhello\n" * count
 
 
-# Each makes an input of the given size. HTML is checked between chunks, hence its padding.
+# Each makes an input of the given size.
 SIZED = {
     "HEADER_BYTES": lambda size: mail("hello", "x" * (size - 1)),
     "HEADER_FIELDS": lambda size: mail("hello", headers="Received: x\n" * (size - 5)),
     "MIME_DEPTH": nested,
     "MIME_PARTS": parts,
-    "HTML_TAGS": lambda size: mail("hello" + "<br>" * size + " " * 40_000, headers=HTML),
-    "HTML_DEPTH": lambda size: mail("hello" + "<div>" * (size - 3) + " " * 40_000, headers=HTML),
+    "HTML_TAGS": lambda size: mail("hello" + "<br>" * size, headers=HTML),
+    "HTML_DEPTH": lambda size: mail("hello" + "<div>" * (size - 2), headers=HTML),
+    "STYLE_CHARACTERS": lambda size: mail(f"<p style='{' ' * size}'>hello", headers=HTML),
+    "LINKS": lambda size: mail(
+        "".join(f"<a href={n}>hello </a>" for n in range(size)), headers=HTML
+    ),
     "TEXT_CHARACTERS": lambda size: "hello".ljust(size),
 }
 
@@ -33,7 +37,7 @@ SIZED = {
 @pytest.mark.parametrize("name", SIZED)
 def test_a_note_names_the_limit_only_past_it(read, name):
     limit = getattr(limits, name)
-    (within,), (past,) = read(SIZED[name](limit)), read(SIZED[name](limit + 5))
+    (within,), (past,) = read(SIZED[name](limit)), read(SIZED[name](limit + 2))
     assert within.note is None and within.text.split()[0] == "hello"
     assert f"limit of {limit:,} " in past.note and past.error is None
 
@@ -64,7 +68,7 @@ def test_an_endless_row_is_refused_even_within_quotes(labelled, monkeypatch):
 
 
 def test_the_manual_states_every_limit():
-    page = (ROOT / "docs" / "inputs.md").read_text(encoding="utf-8")
+    page = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
     stated = re.findall(r"^\| `([A-Z_]+)` \| ([\d,]+) \|", page, re.MULTILINE)
     actual = {name: f"{value:,}" for name, value in vars(limits).items() if name.isupper()}
     assert dict(stated) == actual

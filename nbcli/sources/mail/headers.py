@@ -1,17 +1,23 @@
 """A mail's header block: its fields, their text, and whether it is one at all."""
 
 import binascii
+import codecs
 import re
-from contextlib import suppress
 
 from nbcli.sources import limits
-from nbcli.sources.decoding import codec_for, decode
+from nbcli.sources.decoding import codec_for, is_plain
+from nbcli.sources.mail.charsets import mail_text
+from nbcli.sources.mail.transfer import lenient_base64
 
-_FIELD = re.compile(rb"([!-9;-~]{1,200})[ \t]*:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
+_FIELD = re.compile(rb"([!-9;-~]{1,200}+)[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
+_FIELDS = re.compile(
+    rb"(?:[!-9;-~]{1,200}+[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?){0,%d}+" % limits.HEADER_FIELDS
+)
 _ENCODED_WORD = re.compile(rb"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]*+)\?=(?:\s+(?==\?))?")
-# An envelope line, and the tail of a folded field whose start was cut off.
-_ABOVE_HEADER = re.compile(rb"(?:From (?![ \t]*:)[^\n]*\n)?((?:[ \t][^\n]*\n)*+)")
-_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
+# Envelope lines, and the tail of a folded field whose start was cut off.
+_ABOVE_HEADER = re.compile(rb"(?:From (?![ \t]*:)[^\n]*\n)*+((?:[ \t][^\n]*\n)*+)")
+_BANNER = rb"(?:(?![!-9;-~]+:)[^\n]{0,200}\n){1,10}+"
+_MOST_STRAY_LINES = 100
 # A person may start a note with these.
 _EVERYDAY = {
     *("from", "to", "cc", "bcc", "date", "subject", "reply-to", "sender"),
@@ -24,19 +30,33 @@ _TECHNICAL = {
 }
 
 
+def without_preamble(data: bytes) -> bytes:
+    """With LF line ends, and without the mark or the empty lines that an editor leaves on top."""
+    return _with_line_feeds(data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"))
+
+
+def _with_line_feeds(data: bytes) -> bytes:
+    if b"\r" not in data:
+        return data
+    return data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
+
+
 def split_header(data: bytes) -> tuple[dict[str, bytes], bytes]:
     """The first value of each field, by lower-case name, and the body. Lines end in LF."""
-    fields: dict[str, bytes] = {}
+    found: list[tuple[bytes, bytes]] = []
     position = 0
-    for _ in range(limits.HEADER_FIELDS):
-        if field := _FIELD.match(data, position):
-            fields.setdefault(field[1].decode().lower(), field[2])
-            position = field.end()
-        elif fields and (resumed := _after_stray_line(data, position)):
-            position = resumed
-        else:
+    for _ in range(_MOST_STRAY_LINES):
+        run = _FIELDS.match(data, position)
+        assert run
+        found += _FIELD.findall(data, position, run.end())
+        position = run.end()
+        if not 0 < len(found) < limits.HEADER_FIELDS:
             break
-    return fields, data[position:].removeprefix(b"\n")
+        if not (resumed := _after_stray_line(data, position)):
+            break
+        position = resumed
+    fields = {name.decode().lower(): value for name, value in reversed(found)}
+    return fields, data[position + data.startswith(b"\n", position) :]
 
 
 def _after_stray_line(data: bytes, position: int) -> int | None:
@@ -55,9 +75,26 @@ def split_mail(data: bytes) -> tuple[dict[str, bytes], bytes]:
     return fields, body + b"\n" + above[1] if above[1] and "content-type" not in fields else body
 
 
+def split_banner(data: bytes) -> tuple[bytes, bytes]:
+    """The few lines that an archive or a printer put above a whole header, if any, and the mail."""
+    above = _ABOVE_HEADER.match(data)
+    assert above
+    if not _FIELD.match(data, above.end()) and (banner := re.match(_BANNER, data)):
+        fields = split_header(data[banner.end() :])[0]
+        if "from" in fields and not _TECHNICAL.isdisjoint(fields):
+            return banner[0], data[banner.end() :]
+    return b"", data
+
+
 def starts_like_mail(head: bytes, named_so: bool) -> bool:
     """Whether reading this as mail is right, so that no line of a plain note is dropped."""
-    fields = split_mail(head)[0]
+    first = _FIELD.match(head)
+    if first and (named_so or first[1].decode().lower() in _TECHNICAL):
+        return True
+    banner, mail = split_banner(head)
+    if banner:
+        return named_so or b"\n\n" not in banner  # else a note that quotes a mail
+    fields = split_mail(mail)[0]
     if (named_so and fields) or not _TECHNICAL.isdisjoint(fields):
         return True
     if any(b"@" in fields.get(name, b"") for name in ("from", "to", "received")):
@@ -68,6 +105,8 @@ def starts_like_mail(head: bytes, named_so: bool) -> bool:
 
 def header_text(value: bytes, codec: str | None) -> str:
     """A field's value as text. `codec` is for raw 8-bit bytes, outside encoded words."""
+    if b"=?" not in value and is_plain(value):
+        return " ".join(value.decode().split())
     runs: list[tuple[str | None, list[bytes]]] = []
     position = 0
     for word in _ENCODED_WORD.finditer(value):
@@ -87,21 +126,3 @@ def header_text(value: bytes, codec: str | None) -> str:
     runs.append((codec, [value[position:]]))
     text = "".join(mail_text(b"".join(parts), charset) for charset, parts in runs)
     return " ".join(text.split())
-
-
-def mail_text(data: bytes, codec: str | None) -> str:
-    """Every mail gets a verdict, so bytes that are no known text are read one by one."""
-    text = decode(data, codec)
-    return data.decode("latin-1") if text is None else text
-
-
-def lenient_base64(data: bytes) -> bytes:
-    """Decodes despite missing padding, a cut-off end, or several encoded runs in a row."""
-    decoded = []
-    for run in data.split(b"="):
-        letters = _NOT_BASE64.sub(b"", run)
-        with suppress(binascii.Error):
-            decoded.append(
-                binascii.a2b_base64(letters[: -1 if len(letters) % 4 == 1 else None] + b"==")
-            )
-    return b"".join(decoded)

@@ -1,0 +1,1 @@
+"""What styles let a person see of a page."""

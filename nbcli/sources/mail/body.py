@@ -1,0 +1,151 @@
+"""The text of a mail's parts, and what was left unread."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from nbcli.sources import limits
+from nbcli.sources.decoding import declared_in_html, decode
+from nbcli.sources.html import HtmlReader
+from nbcli.sources.mail.charsets import mail_text
+from nbcli.sources.mail.headers import header_text, split_header, split_mail, without_preamble
+from nbcli.sources.mail.invitations import calendar_text
+from nbcli.sources.mail.marks import untagged
+from nbcli.sources.mail.mime import Mime, cut, mime_of
+from nbcli.sources.mail.transfer import untransfer
+
+_MAIL, _HTML, _CALENDAR = "message/rfc822", "text/html", "text/calendar"
+# The attachments that are read, by their type or else by the end of their name.
+_READ_TYPES = {
+    **dict.fromkeys((_MAIL, "message/global"), _MAIL),
+    **dict.fromkeys((_HTML, "application/xhtml+xml"), _HTML),
+    **dict.fromkeys((_CALENDAR, "application/ics", "text/x-vcalendar"), _CALENDAR),
+}
+_READ_NAMES = {
+    **dict.fromkeys(("eml", "mht", "mhtml"), _MAIL),
+    **dict.fromkeys(("html", "htm", "shtml", "xhtml"), _HTML),
+    **dict.fromkeys(("ics", "vcs"), _CALENDAR),
+}
+_PGP_START = "-----BEGIN PGP MESSAGE-----"
+_PGP_BLOCK = (
+    rf"(?m)^{_PGP_START}\n(?:\w+: .*\n)*+\n(?:[A-Za-z0-9+/=]++\n)++-----END PGP MESSAGE-----"
+)
+_FLOWED_BREAK = r"(?m)(?<!^--) \r?\n>* ?"
+
+
+class _Part(NamedTuple):
+    fields: dict[str, bytes]
+    body: bytes
+    depth: int = 0
+    default_type: bytes = b"text/plain"
+    encrypted: bool = False
+
+
+class Body:
+    """Gathers the text and the part descriptions of one mail."""
+
+    def __init__(self, forced_codec: str | None) -> None:
+        self.forced_codec = forced_codec
+        self.header_codec = forced_codec  # raw 8-bit headers are in the body's charset
+        self.texts: list[str] = []
+        self.parts: list[tuple[str, str]] = []
+        self.unread: list[str] = []
+        self.parts_left = limits.MIME_PARTS
+        self.html = HtmlReader()
+        self.note: str | None = None
+
+    def field(self, value: bytes) -> str:
+        if len(value) > limits.HEADER_BYTES:
+            self.note = limits.passed(limits.HEADER_BYTES, "bytes in a header")
+            value = value[: limits.HEADER_BYTES]
+        return header_text(value, None if value.isascii() else self.header_codec)
+
+    def read(self, fields: dict[str, bytes], body: bytes) -> None:
+        # A stack rather than recursion, which would hold a copy of the mail for each level.
+        waiting = [_Part(fields, body)]
+        while waiting:
+            waiting += reversed(self._read_part(waiting.pop()))
+
+    def _read_part(self, part: _Part) -> list[_Part]:
+        """Reads a part's own text, and returns the parts within it."""
+        fields, body, depth, default_type, encrypted = part
+        if depth > limits.MIME_DEPTH:
+            self.note = limits.passed(limits.MIME_DEPTH, "nested MIME parts")
+            return []
+        mime = mime_of(fields, default_type)
+        name = self.field(mime.filename) if mime.filename else ""
+        if depth:
+            self.parts.append(("part", mime.type))
+        if mime.filename:
+            self.parts.append(("attachment", name))
+        if mime.type.startswith("multipart/") and (
+            pieces := list(islice(cut(body, mime.boundary), self.parts_left + 1))
+        ):
+            return self._parts_of(pieces, mime, depth + 1)
+        kind = _read_as(mime, name)
+        if not kind:
+            self._leave(mime, name, encrypted)
+            return []
+        body = untransfer(body, fields.get("content-transfer-encoding", b""))
+        if kind == _MAIL:
+            inner, body = split_mail(without_preamble(body))
+            self.texts.append(untagged(self.field(inner.get("subject", b""))))
+            return [_Part(inner, body, depth + 1)]
+        self._read_text(kind, mime, body)
+        return []
+
+    def _parts_of(self, pieces: list[bytes], mime: Mime, depth: int) -> list[_Part]:
+        if len(pieces) > self.parts_left:
+            self.note = limits.passed(limits.MIME_PARTS, "MIME parts")
+            pieces = pieces[:-1]
+        self.parts_left -= len(pieces)
+        default_type = b"message/rfc822" if mime.type == "multipart/digest" else b"text/plain"
+        encrypted = mime.type == "multipart/encrypted"
+        parts = []
+        for piece in pieces:
+            fields, body = split_header(piece)
+            if not any(name.startswith("content-") for name in fields):
+                body = piece.removeprefix(b"\n")
+            parts.append(_Part(fields, body, depth, default_type, encrypted))
+        return parts
+
+    def _leave(self, mime: Mime, name: str, encrypted: bool) -> None:
+        if mime.type == "application/pgp-encrypted" and encrypted:
+            return  # it holds only a version number
+        if encrypted:
+            self.unread.append("the encrypted body (PGP)")
+        elif mime.type.endswith("pkcs7-mime") and not mime.says(b"smime-type", b"signed-data"):
+            self.unread.append("the encrypted body (S/MIME)")
+        else:
+            self.unread.append(f"{name[:200] or 'a part'} ({mime.type[:100]})")
+
+    def _read_text(self, kind: str, mime: Mime, body: bytes) -> None:
+        codec = mime.codec
+        if kind == _HTML and not codec and not body.isascii():
+            codec = declared_in_html(body)
+        if not (mime.codec or "").startswith(("utf-16", "utf-32")):
+            self.header_codec = self.header_codec or mime.codec
+        text = (self.forced_codec and decode(body, self.forced_codec)) or mail_text(body, codec)
+        if kind == _HTML or (kind.startswith("multipart/") and "<html" in text[:2000].lower()):
+            text = self.html.read(text)
+        elif kind == _CALENDAR:
+            text = calendar_text(text)
+        elif mime.says(b"delsp", b"yes") and mime.says(b"format", b"flowed"):
+            text = re.sub(_FLOWED_BREAK, "", text)
+        elif _PGP_START in text:
+            text, blocks = re.subn(_PGP_BLOCK, "", text)
+            self.unread += ["encrypted text (PGP)"] * bool(blocks)
+        self.texts.append(text)
+
+
+def _read_as(mime: Mime, name: str) -> str | None:
+    """The type that a part is read as, or None if it is not read."""
+    if mime.type in _READ_TYPES:
+        return _READ_TYPES[mime.type]
+    if mime.type.startswith("multipart/") or (
+        mime.type.startswith(("text/", "message/")) and not mime.attached
+    ):
+        return mime.type
+    if "." in name and mime.type.startswith(("application/", "text/")):
+        return _READ_NAMES.get(name.rpartition(".")[2].lower())
+    return None

@@ -1,0 +1,160 @@
+"""One reading of an HTML page, as the target of lxml's events.
+
+lxml's own tree would drop the text after </body>.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from itertools import pairwise
+
+from nbcli.sources import limits
+from nbcli.sources.css.declarations import Declaration
+from nbcli.sources.css.look import (
+    BLOCKS,
+    CONTROLS,
+    PLAIN,
+    Look,
+    cascade,
+    restyled,
+)
+from nbcli.sources.document import Link
+
+_UNSEEN = frozenset(("script", "style", "template", "title", "xml"))
+# These have no content, but lxml takes all that follows them for it.
+_EMPTY = frozenset(("embed", "bgsound", "keygen", "source", "spacer", "track", "wbr"))
+_SPECIAL = _UNSEEN | CONTROLS | {"a", "base"}
+_WITH_FONT = _SPECIAL | {"font"}
+_STYLING = frozenset(("style", "hidden", "color", "bgcolor", "background", "text"))
+_LOOK_NAMES = (*_STYLING, "size")
+_NO_TEXT = Look(seen=False, removed=True)  # told from a style's doing by its identity
+_LINK_CHARACTERS = 4_000
+
+
+class TooDeep(Exception):
+    """The tags are nested past the limit."""
+
+
+class Page:
+    """`inline` parses a style attribute, and without it no style hides anything. `matched` has
+    the sheets' declarations for each element, by its place in the page.
+    """
+
+    def __init__(
+        self,
+        inline: Callable[[str], list[Declaration]] | None,
+        matched: Mapping[int, list[Declaration]] | None = None,
+    ) -> None:
+        self.inline, self.matched = inline, matched or {}
+        self.pieces: list[str] = []  # "" for what is hidden, so that two readings line up
+        self.look = PLAIN
+        self.looks: dict[tuple[object, ...], Look] = {}  # by all that each was made from
+        self.turns: list[tuple[int, Look]] = []  # the pieces at which text comes or goes
+        self.hides_text = False
+        self.sheets: list[tuple[str, str]] = []  # the CSS, and the media that it is for
+        self.sheet_start = 0
+        self.media: str | None = None  # set within a sheet
+        self.base = ""
+        self.anchors: list[tuple[str, int]] = []  # a target, or "" for none, from this piece on
+        self.pictured: set[int] = set()  # the anchors that show a picture
+        self.noted = _SPECIAL  # the tags that need a closer look
+        self.open: list[Look | None] = []  # for each open element, the look to go back to
+        self.place = -1
+        # Most of the time goes on the three events, so text is taken without any Python.
+        self.data = self.pieces.append
+        self.start = self._start_matched if matched else self._start
+
+    def _start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if tag in self.noted or (attributes and not _STYLING.isdisjoint(attributes)):
+            self._enter(tag, attributes)
+        else:
+            self.open.append(None)
+        if tag in BLOCKS:
+            self.pieces.append("\n")
+        elif tag == "img" and not (self.look.removed or self.look.invisible):
+            self.pictured.add(len(self.anchors) - 1)
+        if len(self.open) > limits.HTML_DEPTH:
+            raise TooDeep
+
+    def _start_matched(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self.place += 1
+        self._start(tag, {"style": "", **attributes} if self.place in self.matched else attributes)
+
+    def end(self, tag: str) -> None:
+        if tag in BLOCKS:
+            self.pieces.append("\n")
+        if outer := self.open.pop():
+            if tag == "a":
+                self.anchors.append(("", len(self.pieces)))
+            elif self.media is not None:
+                self.sheets.append(("".join(self.pieces[self.sheet_start :]), self.media))
+                self.media = None
+            if outer is not self.look:
+                self._turn(outer)
+
+    def close(self) -> None:
+        """Blanks what is hidden. Lines stay apart unless they take no room."""
+        turns, self.turns = [*self.turns, (len(self.pieces), PLAIN)], []
+        for (start, look), (end, _) in pairwise(turns):
+            if not look.seen:
+                hidden = self.pieces[start:end]
+                self.hides_text |= look is not _NO_TEXT and bool("".join(hidden).strip())
+                self.pieces[start:end] = [
+                    piece if piece == "\n" and not look.removed else "" for piece in hidden
+                ]
+
+    def _enter(self, tag: str, attributes: Mapping[str, str]) -> None:
+        look = self.look
+        self.open.append(look)
+        if tag == "a":
+            self.anchors.append((attributes.get("href", ""), len(self.pieces)))
+            if look is PLAIN and _STYLING.isdisjoint(attributes):
+                return
+        elif tag == "base":
+            self.base = self.base or attributes.get("href", "")[:_LINK_CHARACTERS]
+        elif tag in _UNSEEN:
+            if tag == "style" and attributes.get("type", "").lower() in ("", "text/css"):
+                self.sheet_start, self.media = len(self.pieces), attributes.get("media", "")
+            self._turn(_NO_TEXT)
+            return
+        if self.inline and not look.removed and tag not in _EMPTY:
+            from_sheets = self.matched.get(self.place, ())
+            key = look, tag, "href" in attributes, *map(attributes.get, _LOOK_NAMES), *from_sheets
+            if not (inner := self.looks.get(key)):
+                own = self.inline(attributes["style"]) if "style" in attributes else ()
+                style = cascade(tag, attributes, [*from_sheets, *own])
+                inner = self.looks[key] = _restyled(look, tag, tuple(style.items()))
+            self._turn(inner)
+
+    def _turn(self, look: Look) -> None:
+        if not (look.seen and self.look.seen):
+            self.turns.append((len(self.pieces), look))
+            self.noted = _WITH_FONT if look.sizeless else _SPECIAL
+        self.look = look
+
+    def links(self) -> Iterator[Link]:
+        """Those that show some text or a picture."""
+        for index, (target, start) in enumerate(self.anchors):
+            if not (target := target.strip()) or target.startswith("#"):
+                continue
+            end = self.anchors[index + 1][1] if index + 1 < len(self.anchors) else None
+            text = " ".join("".join(self.pieces[start:end]).split())
+            if text or index in self.pictured:
+                yield Link(text[:_LINK_CHARACTERS], self._resolved(target))
+
+    def _resolved(self, target: str) -> str:
+        """As a browser has it: without line breaks, and from the page's base."""
+        if not target.isprintable():
+            target = re.sub(r"[\t\r\n]", "", target)
+        if self.base and "://" not in target[:10]:
+            from urllib.parse import urljoin
+
+            with suppress(ValueError):
+                target = urljoin(self.base, target[:_LINK_CHARACTERS])
+        return target[:_LINK_CHARACTERS]
+
+
+@lru_cache(4096)
+def _restyled(parent: Look, tag: str, style: tuple[tuple[str, object], ...]) -> Look:
+    return restyled(parent, tag, dict(style))
