@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 from nbcli.errors import InputError, ModelError, NbcliError, SettingsError
 
 if TYPE_CHECKING:
-    from nbcli.api import load, train
-    from nbcli.model.explain import Explanation, Step
-    from nbcli.model.model import Model
+    from nbcli.api.model import Model, load, train
+    from nbcli.explaining.breakdown import Explanation, Step
     from nbcli.model.verdicts import Prediction
 
 __version__ = "1.0.0"
@@ -25,12 +24,12 @@ __all__ = [
     "train",
 ]
 _HOMES = {
-    "Explanation": "nbcli.model.explain",
-    "Model": "nbcli.model.model",
+    "Explanation": "nbcli.explaining.breakdown",
+    "Model": "nbcli.api.model",
     "Prediction": "nbcli.model.verdicts",
-    "Step": "nbcli.model.explain",
-    "load": "nbcli.api",
-    "train": "nbcli.api",
+    "Step": "nbcli.explaining.breakdown",
+    "load": "nbcli.api.model",
+    "train": "nbcli.api.model",
 }
 
 

@@ -5,11 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from nbcli.model.inputs import as_document, as_labelled
-from nbcli.model.model import Model
+from nbcli import Model
+from nbcli.api.items import as_document, as_labelled
+from nbcli.model.variants import VARIANTS, variant_named
 from nbcli.sources.corpus import Corpus
 from nbcli.training import training
-from nbcli.workers import LOCAL
+from nbcli.training.request import request_of
 from support import SAMPLES
 
 
@@ -19,6 +20,7 @@ def _sample_table(name):
     return rows, [row.pop("label") for row in rows]
 
 
+TABULAR = [name for name in VARIANTS if variant_named(name).reads_columns]
 ROWS, ROW_LABELS = _sample_table("deliveries.csv")
 _messages, LABELS = _sample_table("messages.csv")
 TEXTS = [message["text"] for message in _messages]
@@ -46,18 +48,18 @@ def corpus_of(items, labels, settings):
 
 
 def trained(items, labels, **given):
-    settings = training.settings_from(given)
-    return training.train(corpus_of(items, labels, settings), settings, LOCAL)
+    request = request_of(given)
+    return training.train(corpus_of(items, labels, request.draft()), request)
 
 
 def model_of(items, labels, **given):
-    return Model(trained(items, labels, **given).contents)
+    return Model(trained(items, labels, **given).model)
 
 
 @cache
-def sample_contents(variant, class_count=2, **given):
+def sample_model(variant, class_count=2, **given):
     """A model of the sample table, or of some sample messages and the mails."""
-    if variant in ("gaussian", "categorical", "mixed"):
+    if variant in TABULAR:
         items, labels = ROWS, ROW_LABELS
         if variant == "gaussian":
             given["columns"] = {"country": "ignore", "subject": "ignore"}
@@ -65,11 +67,11 @@ def sample_contents(variant, class_count=2, **given):
         items, labels = TEXTS[:120] + MAILS, LABELS[:120] + MAIL_LABELS
     if class_count > 2:
         labels = [f"{label}{n % (class_count // 2)}" for n, label in enumerate(labels)]
-    return trained(items, labels, variant=variant, **given).contents
+    return trained(items, labels, variant=variant, **given).model
 
 
-def document_of(item, contents):
-    return as_document(item, "0", None, contents.settings)
+def document_of(item, core):
+    return as_document(item, "0", None, core.settings)
 
 
 def probabilities(model, items):
@@ -88,4 +90,5 @@ def plain_counts(counts):
         "totals": dict(counts.totals),
         "ledger": cells(counts.ledger),
         "vocabulary": counts.vocabulary,
+        "identities": counts.identities,
     }

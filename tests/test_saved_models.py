@@ -6,10 +6,12 @@ import pytest
 
 import nbcli
 from nbcli.model.file import FORMAT_VERSION
-from nbcli.settings import VARIANTS
-from support import ROOT
+from nbcli.model.store import Store
+from nbcli.model.variants import VARIANTS
+from support import ROOT, SAMPLES, mail, record, run, write
 
 FOLDER = ROOT / "tests" / "models"
+OLD_MAIL = FOLDER / "format1-auto-mail.npz"
 CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 
 
@@ -19,9 +21,8 @@ def item(stored):
 
 
 def test_every_format_and_variant_has_a_saved_model():
-    assert {name.split("-")[0] for name in CASES} == {
-        f"format{n + 1}" for n in range(FORMAT_VERSION)
-    }
+    formats = {name.split("-")[0] for name in CASES}
+    assert formats == {f"format{n + 1}" for n in range(FORMAT_VERSION)}
     assert {name.split("-")[1] for name in CASES} == set(VARIANTS)
 
 
@@ -39,3 +40,22 @@ def test_it_gives_the_scores_that_it_gave(name, tmp_path):
 def test_it_still_knows_its_documents(name):
     known = [item(each) for each in CASES[name]["known"]]
     assert nbcli.load(FOLDER / f"{name}.npz").forget(known) == (len(known), [])
+
+
+def test_an_old_model_keeps_its_tokenizer_and_channels_through_every_change(tmp_path):
+    old, part = write(tmp_path / "old.npz", OLD_MAIL.read_bytes()), tmp_path / "part.npz"
+    before = Store(old).settings()
+    run("learn", "-m", old, "spam=-", stdin=mail("免費禮券"))
+    run("train", SAMPLES / "mail", "--like", old, "-m", part)
+    run("merge", old, part, "-m", old)
+    assert Store(old).settings() == Store(part).settings() == before
+    assert before.features.tokenizer == 1
+    assert "免費" in record("tokens", "-m", old, "--text", "免費")["tokens"]
+
+
+def test_a_mail_in_format_1_gains_its_identity_when_it_is_next_seen(tmp_path):
+    old = write(tmp_path / "old.npz", OLD_MAIL.read_bytes())
+    known = item(CASES[OLD_MAIL.stem]["known"][0])
+    assert not Store(old).model().counts.identities
+    assert record("learn", "-m", old, "spam=-", stdin=known)["skipped"] == 1
+    assert len(Store(old).model().counts.identities) == 1

@@ -7,16 +7,16 @@ log p.
 import numpy as np
 
 from nbcli.bayes.table import Cells, Table
-from nbcli.bayes.weights import Weights, sparse_weights
+from nbcli.bayes.weights import Likelihood, Weights, sparse_weights
 
 
-class Bernoulli:
+class Bernoulli(Likelihood):
     def __init__(self, table: Table, documents: np.ndarray, alpha: float) -> None:
         self.table, self.documents, self.alpha = table, documents, alpha
         self.log_absent_unseen = np.log((documents + alpha) / (documents + 2 * alpha))
         _, cells = table.everything()
         seen = np.bincount(cells.classes, self._absence_over_unseen(cells), len(documents))
-        self.all_absent = cells.size * self.log_absent_unseen + seen
+        self.all_absent: np.ndarray = cells.size * self.log_absent_unseen + seen
 
     def weigh(self, keys: np.ndarray) -> Weights:
         cells = self.table.lookup(keys)
@@ -24,12 +24,10 @@ class Bernoulli:
         values = np.log1p(cells.documents / self.alpha) - self._absence_over_unseen(cells)
         return sparse_weights(cells, values, log_odds_unseen, cells.known())
 
-    def absence_log_ratio(self, keys: np.ndarray, label: int, against: int) -> np.ndarray:
-        """What each feature's absence says for one class against another."""
+    def absence(self, keys: np.ndarray) -> Weights:
         cells = self.table.lookup(keys)
-        sides = (cells.classes == label).astype(float) - (cells.classes == against)
-        unseen = self.log_absent_unseen[label] - self.log_absent_unseen[against]
-        return cells.sum(sides * self._absence_over_unseen(cells)) + unseen * cells.known()
+        values = self._absence_over_unseen(cells)
+        return sparse_weights(cells, values, self.log_absent_unseen, cells.known())
 
     def _absence_over_unseen(self, cells: Cells) -> np.ndarray:
         documents = self.documents[cells.classes]

@@ -15,55 +15,73 @@ from nbcli.sources.document import label_key
 
 class Counts(NamedTuple):
     labels: tuple[str, ...]  # sorted by their keys
-    documents: np.ndarray  # per class
-    tables: Mapping[str, Table]  # per family
-    # By (family, label key): the documents that have the family, then its own sums.
+    documents: np.ndarray  # (classes,)
+    tables: Mapping[str, Table]  # by channel
+    # By (channel, label key): the documents that have the channel, then its own sums.
     totals: Mapping[tuple[str, str], tuple[int, ...]]
     ledger: Table = EMPTY  # keyed by digest; `documents` are the copies
     vocabulary: frozenset[str] = frozenset()  # to spell keys out; no score depends on it
+    identities: frozenset[tuple[int, int]] = frozenset()  # (identity, digest when it was learned)
+    # Dense sums of any shape, by (name, label key), where "" stands for all classes together.
+    arrays: Mapping[tuple[str, str], np.ndarray] = {}
 
-    def table(self, family: str) -> Table:
-        return self.tables.get(family, EMPTY)
+    def table(self, channel: str) -> Table:
+        return self.tables.get(channel, EMPTY)
 
-    def class_totals(self, family: str, width: int) -> list[tuple[int, ...]]:
-        return [self.totals.get((family, label_key(label)), (0,) * width) for label in self.labels]
+    def class_totals(self, channel: str, width: int) -> list[tuple[int, ...]]:
+        return [self.totals.get((channel, label_key(label)), (0,) * width) for label in self.labels]
 
     def plus(self, other: Counts) -> Counts:
         """A class that both have keeps this side's spelling."""
         labels = merged_labels(self.labels, other.labels)
         left, right = self.with_labels(labels), other.with_labels(labels)
-        families = {**left.tables, **right.tables}
-        tables = {name: left.table(name).plus(right.table(name)) for name in families}
+        channels = {**left.tables, **right.tables}
+        tables = {name: left.table(name).plus(right.table(name)) for name in channels}
         totals = dict(left.totals)
         for key, sums in right.totals.items():
             totals[key] = tuple(map(sum, zip_longest(totals.get(key, ()), sums, fillvalue=0)))
+        arrays = {key: left.arrays.get(key, 0) + sums for key, sums in right.arrays.items()}
         return Counts(
             labels,
             left.documents + right.documents,
             {name: table for name, table in tables.items() if len(table.keys)},
             {key: sums for key, sums in totals.items() if any(sums)},
             left.ledger.plus(right.ledger),
-            left.vocabulary | right.vocabulary,
+            left.vocabulary | right.vocabulary if right.vocabulary else left.vocabulary,
+            left.identities | right.identities if right.identities else left.identities,
+            {key: sums for key, sums in {**left.arrays, **arrays}.items() if sums.any()},
         )
 
     def minus(self, other: Counts) -> Counts:
         """Emptied classes and unused words stay until `tidied`."""
         tables = {name: table.negated() for name, table in other.tables.items()}
         totals = {key: tuple(-each for each in sums) for key, sums in other.totals.items()}
+        arrays = {key: -sums for key, sums in other.arrays.items()}
+        ledger = other.ledger.negated()
         return self.plus(
-            Counts(other.labels, -other.documents, tables, totals, other.ledger.negated())
+            Counts(other.labels, -other.documents, tables, totals, ledger, arrays=arrays)
         )
 
+    def for_scoring(self) -> Counts:
+        return self._replace(ledger=EMPTY, vocabulary=frozenset(), identities=frozenset())
+
+    def without_empty_classes(self) -> Counts:
+        labels = [label for label, count in zip(self.labels, self.documents, strict=True) if count]
+        kept = {"", *map(label_key, labels)}
+        arrays = {key: sums for key, sums in self.arrays.items() if key[1] in kept}
+        return self.with_labels(labels)._replace(arrays=arrays)
+
     def tidied(self) -> Counts:
-        """Without the classes and words whose counts have fallen to zero."""
+        """Without the classes, words and identities whose counts have fallen to zero."""
         words = list(self.vocabulary)
         keys = keys_of(words)
         used = np.zeros(len(words), bool)
         for table in self.tables.values():
             used[table.lookup(keys).features] = True
-        labels = [label for label, count in zip(self.labels, self.documents, strict=True) if count]
         vocabulary = frozenset(words[index] for index in np.flatnonzero(used).tolist())
-        return self.with_labels(labels)._replace(vocabulary=vocabulary)
+        digests = set(self.ledger.keys.tolist())
+        identities = frozenset(pair for pair in self.identities if pair[1] in digests)
+        return self.without_empty_classes()._replace(vocabulary=vocabulary, identities=identities)
 
     def with_labels(self, labels: Sequence[str]) -> Counts:
         """Renumbered for other labels, which include every class that has counts."""
@@ -99,13 +117,15 @@ def total_of(parts: Iterable[Counts]) -> Counts:
     """Adds up a stream of counts. Parts of like size are added first, as in a merge sort."""
     stack: list[tuple[int, Counts]] = []
     vocabulary: set[str] = set()
+    identities: set[tuple[int, int]] = set()
     for part in parts:
         vocabulary.update(part.vocabulary)
-        size, part = 1, part._replace(vocabulary=frozenset())
+        identities.update(part.identities)
+        size, part = 1, part._replace(vocabulary=frozenset(), identities=frozenset())
         while stack and stack[-1][0] == size:
             size, part = 2 * size, stack.pop()[1].plus(part)
         stack.append((size, part))
     total = stack.pop()[1] if stack else Counts((), np.zeros(0, np.int64), {}, {})
     while stack:
         total = stack.pop()[1].plus(total)
-    return total._replace(vocabulary=frozenset(vocabulary))
+    return total._replace(vocabulary=frozenset(vocabulary), identities=frozenset(identities))

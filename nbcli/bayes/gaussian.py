@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbcli.bayes.weights import Weights, dense_weights
+from nbcli.bayes.weights import Likelihood, Weights, dense_weights
 
 _BITS = 1074
 _FARTHEST = 1e150  # in standard deviations, so that the square is finite
@@ -33,7 +33,7 @@ def mean_and_variance(*parts: Moments) -> tuple[float, float]:
     return total / (count << _BITS), (count * squares - total**2) / (count**2 << 2 * _BITS)
 
 
-class Gaussian:
+class Gaussian(Likelihood):
     def __init__(self, moments: Sequence[Moments], floor: float, shrinkage: float) -> None:
         """A class that never had the column is like all classes together."""
         self.counts = np.array([count for count, *_ in moments], float)

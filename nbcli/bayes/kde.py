@@ -4,7 +4,7 @@ import numpy as np
 
 from nbcli.bayes.gaussian import Gaussian, log_normal
 from nbcli.bayes.table import Table
-from nbcli.bayes.weights import Weights, dense_weights
+from nbcli.bayes.weights import Likelihood, Weights, dense_weights
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -14,7 +14,7 @@ def bin_keys(values: np.ndarray, width: float) -> np.ndarray:
     return (np.rint(values / width) * width + 0.0).view(np.uint64)
 
 
-class Kde:
+class Kde(Likelihood):
     def __init__(self, table: Table, width: float, gaussian: Gaussian) -> None:
         self.width, self.gaussian = width, gaussian
         self.bins = [

@@ -6,10 +6,10 @@ On one column's values, this is also categorical naive Bayes.
 import numpy as np
 
 from nbcli.bayes.table import Table
-from nbcli.bayes.weights import Weights, feature_scale, sparse_weights
+from nbcli.bayes.weights import Likelihood, Weights, feature_scale, sparse_weights
 
 
-class Multinomial:
+class Multinomial(Likelihood):
     def __init__(self, table: Table, documents: np.ndarray, alpha: float, idf: bool) -> None:
         self.table, self.alpha, self.idf = table, alpha, idf
         self.document_count = int(documents.sum())

@@ -7,7 +7,7 @@ import numpy as np
 
 from nbcli.bayes.table import Cells, find
 from nbcli.bayes.weighted import Weighted
-from nbcli.bayes.weights import View, Weights
+from nbcli.bayes.weights import Likelihood, View, Weights
 
 SVM_VIEW = "svm"
 _ALPHA = 0.5
@@ -17,14 +17,14 @@ _WORKING_SET = 1_000
 
 
 class SvmTable(NamedTuple):
-    """One family's weights, sorted by key and then by class."""
+    """One channel's weights, sorted by key and then by class."""
 
     keys: np.ndarray
     classes: np.ndarray
     weights: np.ndarray
 
 
-class WeightedWithSvm:
+class WeightedWithSvm(Likelihood):
     def __init__(self, weighted: Weighted, svm: SvmTable) -> None:
         self.weighted, self.svm = weighted, svm
 
@@ -42,13 +42,13 @@ def _strengths(weighted: Weighted, cells: Cells) -> np.ndarray:
 
 
 def fit_svm(
-    families: Mapping[str, tuple[Weighted, np.ndarray, Any]], classes: np.ndarray, class_count: int
+    channels: Mapping[str, tuple[Weighted, np.ndarray, Any]], classes: np.ndarray, class_count: int
 ) -> dict[str, SvmTable]:
-    """From each family's likelihood, keys, and documents × features scipy matrix."""
+    """From each channel's likelihood, keys, and documents × features scipy matrix."""
     from scipy import sparse
 
     blocks = []
-    for weighted, keys, matrix in families.values():
+    for weighted, keys, matrix in channels.values():
         strengths = _strengths(weighted, weighted.table.lookup(keys))
         lengths = np.sqrt(matrix @ strengths**2)
         rows = sparse.diags_array(1 / np.where(lengths > 0, lengths, 1))
@@ -64,7 +64,7 @@ def fit_svm(
         columns = [_largest(solve(inputs, classes == c), most) for c in range(class_count)]
     table = sparse.vstack(columns).T.tocsr()
     tables, start = {}, 0
-    for name, (_, keys, _) in families.items():
+    for name, (_, keys, _) in channels.items():
         own = table[start : start + len(keys)]
         own.sort_indices()
         tables[name] = SvmTable(np.repeat(keys, np.diff(own.indptr)), own.indices, own.data)

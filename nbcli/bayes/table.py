@@ -12,7 +12,7 @@ from nbcli.features.matrix import changes, ranges
 class Cells(NamedTuple):
     """The filled cells of some features. `features` indexes the `size` keys that were asked for."""
 
-    features: np.ndarray
+    features: np.ndarray  # (cells,), as are the next three
     classes: np.ndarray
     amounts: np.ndarray
     documents: np.ndarray

@@ -9,7 +9,7 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.table import Cells
-from nbcli.bayes.weights import View, Weights, feature_scale
+from nbcli.bayes.weights import Likelihood, View, Weights, feature_scale
 
 ONE = 1 << 20  # length-normalised amounts are held in fixed point
 # name: (α, the power of the strength, whether it is the complement's log ratio)
@@ -23,19 +23,19 @@ VIEWS = {
 
 
 def unit_amounts(sizes: np.ndarray) -> np.ndarray:
-    """What a document with `sizes` features of a family adds to each: 1/√size."""
+    """What a document with `sizes` features of a channel adds to each: 1/√size."""
     return np.maximum(np.rint(ONE / np.sqrt(np.maximum(sizes, 1))), 1).astype(np.int64) * (
         sizes > 0
     )
 
 
-class Weighted:
+class Weighted(Likelihood):
     def __init__(
-        self, counts: Counts, family: str, views: Collection[str], alpha: float | None, idf: bool
+        self, counts: Counts, channel: str, views: Collection[str], alpha: float | None, idf: bool
     ) -> None:
-        self.table, self.views, self.alpha, self.idf = counts.table(family), views, alpha, idf
+        self.table, self.views, self.alpha, self.idf = counts.table(channel), views, alpha, idf
         self.document_count, self.class_count = int(counts.documents.sum()), len(counts.labels)
-        holders, units = map(sum, zip(*counts.class_totals(family, 2), strict=True))
+        holders, units = map(sum, zip(*counts.class_totals(channel, 2), strict=True))
         # Turns amounts into documents, as if the classes were equally large.
         usual = counts.documents.mean()
         balance = 1.1 * usual / (counts.documents + 0.1 * usual)

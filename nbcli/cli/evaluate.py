@@ -4,24 +4,26 @@ from typing import Any
 
 import click
 
-from nbcli.bayes.counts import class_numbers, merged_labels
+from nbcli.bayes.counts import Counts, class_numbers, merged_labels
 from nbcli.cli import options as shared
+from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
-from nbcli.cli.models import contents_for
+from nbcli.cli.models import with_options
 from nbcli.cli.output import complain, output_file, show_report
 from nbcli.cli.working import working
 from nbcli.errors import InputError, SettingsError
-from nbcli.evaluation import comparison, evaluation
+from nbcli.evaluation import comparison, outcomes
 from nbcli.evaluation.summary import telling_words
-from nbcli.model.counting import count_corpus
-from nbcli.settings import flag
-from nbcli.training.training import settings_from
+from nbcli.evaluation.validation import validation_of
+from nbcli.model.store import Store
+from nbcli.settings import Settings, flag
+from nbcli.training.request import request_of
 from nbcli.workers import Work
 
 _TELLING_WORDS = 12
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=Command)
 @click.option(
     "-m",
     "--model",
@@ -82,13 +84,13 @@ def command(
 def _test(
     path: str, inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
 ) -> dict[str, Any]:
-    contents = contents_for(path, options)
+    model = with_options(Store(path).model(), options)
     if given := [name for name, value in options.items() if value is not None]:
         raise SettingsError(
             f"{flag(given[0])} is for cross-validation; leave it out, or leave out -m"
         )
-    inputs.follow(contents.settings)
-    corpus, known = inputs.corpus(work), contents.counts.labels
+    inputs.follow(model.settings)
+    corpus, known = inputs.corpus(work), model.labels
     strange = [label for label in corpus.labels if class_numbers([label], known)[0] < 0]
     if len(strange) == len(corpus.labels):
         raise InputError(
@@ -100,33 +102,38 @@ def _test(
             f"{path} lacks these classes, so their documents count as errors: {', '.join(strange)}"
         )
     labels = merged_labels(known, corpus.labels)
-    outcome = evaluation.test_model(contents, corpus, labels, work, mistakes)
-    data = evaluation.report([outcome], labels, contents.settings, mistakes)
-    return data | {
-        "variant": contents.settings.variant,
-        "telling_words": telling_words(contents.counts, _TELLING_WORDS),
-    }
+    outcome = outcomes.test_model(model, corpus, labels, work)
+    data = outcomes.report([outcome], labels, model.settings.policy.positive)
+    if mistakes:
+        data["mistakes"] = outcomes.mistakes_of(model, corpus, outcome, labels, mistakes)
+    return data | _about(model.settings, model.counts)
 
 
 def _cross_validate(
     inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
 ) -> dict[str, Any]:
     count, compare, curve = (options.pop(name) for name in ("folds", "compare", "learning_curve"))
-    settings = settings_from(options)
-    inputs.follow(settings, trained=False)
+    request = request_of(options)
+    inputs.follow(request.draft(), trained=False)
     corpus = inputs.corpus(work)
     inputs.require_two_classes(corpus)
-    folds, settings, notes = evaluation.make_folds(
-        corpus, inputs.remembered_in(settings), count or 5, work
-    )
+    settings, notes = request.found_in(inputs.layout()).settle(corpus)
     for note in notes:
         complain(note)
-    outcomes, settled = evaluation.cross_validate(folds, settings, work, mistakes)
-    data = evaluation.report(outcomes, corpus.labels, settled, mistakes)
-    data |= {"variant": settings.variant, "folds": len(outcomes)}
-    data["telling_words"] = telling_words(count_corpus(corpus, settled, work)[0], _TELLING_WORDS)
+    validation = validation_of(corpus, settings, work)
+    folds = validation.folds(count or 5)
+    splits = list(folds.splits())
+    tested = validation.run(splits, work)
+    data = outcomes.report([t.outcome for t in tested], corpus.labels, settings.policy.positive)
+    if mistakes:
+        data["mistakes"] = validation.mistakes(corpus, splits, tested, mistakes)
+    data |= {"folds": len(splits), **_about(settings, validation.corpus.counts)}
     if compare and not comparison.has_scikit_learn():
         complain("with the extra nbcli[compare], this would add logistic regression")
     if compare or curve:
-        data |= comparison.compared(folds, settings, work, compare, curve)
+        data |= comparison.compared(corpus, settings, folds, work, compare, curve)
     return data
+
+
+def _about(settings: Settings, counts: Counts) -> dict[str, Any]:
+    return {"variant": settings.variant, "telling_words": telling_words(counts, _TELLING_WORDS)}

@@ -6,15 +6,16 @@ from typing import Any
 import click
 
 from nbcli.cli import options as shared
+from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
-from nbcli.cli.models import contents_for
+from nbcli.cli.models import with_options
 from nbcli.cli.output import check_output, output_file
 from nbcli.errors import InputError
-from nbcli.features.columns import checked
-from nbcli.model.explain import Breakdown
-from nbcli.model.highlight import highlights
-from nbcli.model.scorer import Scorer
-from nbcli.model.turning import turning_words
+from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.highlight import highlights
+from nbcli.explaining.turning import turning_words
+from nbcli.model.counting import checked
+from nbcli.model.store import Store
 from nbcli.render.plain import json_line
 from nbcli.render.records import Style, delimited, error_record
 from nbcli.render.story import Story, step_name
@@ -22,7 +23,7 @@ from nbcli.render.story import Story, step_name
 _MOST_ON_A_PAGE = 50
 
 
-@click.command("explain")
+@click.command("explain", cls=Command)
 @shared.model
 @shared.sources
 @click.option(
@@ -57,25 +58,25 @@ def command(
     inputs = Inputs(options)
     if html_path:
         check_output("--html", html_path, inputs.paths())
-    contents = contents_for(model_path, options)
-    settings, scorer = contents.settings, Scorer(*contents)
-    inputs.follow(settings)
+    model = with_options(Store(model_path).model(), options)
+    inputs.follow(model.settings)
     if output_format == "csv":
         sys.stdout.write(delimited([("id", "kind", "name", "value")], Style("csv")))
     paged: list[Story] = []
-    for number, document in enumerate(checked(each, settings) for each in inputs.documents()):
+    for number, found in enumerate(inputs.documents()):
+        (document,) = checked(model.channels, [found])
         inputs.report([document])
         if document.error:
             sys.stdout.write(json_line(error_record(document)) if output_format == "json" else "")
             continue
-        breakdown = Breakdown(scorer, document, against)
-        why = breakdown.explanation(contents.counts, top)
+        breakdown = Breakdown(model, document, against)
+        why = breakdown.explanation(top)
         story = Story(
             why,
             turning_words(breakdown),
             highlights(breakdown) if highlight or html_path else None,
-            label_is_warm=why.against != settings.positive,
-            unit="column" if settings.tabular else "word",
+            label_is_warm=why.against != model.settings.policy.positive,
+            unit="column" if model.variant.reads_columns else "word",
             note=document.note,
         )
         if html_path and len(paged) == _MOST_ON_A_PAGE:

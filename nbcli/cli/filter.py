@@ -13,12 +13,13 @@ import click
 
 from nbcli.cli import options as shared
 from nbcli.cli.exits import Exit
+from nbcli.cli.help import Command
 from nbcli.cli.output import complain
 from nbcli.cli.stops import stoppable
 from nbcli.errors import NbcliError
 
 
-class _PassesMailOn(click.Command):
+class _PassesMailOn(Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(ctx, args)
@@ -71,15 +72,15 @@ def _refuse(problem: str, mail: bytes) -> NoReturn:
 
 
 def _stamp(model_path: str, options: dict[str, Any], mail: bytes) -> bytes:
-    from nbcli.cli.models import scorer_for
-    from nbcli.model.verdicts import judge
+    from nbcli.cli.models import with_options
+    from nbcli.model.store import Store
     from nbcli.render.plain import header_word
     from nbcli.sources.mail.stamp import stamped, unstamped
     from nbcli.sources.read import one_message
 
-    scorer = scorer_for(model_path, options)
+    model = with_options(Store(model_path).scorer(), options)
     clean = unstamped(mail)
-    (document,), verdicts = judge(scorer, [one_message(clean)])
+    (document,), verdicts = model.judge([one_message(clean)])
     if document.error:
         raise NbcliError(document.error)
     note = f" ({document.note})" if document.note else ""

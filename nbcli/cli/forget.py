@@ -6,14 +6,17 @@ from typing import Any
 import click
 
 from nbcli.cli import options as shared
+from nbcli.cli.exits import Exit
+from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import correct, correctable_settings
 from nbcli.cli.output import complain, show_summary
 from nbcli.cli.working import working
 from nbcli.model import corrections
+from nbcli.model.store import Store
 
 
-@click.command("forget")
+@click.command("forget", cls=Command)
 @shared.model
 @shared.sources
 @shared.lock_timeout
@@ -26,12 +29,12 @@ def command(model_path: str, lock_timeout: float, output_format: str | None, **o
       nbcli forget -m mail.npz private.eml
     """
     inputs = Inputs(options)
-    inputs.follow(correctable_settings(model_path))
+    store = Store(model_path, lock_timeout)
+    inputs.follow(correctable_settings(store))
     with working() as work:
         corpus = inputs.corpus(work, need_labels=False, may_be_empty=True)
-        _, (forgotten, unknown) = correct(
-            model_path, lock_timeout, partial(corrections.forget, corpus=corpus, work=work)
-        )
+        _, done = correct(store, partial(corrections.forget, corpus=corpus, work=work))
+    forgotten, unknown = done.result
     for name in unknown:
         complain(f"{name}: is not in the model, so there is nothing to forget")
     data = {
@@ -43,4 +46,4 @@ def command(model_path: str, lock_timeout: float, output_format: str | None, **o
     show_summary(
         data, output_format, "{model}: forgot {forgotten:,}, unknown {unknown:,}".format(**data)
     )
-    return inputs.exit_code
+    return Exit.FAILED if done.stuck else inputs.exit_code

@@ -4,14 +4,14 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from nbcli.cli.exits import Exit
 from nbcli.cli.output import complain
 from nbcli.errors import InputError, SettingsError
-from nbcli.settings import Settings
+from nbcli.model.variants import variant_named
+from nbcli.settings import Layout, Settings
 from nbcli.sources.document import Document, within_limit
 from nbcli.sources.read import Batch, batches, documents_in, ready
 from nbcli.sources.reading import Reading, TableLayout
@@ -54,24 +54,19 @@ class Inputs:
 
     def follow(self, settings: Settings, trained: bool = True) -> None:
         """Reads tables the way that a model needs them."""
-        self.reading = self.reading._replace(by_columns=settings.tabular)
+        by_columns, layout = variant_named(settings.variant).reads_columns, settings.layout
+        self.reading = self.reading._replace(by_columns=by_columns)
         if trained:
             self.reading = self.reading._replace(
-                known_columns=tuple(settings.used_columns()) or settings.text_columns,
-                known_label_column=settings.label_column,
-                known_id_column=settings.id_column,
+                known_columns=tuple(settings.features.used_columns()) or layout.text_columns,
+                known_label_column=layout.label_column,
+                known_id_column=layout.id_column,
             )
 
-    def remembered_in(self, settings: Settings) -> Settings:
-        """The settings, with where the first table had things."""
-        if not self.tables:
-            return settings
-        first = self.tables[0]
-        return replace(
-            settings,
-            text_columns=first.text_columns,
-            label_column=first.label_column,
-            id_column=first.id_column,
+    def layout(self) -> Layout | None:
+        """Where the first table had things."""
+        return next(
+            (Layout(t.text_columns, t.label_column, t.id_column) for t in self.tables), None
         )
 
     def batches(self, **needs: Any) -> Iterator[Batch | None]:
@@ -147,7 +142,7 @@ class Inputs:
         }
 
     def require_two_classes(self, corpus: "Corpus") -> None:
-        from nbcli.training.training import check_classes
+        from nbcli.training.request import check_classes
 
         try:
             check_classes(corpus)

@@ -3,12 +3,13 @@
 import click
 
 from nbcli.cli import options as shared
+from nbcli.cli.help import Command
 from nbcli.cli.output import complain, show_report
 from nbcli.evaluation import summary
-from nbcli.model import file
+from nbcli.model.store import Store
 
 
-@click.command("inspect")
+@click.command("inspect", cls=Command)
 @shared.model
 @click.option(
     "--top",
@@ -26,18 +27,19 @@ def command(model_path: str, top: int, words: tuple[str, ...], output_format: st
     Example:
       nbcli inspect -m spam.npz --word prize
     """
-    contents = file.read(model_path)
-    data = {"model": model_path, **summary.describe(contents)}
-    if advice := summary.retraining_advice(contents):
+    with Store(model_path).opened() as opened:
+        model = opened.model()
+    data = {"model": model_path, **summary.describe(model, opened.version)}
+    if advice := summary.retraining_advice(model):
         data["advice"] = advice
         complain(f"{model_path}: {advice}")
     if words:
         data["words"] = {
-            word: seen for asked in words for word, seen in summary.look_up(contents, asked).items()
+            word: seen for asked in words for word, seen in summary.look_up(model, asked).items()
         }
         show_report(data, output_format, "draw_words")
         return
-    if contents.settings.tabular:
-        data["columns"] = summary.column_parameters(contents)
-    data["telling_words"] = summary.telling_words(contents.counts, top)
+    if model.variant.reads_columns:
+        data["columns"] = summary.column_parameters(model)
+    data["telling_words"] = summary.telling_words(model.counts, top)
     show_report(data, output_format, "draw_model")

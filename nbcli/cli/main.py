@@ -66,7 +66,7 @@ def run(arguments: Sequence[str]) -> int:
             "check its permissions and free space"
         )
     except MemoryError:
-        complain("out of memory; use fewer --jobs or a smaller input")
+        complain("out of memory; give it a smaller input, or more memory")
     except Exception:
         if not as_verdict:
             raise

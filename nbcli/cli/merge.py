@@ -1,19 +1,19 @@
 """nbcli merge"""
 
+from functools import reduce
+
 import click
 
 from nbcli.cli import options as shared
+from nbcli.cli.help import Command
 from nbcli.cli.models import correctable_settings
 from nbcli.cli.output import show_summary
-from nbcli.errors import ModelError
 from nbcli.evaluation.summary import describe
-from nbcli.model import file
-from nbcli.model.corrections import require_same_features
-from nbcli.model.counting import check_labels
-from nbcli.model.lock import locked
+from nbcli.model.corrections import merge, require_same_features
+from nbcli.model.store import Store
 
 
-@click.command("merge")
+@click.command("merge", cls=Command)
 @click.argument("parts", nargs=-1, required=True, type=shared.PATH, metavar="PART...")
 @shared.model
 @shared.lock_timeout
@@ -29,20 +29,17 @@ def command(
     Example:
       nbcli merge january.npz february.npz -m both.npz
     """
-    first, *others = map(correctable_settings, parts)
-    for path, settings in zip(parts[1:], others, strict=True):
-        try:
-            require_same_features(first, settings)
-        except ModelError as error:
-            raise ModelError(f"{path}: {error}") from error
-    file.check_replaceable(model_path)
+    first, *others = stores = list(map(Store, parts))
+    settings = list(map(correctable_settings, stores))
+    for other, own in zip(others, settings[1:], strict=True):
+        with other.named():
+            require_same_features(settings[0], own)
+    store = Store(model_path, lock_timeout)
+    store.check_replaceable()
     # The result may be one of the parts, so they are read under its lock.
-    with locked(model_path, lock_timeout):
-        merged = file.read(parts[0])
-        for path in parts[1:]:
-            merged = merged._replace(counts=merged.counts.plus(file.read(path).counts))
-        check_labels(merged.counts.labels)
-        file.write(model_path, merged)
+    with store.locked():
+        merged = reduce(merge, (other.model() for other in others), first.model())
+        store.write(merged)
     size = merged.counts.documents.sum()
     line = f"{model_path}: merged {len(parts)} models, with {size:,} documents"
     show_summary({"model": model_path, **describe(merged)}, output_format, line)

@@ -10,7 +10,8 @@ import click
 
 from nbcli.cli.output import check_folder
 from nbcli.model.lock import LOCK_SECONDS
-from nbcli.settings import CHOICES, COLUMN_KINDS
+from nbcli.model.variants import VARIANTS
+from nbcli.settings.values import CHOICES, COLUMN_KINDS
 from nbcli.sources.formats import FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -184,9 +185,9 @@ word_lists = _together(
 training = _together(
     click.option(
         "--variant",
-        type=click.Choice(CHOICES["variant"]),
+        type=click.Choice(list(VARIANTS)),
         metavar="VARIANT",
-        help=f"One of {', '.join(CHOICES['variant'])}. [default: auto]",
+        help=f"One of {', '.join(VARIANTS)}. [default: auto]",
     ),
     click.option(
         "--alpha",

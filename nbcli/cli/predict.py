@@ -11,14 +11,16 @@ import click
 
 from nbcli.cli import options as shared
 from nbcli.cli.exits import VerdictExit
+from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
-from nbcli.cli.models import scorer_for
+from nbcli.cli.models import with_options
 from nbcli.cli.output import check_output
 from nbcli.cli.working import working
 from nbcli.cli.writers import verdict_writer
 from nbcli.errors import InputError, SettingsError
-from nbcli.model.scorer import Scorer
-from nbcli.model.verdicts import judge, required_positive
+from nbcli.model.model import Model
+from nbcli.model.policy import required_positive
+from nbcli.model.store import Store
 from nbcli.render.records import Section, Style, verdict_sections
 from nbcli.sources.document import Document
 from nbcli.sources.read import Batch, documents_in
@@ -34,7 +36,7 @@ _EXTENSIONS = {
 }
 
 
-@click.command("predict")
+@click.command("predict", cls=Command)
 @shared.model
 @shared.sources
 @shared.verdicts
@@ -75,17 +77,17 @@ def command(
     style = _style(output_format, output, keep_columns)
     if output:
         check_output("--output", output, [model_path, *inputs.paths()])
-    scorer = scorer_for(model_path, options)
-    inputs.follow(scorer.settings)
+    model = with_options(Store(model_path).scorer(), options)
+    inputs.follow(model.settings)
     batches = inputs.batches(keep_rows=keep_columns, split_mailboxes=not exit_verdict)
-    with verdict_writer(style, output, scorer) as write:
+    with verdict_writer(style, output, model) as write:
         if exit_verdict:
-            sections, code = _one_verdict(scorer, style, batches, inputs)
+            sections, code = _one_verdict(model, style, batches, inputs)
             write(sections)
             return code
         # A bar would garble verdicts that go to the terminal, or to a pipe that ends there.
         with working(jobs, scheduler, show_progress=bool(output) or not is_pipe(1)) as work:
-            for sections, troubled in work.map(partial(_score, scorer, style), batches, "Scoring"):
+            for sections, troubled in work.map(partial(_score, model, style), batches, "Scoring"):
                 write(sections)
                 inputs.report(troubled)
     return inputs.exit_code
@@ -108,22 +110,22 @@ def _style(output_format: str | None, output: str | None, keep_columns: bool) ->
     )
 
 
-def _score(scorer: Scorer, style: Style, batch: Batch) -> tuple[list[Section], list[Document]]:
-    documents, verdicts = judge(scorer, documents_in(batch))
+def _score(model: Model, style: Style, batch: Batch) -> tuple[list[Section], list[Document]]:
+    documents, verdicts = model.judge(documents_in(batch))
     troubled = [Document(d.id, note=d.note, error=d.error) for d in documents if d.error or d.note]
     return verdict_sections(documents, verdicts, style), troubled
 
 
 def _one_verdict(
-    scorer: Scorer, style: Style, batches: Iterable[Batch | None], inputs: Inputs
+    model: Model, style: Style, batches: Iterable[Batch | None], inputs: Inputs
 ) -> tuple[list[Section], VerdictExit]:
-    positive = required_positive(scorer.settings, scorer.labels, scorer.documents, "--exit-verdict")
+    positive = required_positive(model.settings.policy.positive, model.counts, "--exit-verdict")
     found = list(islice((d for batch in batches for d in documents_in(batch or [])), 2))
     if len(found) != 1:
         raise InputError(
             f"--exit-verdict takes one document, and there are {'several' if found else 'none'}"
         )
-    documents, verdicts = judge(scorer, found)
+    documents, verdicts = model.judge(found)
     inputs.report(documents)
     if documents[0].error:
         code = VerdictExit.ERROR

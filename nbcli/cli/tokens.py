@@ -6,17 +6,18 @@ from typing import Any
 import click
 
 from nbcli.cli import options as shared
+from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.errors import SettingsError
-from nbcli.features.families import Features
-from nbcli.model import file
+from nbcli.features.texts import Texts
+from nbcli.model.store import Store
 from nbcli.render.plain import json_line
 from nbcli.render.records import Style, delimited, error_record
 from nbcli.sources.read import documents_in
-from nbcli.training.training import settings_from
+from nbcli.training.request import request_of
 
 
-@click.command("tokens")
+@click.command("tokens", cls=Command)
 @click.option(
     "-m",
     "--model",
@@ -47,7 +48,7 @@ def command(model_path: str | None, output_format: str | None, **options: Any) -
             "a model has its own word lists; leave out -m, or --stopwords and --user-dict"
         )
     settings = (
-        file.read_settings(model_path) if model_path and not lists else settings_from(options)
+        Store(model_path).settings() if model_path and not lists else request_of(options).draft()
     )
     inputs.follow(settings)
     style = Style("csv" if output_format == "csv" else "tsv")
@@ -55,7 +56,8 @@ def command(model_path: str | None, output_format: str | None, **options: Any) -
     for batch in filter(None, inputs.batches()):
         documents = documents_in(batch)
         inputs.report(documents)
-        for document, words in zip(documents, Features(documents, settings).words(), strict=True):
+        found = Texts(documents, settings.features).words()
+        for document, words in zip(documents, found, strict=True):
             if output_format == "json":
                 note = {"note": document.note} if document.note else {}
                 record = (

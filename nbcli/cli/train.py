@@ -5,19 +5,20 @@ from typing import Any
 import click
 
 from nbcli.cli import options as shared
+from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
-from nbcli.cli.models import contents_for
+from nbcli.cli.models import with_options
 from nbcli.cli.output import check_folder, complain, show_report
 from nbcli.cli.working import working
 from nbcli.errors import SettingsError
 from nbcli.evaluation.summary import describe
-from nbcli.model import file
-from nbcli.model.model import Model
+from nbcli.model.store import Store
 from nbcli.settings import flag
 from nbcli.training import training
+from nbcli.training.request import request_of
 
 
-@click.command("train")
+@click.command("train", cls=Command)
 @shared.model
 @click.option(
     "--like", type=shared.PATH, metavar="OLD", help="Reuse this model's settings and calibration."
@@ -48,25 +49,23 @@ def command(
     """
     inputs = Inputs(options)
     check_folder(model_path)
-    file.check_replaceable(model_path)
-    old = contents_for(like, options) if like else None
+    store = Store(model_path, lock_timeout)
+    store.check_replaceable()
+    old = with_options(Store(like).scorer(), options) if like else None
     if old and (given := [name for name, value in options.items() if value is not None]):
         raise SettingsError(f"--like takes its settings from {like}; leave out {flag(given[0])}")
-    settings = old.settings if old else training.settings_from(options)
-    inputs.follow(settings, trained=bool(old))
+    request = request_of(options)
+    inputs.follow(old.settings if old else request.draft(), trained=bool(old))
     with working(jobs, scheduler) as work:
         corpus = inputs.corpus(work)
         inputs.require_two_classes(corpus)
         if old:
-            trained = training.train_like(corpus, settings, old.calibration, work)
+            trained = training.train_like(corpus, old, work)
         else:
-            trained = training.train(corpus, inputs.remembered_in(settings), work)
-    Model(trained.contents).save(model_path, lock_timeout)
-    for message in (*trained.notes, *trained.warnings):
+            trained = training.train(corpus, request.found_in(inputs.layout()), work)
+    store.save(trained.model)
+    for message in trained.warnings:
         complain(message)
-    tuning = {"accuracy": trained.accuracy, "held_out": trained.held_out, "alphas": trained.alphas}
-    summary = {"model": model_path, **describe(trained.contents), **inputs.described(), **tuning}
-    show_report(
-        summary | {"warnings": [*trained.notes, *trained.warnings]}, output_format, "draw_training"
-    )
+    summary = {**trained._asdict(), **describe(trained.model), **inputs.described()}
+    show_report(summary | {"model": model_path}, output_format, "draw_training")
     return inputs.exit_code

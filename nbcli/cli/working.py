@@ -5,8 +5,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
+import click
+
 from nbcli.cli.process import keep_freed_memory
-from nbcli.errors import SettingsError
+from nbcli.errors import NbcliError, SettingsError
 from nbcli.running.pool import Pool
 from nbcli.workers import Executor, Work
 
@@ -33,7 +35,16 @@ def working(
             from nbcli.render.terminal import progress_bars
 
             work = work._replace(progress=stack.enter_context(progress_bars()))
-        yield work
+        try:
+            yield work
+        except MemoryError as error:
+            if not (isinstance(executor, Pool) and _takes_jobs()):
+                raise
+            raise NbcliError("out of memory; use fewer --jobs or a smaller input") from error
+
+
+def _takes_jobs() -> bool:
+    return "jobs" in click.get_current_context().params
 
 
 def _allowed_cores() -> int:

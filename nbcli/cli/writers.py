@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from nbcli.cli.output import output_file
 from nbcli.errors import InputError
-from nbcli.model.scorer import Scorer
+from nbcli.model.model import Model
 from nbcli.render.originals import Passage
 from nbcli.render.plain import printable
 from nbcli.render.records import Header, Section, Style, body_of, error_result
@@ -18,7 +18,7 @@ _KINDS = {"line": "lines", "row": "rows", "mbox": "a mailbox", "file": "paths", 
 
 @contextmanager
 def verdict_writer(
-    style: Style, path: str | None, scorer: Scorer
+    style: Style, path: str | None, model: Model
 ) -> Iterator[Callable[[Sequence[Section | Passage]], None]]:
     with ExitStack() as stack:
         file = stack.enter_context(output_file(path)) if path else sys.stdout.buffer
@@ -26,7 +26,7 @@ def verdict_writer(
         if style.format == "table":
             from nbcli.render.terminal import VerdictTable
 
-            records.put = VerdictTable(scorer.labels, scorer.settings.positive).add
+            records.put = VerdictTable(model.labels, model.settings.policy.positive).add
         elif style.format == "xlsx":
             from nbcli.render.workbook import new_sheet
 

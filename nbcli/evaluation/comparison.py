@@ -9,14 +9,18 @@ from typing import Any
 import numpy as np
 
 from nbcli.evaluation import metrics
-from nbcli.evaluation.evaluation import Folds, cross_validate
 from nbcli.evaluation.logistic import logistic_regression
-from nbcli.settings import TEXTBOOK, WEIGHTED, Settings, make_settings
+from nbcli.evaluation.validation import Folds, Split, validation_of
+from nbcli.model.odds import log_loss
+from nbcli.model.variants import VARIANTS, variant_named
+from nbcli.settings import Settings
+from nbcli.sources.corpus import Corpus
+from nbcli.training.request import request_of
 from nbcli.workers import Work
 
-_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
-# Given the share to train on: each fold's truth, verdicts and probabilities.
-Contender = Callable[[float], list[tuple[np.ndarray, np.ndarray, np.ndarray]]]
+_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+# For each split: the truth, the verdicts and the probabilities.
+Contender = Callable[[list[Split]], list[tuple[np.ndarray, np.ndarray, np.ndarray]]]
 
 
 def has_scikit_learn() -> bool:
@@ -24,87 +28,83 @@ def has_scikit_learn() -> bool:
 
 
 def compared(
-    folds: Folds, settings: Settings, work: Work, everyone: bool, curves: bool
+    corpus: Corpus, settings: Settings, folds: Folds, work: Work, everyone: bool, curves: bool
 ) -> dict[str, Any]:
-    field = _contenders(folds, settings, work, everyone)
-    rows = [_measure(folds, name, contender) for name, contender in field.items()]
-    data: dict[str, Any] = {"comparison": rows} if everyone else {}
-    if curves:
-        data["learning_curve"] = {
-            row["name"]: _learning_curve(folds, field[row["name"]], row) for row in rows
-        }
-    return data
+    rows, learning = [], {}
+    for name, make in _contenders(corpus, settings, work, everyone).items():
+        started = time.perf_counter()
+        contender = make()
+        rows.append({"name": name, **_measure(corpus, list(folds.splits()), contender)})
+        rows[-1]["seconds"] = time.perf_counter() - started
+        if curves:
+            learning[name] = _learning_curve(corpus, folds, contender, rows[-1])
+    found = {"comparison": rows if everyone else None, "learning_curve": learning}
+    return {key: value for key, value in found.items() if value}
 
 
 def _contenders(
-    folds: Folds, settings: Settings, work: Work, everyone: bool
-) -> dict[str, Contender]:
+    corpus: Corpus, settings: Settings, work: Work, everyone: bool
+) -> dict[str, Callable[[], Contender]]:
     """The given settings first, then the other variants with their own defaults."""
-    name = settings.variant + (" (kde)" if settings.density == "kde" else "")
-    chosen = {name: settings}
-    if everyone:
-        chosen = chosen | dict(_rivals(settings)) | chosen
-    found: dict[str, Contender] = {
-        name: partial(_variant, folds, each, work) for name, each in chosen.items()
-    }
+    chosen = {_name(settings): settings}
+    for asked in _rivals(settings) if everyone else ():
+        rival = request_of(asked).settle(corpus)[0]
+        chosen.setdefault(_name(rival), rival)
+    found = {name: partial(_variant, corpus, each, work) for name, each in chosen.items()}
     if everyone and has_scikit_learn():
-        found["logistic regression"] = partial(logistic_regression, folds, settings)
-    return found
+        found["logistic regression"] = partial(logistic_regression, corpus, settings)
+    return dict(found)
 
 
-def _rivals(settings: Settings) -> Iterator[tuple[str, Settings]]:
-    if not settings.tabular:
-        shared = {
-            "stopwords": settings.stopwords,
-            "user_dict": settings.user_dict,
-            "seed": settings.seed,
-        }
-        for variant in (*WEIGHTED, *TEXTBOOK):
-            yield variant, make_settings({"variant": variant, **shared})
+def _name(settings: Settings) -> str:
+    return settings.variant + (" (kde)" if settings.features.density == "kde" else "")
+
+
+def _rivals(settings: Settings) -> Iterator[dict[str, Any]]:
+    features = settings.features
+    if not features.columns:
+        words = {"stopwords": features.stopwords, "user_dict": features.user_dict}
+        for name in VARIANTS:
+            if not variant_named(name).reads_columns:
+                yield {"variant": name, "seed": settings.scoring.seed, **words}
         return
-    used, kinds = settings.used_columns(), set(settings.used_columns().values())
-    if "numeric" in kinds:
+    used = features.used_columns()
+    if "numeric" in (kinds := set(used.values())):
         variant = "gaussian" if kinds == {"numeric"} else "mixed"
-        yield variant, make_settings({"variant": variant, "columns": settings.columns})
-        kde = {"variant": variant, "columns": settings.columns, "density": "kde"}
-        yield f"{variant} (kde)", make_settings(kde)
-    columns = {**settings.columns, **dict.fromkeys(used, "categorical")}
-    yield "categorical", make_settings({"variant": "categorical", "columns": columns})
+        yield {"variant": variant, "columns": features.columns}
+        yield {"variant": variant, "columns": features.columns, "density": "kde"}
+    columns = {**features.columns, **dict.fromkeys(used, "categorical")}
+    yield {"variant": "categorical", "columns": columns}
 
 
-def _variant(
-    folds: Folds, settings: Settings, work: Work, share: float
-) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    outcomes, _ = cross_validate(folds, settings, work, share=share)
-    return [(outcome.truth, outcome.chosen, outcome.probabilities) for outcome in outcomes]
+def _variant(corpus: Corpus, settings: Settings, work: Work) -> Contender:
+    validation = validation_of(corpus, settings, work)
+    return lambda splits: [
+        (outcome.truth, outcome.chosen, outcome.probabilities)
+        for outcome, _ in validation.run(splits, work)
+    ]
 
 
-def _measure(folds: Folds, name: str, contender: Contender, share: float = 1.0) -> dict[str, Any]:
-    started = time.perf_counter()
-    parts = contender(share)
-    seconds = time.perf_counter() - started
+def _measure(corpus: Corpus, splits: list[Split], contender: Contender) -> dict[str, Any]:
+    parts = contender(splits)
     accuracies = [float((truth == chosen).mean()) for truth, chosen, _ in parts]
     truth, chosen, probabilities = map(np.concatenate, zip(*parts, strict=True))
-    overall = metrics.class_metrics(folds.corpus.labels, truth, chosen)
+    overall = metrics.class_metrics(corpus.labels, truth, chosen)
     return {
-        "name": name,
-        "training_documents": round(
-            np.mean([len(training) for training, _ in folds.splits(share)])
-        ),
+        "training_documents": round(np.mean([split.training.sum() for split in splits])),
         "accuracy": overall["accuracy"],
         "spread": float(np.std(accuracies, ddof=1)),
         "fold_accuracies": accuracies,
         "macro_f1": overall["macro_f1"],
-        "log_loss": metrics.log_loss(probabilities, truth),
-        "seconds": seconds,
+        "log_loss": log_loss(probabilities, truth),
     }
 
 
 def _learning_curve(
-    folds: Folds, contender: Contender, full: dict[str, Any]
+    corpus: Corpus, folds: Folds, contender: Contender, full: dict[str, Any]
 ) -> list[dict[str, Any]]:
     """The error at each size of training set. `full` is the measure at the whole."""
-    points = [*(_measure(folds, full["name"], contender, share) for share in _SHARES[:-1]), full]
+    points = [*(_measure(corpus, list(folds.splits(s)), contender) for s in _SHARES), full]
     distinct = {point["training_documents"]: point for point in points}
     return [
         {"documents": size, "error": 1 - point["accuracy"], "spread": point["spread"]}

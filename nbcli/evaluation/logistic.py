@@ -1,38 +1,46 @@
 """scikit-learn's logistic regression, as the yardstick in a comparison."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from nbcli.bayes.counts import class_numbers
-from nbcli.evaluation.evaluation import Folds
+from nbcli.evaluation.validation import Split
 from nbcli.features.columns import numbers_of
-from nbcli.features.families import Features
-from nbcli.settings import Settings, make_settings
+from nbcli.features.texts import Texts
+from nbcli.model.counting import features_of
+from nbcli.model.variants import variant_named
+from nbcli.settings import Settings
+from nbcli.sources.corpus import Corpus
 
 
 def logistic_regression(
-    folds: Folds, settings: Settings, share: float
-) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    corpus: Corpus, settings: Settings
+) -> Callable[[list[Split]], list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
     """On TF-IDF of nbcli's own words and pairs, and on standardised numbers."""
+    if not settings.features.columns:
+        words = {"ngrams": 2, "char_ngrams": (), "weighting": "count"}
+        settings = settings.changed(variant="multinomial", **words)
+    return lambda splits: [_test(corpus, settings, split) for split in splits]
+
+
+def _test(
+    corpus: Corpus, settings: Settings, split: Split
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     from sklearn.linear_model import LogisticRegression
 
-    labels = folds.corpus.labels
-    results = []
-    for training, test in folds.splits(share):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            inputs = _inputs([*training, *test], len(training), settings)
-            model = LogisticRegression(C=1 if settings.tabular else 30, max_iter=200)
-            model.fit(inputs[: len(training)], training.classes)
-        probabilities = np.zeros((len(test), len(labels)))
-        probabilities[:, class_numbers(training.labels, labels)] = model.predict_proba(
-            inputs[len(training) :]
-        )
-        truth = class_numbers(test.labels, labels)[test.classes]
-        results.append((truth, probabilities.argmax(axis=1), probabilities))
-    return results
+    training, test = map(corpus.subset, split)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        inputs = _inputs([*training, *test], len(training), settings)
+        model = LogisticRegression(C=1 if settings.features.columns else 30, max_iter=200)
+        model.fit(inputs[: len(training)], training.classes)
+    probabilities = np.zeros((len(test), len(corpus.labels)))
+    known = class_numbers(training.labels, corpus.labels)
+    probabilities[:, known] = model.predict_proba(inputs[len(training) :])
+    return corpus.classes[split.test], probabilities.argmax(axis=1), probabilities
 
 
 def _inputs(documents: list[Any], training: int, settings: Settings) -> Any:
@@ -41,12 +49,11 @@ def _inputs(documents: list[Any], training: int, settings: Settings) -> Any:
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.preprocessing import StandardScaler
 
-    if not settings.tabular:
-        words = {"stopwords": settings.stopwords, "user_dict": settings.user_dict}
-        settings = make_settings({"variant": "multinomial", "ngrams": 2, **words})
-    numeric = [name.lower() for name, kind in settings.columns.items() if kind == "numeric"]
+    kinds = settings.features.columns
+    numeric = [name.lower() for name in kinds if kinds[name] == "numeric"]
+    channels = variant_named(settings.variant).channels(settings)
     blocks = [np.zeros((len(documents), 1))]
-    for name, family in Features(documents, settings).families().items():
+    for name, family in features_of(channels, Texts(documents, settings.features)).items():
         if name in numeric:
             values = numbers_of(documents, name)[:, None]
             blocks.append(np.nan_to_num(StandardScaler().fit(values[:training]).transform(values)))

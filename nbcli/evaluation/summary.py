@@ -1,7 +1,6 @@
 """What is in a model, as plain data."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,37 +9,38 @@ from nbcli.bayes.counts import Counts
 from nbcli.bayes.gaussian import mean_and_variance
 from nbcli.bayes.table import Cells
 from nbcli.features import keys
-from nbcli.features.families import Features
 from nbcli.features.normalise import normalise
-from nbcli.model.file import FORMAT_VERSION, Contents
+from nbcli.features.texts import Texts
+from nbcli.model.file import FORMAT_VERSION
+from nbcli.model.model import Model
 from nbcli.sources.document import Document
 
 _OUTGROWN = 2  # times the documents that the calibration saw
 
 
-def describe(contents: Contents) -> dict[str, Any]:
-    settings, counts, calibration, _ = contents
-    numeric = sum(kind == "numeric" for kind in settings.columns.values())
+def describe(model: Model, version: int = FORMAT_VERSION) -> dict[str, Any]:
+    settings, counts = model.settings, model.counts
+    numeric = sum(kind == "numeric" for kind in settings.features.columns.values())
     families = {name: counts.tables[name].feature_count() for name in sorted(counts.tables)}
     return {
         "variant": settings.variant,
         "documents": dict(zip(counts.labels, counts.documents.tolist(), strict=True)),
-        "features": sum(families.values()) + (0 if settings.bin_widths else numeric),
+        "features": sum(families.values()) + (0 if settings.features.bin_widths else numeric),
         "families": families,
-        "format": FORMAT_VERSION,
-        "settings": asdict(settings),
-        "calibration": calibration._asdict(),
+        "format": version,
+        "settings": settings.flat(),
+        "calibration": model.head._asdict(),
     }
 
 
-def retraining_advice(contents: Contents) -> str | None:
-    settings, counts, calibration, _ = contents
+def retraining_advice(model: Model) -> str | None:
+    settings, counts = model.settings, model.counts
     size = int(counts.documents.sum())
-    fitted = settings.weighted or settings.calibrate != "none" or settings.max_false_positive_rate
-    if not fitted or size < _OUTGROWN * calibration.documents:
+    fitted = model.is_fitted or settings.scoring.max_false_positive_rate
+    if not fitted or size < _OUTGROWN * model.head.documents:
         return None
     return (
-        f"the model has grown to {size:,} documents from the {calibration.documents:,} that it "
+        f"the model has grown to {size:,} documents from the {model.head.documents:,} that it "
         "was calibrated on; training again would help"
     )
 
@@ -76,22 +76,22 @@ def _is_readable(word: str) -> bool:
     return any(map(str.isalnum, last)) or last in ("$", "£", "€", "¥")
 
 
-def look_up(contents: Contents, asked: str) -> dict[str, dict[str, int]]:
+def look_up(model: Model, asked: str) -> dict[str, dict[str, int]]:
     """How many documents of each class had a word, or each of the words that it is cut into."""
-    settings, counts = contents.settings, contents.counts
-    whole = " ".join(normalise(asked).split())
+    settings, counts = model.settings.features, model.counts
+    whole = " ".join(normalise(asked, settings.tokenizer).split())
     words = [whole]
     if whole not in counts.vocabulary:
-        words = Features([Document("", asked)], settings).body.names() or words
+        words = Texts([Document("", asked)], settings).body.names() or words
     words += sorted(word for word in counts.vocabulary if word.partition(":")[2] == whole)
     return _documents_with(counts, words)
 
 
-def column_parameters(contents: Contents) -> dict[str, dict[str, Any]]:
+def column_parameters(model: Model) -> dict[str, dict[str, Any]]:
     """Each column's kind and, per class, its mean and deviation or its values' counts."""
-    counts = contents.counts
+    counts = model.counts
     columns: dict[str, dict[str, Any]] = {}
-    for name, kind in contents.settings.columns.items():
+    for name, kind in model.settings.features.columns.items():
         family = name.lower()
         columns[name] = {"kind": kind}
         if kind == "numeric":

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nbcli.features import keys
-from nbcli.features.families import Family
+from nbcli.features.family import Family
 from nbcli.sources.document import Document
 
 

@@ -3,6 +3,7 @@ scoring a mail does."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,24 +16,56 @@ class Matrix(NamedTuple):
     does not depend on its batch.
     """
 
-    keys: np.ndarray
-    starts: np.ndarray  # column j is the entries starts[j]:starts[j + 1]
-    rows: np.ndarray
-    amounts: np.ndarray
+    keys: np.ndarray  # (columns,)
+    starts: np.ndarray  # (columns + 1,): column j is the entries starts[j]:starts[j + 1]
+    rows: np.ndarray  # (entries,)
+    amounts: np.ndarray  # (entries,)
     height: int
 
     def columns(self) -> np.ndarray:
         """The column of each entry."""
         return np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
 
-    def row_sums(self) -> np.ndarray:
-        return np.bincount(self.rows, self.amounts, self.height)
+    def renumbered(self, places: np.ndarray, height: int) -> Matrix:
+        """With row r moved to `places[r]`, or dropped for -1, and without the emptied columns."""
+        rows = places.astype(np.int32).take(self.rows)
+        kept = np.flatnonzero(rows >= 0)
+        if len(kept) == len(rows):
+            return self._replace(rows=rows, height=height)
+        columns = self.columns().take(kept)
+        starts = np.flatnonzero(changes(columns))
+        keys, starts = self.keys.take(columns.take(starts)), np.append(starts, len(kept))
+        return Matrix(keys, starts, rows.take(kept), self.amounts.take(kept), height)
 
     def to_scipy(self) -> Any:
         from scipy.sparse import csc_array
 
         entries = self.amounts, self.rows, self.starts.astype(np.int32)
         return csc_array(entries, shape=(self.height, len(self.keys)))
+
+
+def overlaid(matrices: Sequence[Matrix]) -> Matrix:
+    """One matrix from several of one height, no two of which fill the same row."""
+    if len(matrices) == 1:
+        return matrices[0]
+    order, keys = sort_keys(np.concatenate([matrix.keys for matrix in matrices]))
+    sizes = np.concatenate([np.diff(matrix.starts) for matrix in matrices])
+    starts, sizes = (np.cumsum(sizes) - sizes).take(order), sizes.take(order)
+    entries, new = ranges(starts, sizes), changes(keys)
+    return Matrix(
+        keys[new],
+        np.append((np.cumsum(sizes) - sizes)[new], len(entries)),
+        np.concatenate([matrix.rows for matrix in matrices]).take(entries),
+        np.concatenate([matrix.amounts for matrix in matrices]).take(entries),
+        matrices[0].height,
+    )
+
+
+def places_of(rows: np.ndarray, height: int) -> np.ndarray:
+    """(height,): where each row is among `rows`, or -1."""
+    places = np.full(height, -1, np.int32)
+    places[rows] = np.arange(len(rows))
+    return places
 
 
 def tally(
@@ -50,9 +83,8 @@ def tally(
     amounts = np.ones(len(entries)) if binary else np.diff(entries, append=len(keys)).astype(float)
     firsts = entries.take(starts)
     starts = np.append(starts, len(entries))
-    return Matrix(keys.take(firsts), starts, rows.take(entries), amounts, height), order.take(
-        firsts
-    )
+    matrix = Matrix(keys.take(firsts), starts, rows.take(entries), amounts, height)
+    return matrix, order.take(firsts)
 
 
 def sort_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,10 @@ _ACCENTS = "\u0300-\u036f"
 _MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
 
 
-def normalise(text: str) -> str:
+TOKENIZERS = (1,)  # the versions that this program has; new models get the last
+
+
+def normalise(text: str, tokenizer: int = TOKENIZERS[-1]) -> str:
     if text.isascii():
         return text.lower()
     # Most lines of most mail are ASCII, or would be but for a no-break space.

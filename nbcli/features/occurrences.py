@@ -1,5 +1,6 @@
 """The kinds of feature that tokens give. Each occurrence knows which tokens it came from."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,19 @@ class Occurrences(NamedTuple):
         return self.tokens.rows.take(self.first)
 
 
+class Quotes(NamedTuple):
+    """Features that come from no tokens, such as a cell. Feature i stands for `texts[i]`."""
+
+    field: str
+    keys: np.ndarray
+    documents: np.ndarray
+    texts: Sequence[str]
+    is_counted: bool = True  # whether the model has counts under these keys
+
+    def rows(self) -> np.ndarray:
+        return self.documents
+
+
 def words(tokens: Tokens) -> Occurrences:
     each = np.arange(len(tokens))
     return Occurrences(tokens, tokens.keys, each, each)
@@ -48,6 +62,10 @@ def phrases(tokens: Tokens, length: int) -> Occurrences:
         found = keys.paired(found, tokens.keys[step : step + count])
     first = np.flatnonzero(tokens.origins[:count] == tokens.origins[length - 1 :])
     return Occurrences(tokens, found.take(first), first, first + (length - 1), is_phrase=True)
+
+
+def phrases_up_to(tokens: Tokens, longest: int) -> list[Occurrences]:
+    return [phrases(tokens, length) for length in range(2, longest + 1)]
 
 
 def edges(tokens: Tokens) -> list[Occurrences]:

@@ -1,7 +1,7 @@
 """Finding what kind each column of a table is."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,17 +10,19 @@ from nbcli.errors import InputError
 from nbcli.features.columns import cells_of, numbers_of
 from nbcli.settings import Settings
 from nbcli.sources.document import Document
-from nbcli.sources.tables.layout import find_column, is_numeric, words_per_cell
+from nbcli.sources.tables.layout import find_column, is_numeric
 from nbcli.sources.tables.names import is_id_name
-from nbcli.sources.tables.numbers import is_missing, readings
 
 _BINS_PER_SPREAD = 64
 
 
 def column_kinds(
-    sample: Sequence[Document], settings: Settings
+    sample: Sequence[Document], settings: Settings, kind_of: Callable[[str, list[str]], str]
 ) -> tuple[dict[str, str], list[str]]:
-    """Each column's kind, with the user's choices on top, and notes on those left out."""
+    """Each column's kind, with the user's choices on top, and notes on those left out.
+
+    `kind_of` is given the name and the values of each column that is left to it.
+    """
     rows = [document.row for document in sample if document.row]
     if not rows:
         raise InputError(f"--variant {settings.variant} classifies rows; give it a table")
@@ -39,20 +41,11 @@ def column_kinds(
             kinds[name] = "ignore"
             why = "holds row ids" if values else "is empty"
             notes.append(f"left out the column {name}, which {why}; --column overrides that")
-        elif settings.variant == "gaussian" and not any(map(_could_be_numeric, values)):
-            raise InputError(
-                f"the column {name} holds no numbers, which --variant gaussian needs; "
-                f"use --variant mixed, or --column {name}=ignore"
-            )
         else:
-            kinds[name] = _kind_of(values, settings.variant)
+            kinds[name] = kind_of(name, values)
     if set(kinds.values()) <= {"ignore"}:
         raise InputError("the table has no column to learn from; name one with --column NAME=KIND")
     return kinds, notes
-
-
-def _could_be_numeric(cell: str) -> bool:
-    return bool(readings(cell)) or is_missing(cell)
 
 
 def _chosen_kinds(names: list[str], reserved: set[str], settings: Settings) -> dict[str, str]:
@@ -61,10 +54,12 @@ def _chosen_kinds(names: list[str], reserved: set[str], settings: Settings) -> d
             raise InputError(f"{flag} {wanted}: no such column; there are: {', '.join(names)}")
         return names[index].lower()
 
-    if settings.id_column:
-        named(settings.id_column, "--id-column")
-    chosen = {named(wanted, "--text-column"): "text" for wanted in settings.text_columns}
-    chosen |= {named(wanted, "--column"): kind for wanted, kind in settings.columns.items()}
+    if settings.layout.id_column:
+        named(settings.layout.id_column, "--id-column")
+    chosen = {named(wanted, "--text-column"): "text" for wanted in settings.layout.text_columns}
+    chosen |= {
+        named(wanted, "--column"): kind for wanted, kind in settings.features.columns.items()
+    }
     for name in sorted(reserved):
         if chosen.get(name, "ignore") != "ignore":
             raise InputError(
@@ -91,17 +86,6 @@ def _counts_rows(numbers: list[tuple[int, int]]) -> bool:
     steps = {(after - before) / (j - i) for (i, before), (j, after) in pairwise(numbers)}
     place, first = numbers[0]
     return min(steps) > 0 and max(steps) - min(steps) <= 1 and first <= 1 + place * max(steps)
-
-
-def _kind_of(values: list[str], variant: str) -> str:
-    if variant != "mixed":
-        return "numeric" if variant == "gaussian" else "categorical"
-    distinct = set(values)
-    if is_numeric(values):
-        codes = all(len(value) == 1 for value in distinct) and len(values) >= 10 * len(distinct)
-        return "categorical" if codes else "numeric"
-    is_prose = words_per_cell(list(distinct)) >= (2 if len(distinct) > len(values) / 2 else 5)
-    return "text" if is_prose else "categorical"
 
 
 def bin_width(sample: Sequence[Document], name: str) -> float:

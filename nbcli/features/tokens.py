@@ -12,10 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from nbcli.features import keys
-from nbcli.features.normalise import normalise
+from nbcli.features.normalise import TOKENIZERS, normalise
 from nbcli.features.segment import segmenter
-
-TOKENIZER_VERSION = 1
 
 # Kinds of character. Those from _HIRAGANA on are written without spaces, and those from _SYMBOL
 # on never join their neighbour unless a rule below says so.
@@ -72,13 +70,14 @@ class Tokens:
         user_dict: tuple[str, ...] = (),
         rows: Sequence[int] | None = None,
         prefixes: Sequence[str] | None = None,
+        tokenizer: int = TOKENIZERS[-1],
     ) -> None:
-        normalised = list(map(normalise, texts))
+        normalised = [normalise(text, tokenizer) for text in texts]
         self.text = " ".join(["", *normalised, ""])
         self.codes = keys.code_points(self.text)
         self.kinds = _kinds_of(self.codes)
         self.spans = keys.Spans(self.codes)
-        self.prefixes = prefixes
+        self.written, self.prefixes, self.tokenizer = texts, prefixes, tokenizer
 
         cuts = self._cuts(user_dict)
         visible = self.kinds != _SPACE

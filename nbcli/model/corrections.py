@@ -1,23 +1,32 @@
 """Learning, forgetting and merging: exact sums, made safe to repeat by the ledger."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from nbcli.bayes.counts import Counts, class_numbers, merged_labels, total_of
-from nbcli.errors import ModelError
+from nbcli.errors import ModelError, some_of
 from nbcli.features.digests import row_key
-from nbcli.model.counting import check_labels, count_documents, digest_corpus
-from nbcli.settings import Settings
+from nbcli.model import ledger
+from nbcli.model.channels import Channel, Members
+from nbcli.model.counting import check_labels, digest, extract
+from nbcli.model.model import Model
+from nbcli.model.variants import variant_named
+from nbcli.settings import Features, Settings, flag
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches
-from nbcli.workers import Work
+from nbcli.workers import LOCAL, Work
 
 # For the index of a document, how many copies each class gains or, if negative, loses.
 Changes = dict[int, dict[int, int]]
+_NAMES = {
+    "tokenizer": "its tokenizer version",
+    "subject_char_ngrams": "--char-ngrams",
+    "bin_widths": "the bin widths of --density kde",
+}
 
 
 class Learned(NamedTuple):
@@ -31,57 +40,88 @@ class Forgotten(NamedTuple):
     unknown: list[str]  # the ids of documents that it did not hold
 
 
+Result = TypeVar("Result")
+
+
+class Correction(NamedTuple, Generic[Result]):
+    model: Model  # the same object, if nothing changed
+    result: Result
+    changes: Changes
+    stuck: list[str]  # the ids of documents that read differently now, and so stay as they were
+
+    def warning(self) -> str | None:
+        if not self.stuck:
+            return None
+        return (
+            f"{some_of(self.stuck)}: read differently than when learned, so the counts cannot be "
+            "taken away, and stay whole; make the model again from its documents with train --like"
+        )
+
+
 def require_counts_only(settings: Settings) -> None:
-    if settings.variant == "nbsvm":
+    if not variant_named(settings.variant).counts_only:
         raise ModelError(
-            "an nbsvm model is fitted on all its documents at once, so it cannot be corrected or "
-            "merged exactly; train it again, or use the default variant"
+            f"an {settings.variant} model is fitted on all its documents at once, so it cannot be "
+            "corrected or merged exactly; train it again, or use the default variant"
         )
 
 
 def require_same_features(first: Settings, other: Settings) -> None:
-    mine, theirs = first.of_features(), other.of_features()
-    for flag in mine:
-        if mine[flag] != theirs[flag]:
+    mine, theirs = (
+        {"variant": variant_named(each.variant).sums, **each.features.summed()._asdict()}
+        for each in (first, other)
+    )
+    for name in mine:
+        if mine[name] != theirs[name]:
             raise ModelError(
-                f"differs from the first part in {flag}, so their counts do not add up; "
-                "train it with --like and the first part"
+                f"differs from the first part in {_NAMES.get(name, flag(name))}, so their counts "
+                "do not add up; train it with --like and the first part"
             )
 
 
-def learn(counts: Counts, settings: Settings, corpus: Corpus, work: Work) -> tuple[Counts, Learned]:
-    require_counts_only(settings)
-    labels = merged_labels(counts.labels, corpus.labels)
+def merge(first: Model, other: Model) -> Model:
+    """Both must have passed the two checks above."""
+    counts = first.counts.plus(other.counts)
+    check_labels(counts.labels)
+    return first.replace(counts=counts)
+
+
+def learn(model: Model, corpus: Corpus, work: Work = LOCAL) -> Correction[Learned]:
+    labels = merged_labels(model.labels, corpus.labels)
     check_labels(labels)
-    wider = counts.with_labels(labels)
     classes = class_numbers(corpus.labels, labels)[corpus.classes]
+    model, found = _look_up(model, labels, corpus, work)
     changes: Changes = {}
+    stuck = np.zeros(len(corpus), bool)
     added = moved = 0
-    for indices, held, repeatable in _copies(wider, settings, corpus, work):
+    for (indices, held, reads_differently), repeatable in found:
         given = Counter(classes[indices].tolist())
         change = dict(given)
         if repeatable:
             change = {c: n - held.get(c, 0) for c, n in given.items() if n > held.get(c, 0)}
             change |= {c: -n for c, n in held.items() if c not in given}
-        if change:
+        if reads_differently:
+            stuck[indices] = given.keys() != held.keys()
+        elif change:
             changes[indices[0]] = change
             gained = sum(n for n in change.values() if n > 0)
             lost = gained - sum(change.values())
             moves = min(lost, max(gained, 1))
             added, moved = added + max(gained - moves, 0), moved + moves
     learned = Learned(added, moved, len(corpus) - added - moved)
-    return _changed(wider, settings, corpus, changes, work) if changes else counts, learned
+    changed = _changed(model, labels, corpus, changes, work)
+    return Correction(changed, learned, changes, _ids(corpus, stuck))
 
 
-def forget(
-    counts: Counts, settings: Settings, corpus: Corpus, work: Work
-) -> tuple[Counts, Forgotten]:
-    require_counts_only(settings)
-    given = class_numbers(corpus.labels, counts.labels)[corpus.classes]
+def forget(model: Model, corpus: Corpus, work: Work = LOCAL) -> Correction[Forgotten]:
+    given = class_numbers(corpus.labels, model.labels)[corpus.classes]
+    model, found = _look_up(model, model.labels, corpus, work)
     changes: Changes = {}
-    unknown = np.zeros(len(corpus), bool)
-    for indices, held, repeatable in _copies(counts, settings, corpus, work):
-        if repeatable:
+    unknown, stuck = np.zeros((2, len(corpus)), bool)
+    for (indices, held, reads_differently), repeatable in found:
+        if reads_differently:
+            stuck[indices], change = True, {}
+        elif repeatable:
             unknown[indices] = not held
             change = {c: -n for c, n in held.items()}
         else:
@@ -89,8 +129,13 @@ def forget(
         if change:
             changes[indices[0]] = change
     forgotten = -sum(n for change in changes.values() for n in change.values())
-    result = Forgotten(forgotten, [document.id for document in corpus.subset(unknown)])
-    return _changed(counts, settings, corpus, changes, work) if changes else counts, result
+    changed = _changed(model, model.labels, corpus, changes, work)
+    result = Forgotten(forgotten, _ids(corpus, unknown))
+    return Correction(changed, result, changes, _ids(corpus, stuck))
+
+
+def _ids(corpus: Corpus, chosen: np.ndarray) -> list[str]:
+    return [document.id for document in corpus.subset(chosen)]
 
 
 def _one_copy_each(
@@ -112,58 +157,70 @@ def _one_copy_each(
     return {c: left[c] - n for c, n in held.items() if left[c] != n}
 
 
-def _copies(
-    counts: Counts, settings: Settings, corpus: Corpus, work: Work
-) -> Iterator[tuple[list[int], dict[int, int], bool]]:
-    """For each distinct document: where it is, the ledger's copies by class, and whether equal
-    features mean the same document."""
-    groups = defaultdict(list)
-    for index, digest in enumerate(digest_corpus(corpus, settings, work).tolist()):
-        groups[digest].append(index)
-    cells = counts.ledger.lookup(np.fromiter(groups, np.uint64, len(groups)))
-    held: dict[int, dict[int, int]] = defaultdict(dict)
-    for group, number, copies in zip(cells.features, cells.classes, cells.documents, strict=True):
-        held[int(group)][int(number)] = int(copies)
-    keyed = [bool(row_key(document)) for document in corpus] if settings.tabular else None
-    for group, indices in enumerate(groups.values()):
-        yield indices, held.get(group, {}), keyed is None or keyed[indices[0]]
+def _look_up(
+    model: Model, labels: tuple[str, ...], corpus: Corpus, work: Work
+) -> tuple[Model, list[tuple[ledger.Entry, bool]]]:
+    """Each distinct document's entry, and whether equal features mean the same document."""
+    require_counts_only(model.settings)
+    digesting = partial(digest, model.channels, model.settings.features)
+    parts = work.map(digesting, corpus.batches(), "Comparing", corpus.batch_count)
+    digests = np.concatenate([np.zeros(0, np.uint64), *parts])
+    identities, keyed = [], []
+    for document in corpus:
+        identities.append(document.identity)
+        keyed.append(not model.variant.reads_columns or bool(row_key(document)))
+    found = ledger.entries(model.counts.with_labels(labels), digests, identities)
+    counts = ledger.with_identities(model.counts, digests, identities)
+    known = model if counts is model.counts else model.replace(counts=counts)
+    return known, [(entry, keyed[entry.indices[0]]) for entry in found]
 
 
 def _changed(
-    counts: Counts, settings: Settings, corpus: Corpus, changes: Changes, work: Work
-) -> Counts:
-    def counted(sign: int) -> Counts:
-        wanted = {
-            index: own
-            for index, change in sorted(changes.items())
-            if (own := {c: n * sign for c, n in change.items() if n * sign > 0})
-        }
-        count = partial(_count_copies, settings, counts.labels)
-        return total_of(
-            work.map(count, _labelled_batches(corpus, wanted, counts.labels), "Counting")
-        )
+    model: Model, labels: tuple[str, ...], corpus: Corpus, changes: Changes, work: Work
+) -> Model:
+    if not changes:
+        return model
+    counting = partial(_count_changes, model.channels, model.settings.features, labels)
+    losses: list[Counts] = []
 
-    result = counts.plus(counted(1))
-    if any(n < 0 for change in changes.values() for n in change.values()):
-        result = result.minus(counted(-1)).tidied()
-    if len(result.labels) < 2:
+    def gains() -> Iterator[Counts]:
+        for gained, lost in work.map(counting, _batches(corpus, changes), "Counting"):
+            losses.extend(lost)
+            yield from gained
+
+    counts = model.counts.with_labels(labels).plus(total_of(gains()))
+    if losses:
+        counts = counts.minus(total_of(losses)).tidied()
+    if len(counts.labels) < min(2, len(model.labels)):
         raise ModelError("would be left with fewer than two classes; nothing was changed")
-    return result
+    return model.replace(counts=counts)
 
 
-def _labelled_batches(
-    corpus: Corpus, wanted: Mapping[int, Mapping[int, int]], labels: tuple[str, ...]
-) -> Iterator[tuple[list[Document], np.ndarray]]:
+def _batches(
+    corpus: Corpus, changes: Changes
+) -> Iterator[tuple[list[Document], list[dict[int, int]]]]:
     chosen = np.zeros(len(corpus), bool)
-    chosen[list(wanted)] = True
-    pairs = zip(corpus.subset(chosen), wanted.values(), strict=True)
-    documents = (document._replace(label=labels[c]) for document, own in pairs for c in own)
-    copies = (n for own in wanted.values() for n in own.values())
-    for batch in in_batches(documents):
-        yield batch, np.fromiter(copies, np.int64, len(batch))
+    chosen[list(changes)] = True
+    ordered = (changes[index] for index in sorted(changes))
+    for batch in in_batches(corpus.subset(chosen)):
+        yield batch, [next(ordered) for _ in batch]
 
 
-def _count_copies(
-    settings: Settings, labels: tuple[str, ...], batch: tuple[list[Document], np.ndarray]
-) -> Counts:
-    return count_documents(settings, labels, *batch)[0]
+def _count_changes(
+    channels: Sequence[Channel],
+    features: Features,
+    labels: tuple[str, ...],
+    batch: tuple[list[Document], list[dict[int, int]]],
+) -> tuple[list[Counts], list[Counts]]:
+    """What is gained and what is lost. A document under several classes takes several rounds."""
+    documents, changes = batch
+    whole = extract(channels, features, documents)
+    found: tuple[list[Counts], list[Counts]] = [], []
+    for sign, counts in zip((1, -1), found, strict=True):
+        own = [[(c, n * sign) for c, n in change.items() if n * sign > 0] for change in changes]
+        for turn in range(max(map(len, own))):
+            cells = [(row, *pairs[turn]) for row, pairs in enumerate(own) if turn < len(pairs)]
+            rows, classes, copies = np.array(cells).T
+            part = whole._replace(block=whole.block.take(rows), digests=whole.digests[rows])
+            counts.append(part.counted(channels, Members(labels, classes, copies)))
+    return found

@@ -1,27 +1,131 @@
-"""Documents to counts. What a document adds depends on it and the settings alone."""
+"""Documents to features, and features to counts. Both depend on each document alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts, class_numbers, total_of
-from nbcli.bayes.gaussian import moments_of
-from nbcli.bayes.kde import bin_keys
-from nbcli.bayes.table import Table, table_of
-from nbcli.bayes.weighted import unit_amounts
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.table import table_of
 from nbcli.errors import InputError
-from nbcli.features.columns import category_names, checked
 from nbcli.features.digests import digests_of
-from nbcli.features.families import Family, Features
-from nbcli.features.matrix import changes, sort_keys
-from nbcli.settings import UNSURE, Settings
-from nbcli.sources.corpus import Corpus
+from nbcli.features.matrix import places_of
+from nbcli.features.texts import Texts
+from nbcli.model.channels import Channel, Members
+from nbcli.settings import UNSURE, Features
 from nbcli.sources.document import Document, label_key
-from nbcli.workers import Work
 
 MOST_CLASSES = 2_000
+
+
+class Block(NamedTuple):
+    """The features of some documents, which can be counted and scored without the documents."""
+
+    features: Mapping[str, Any]  # each channel's `Extract`, if it found any
+    is_mail: np.ndarray  # (documents,)
+
+    @property
+    def height(self) -> int:
+        return len(self.is_mail)
+
+    def take(self, rows: np.ndarray) -> Block:
+        """Distinct rows, in the order given."""
+        if len(rows) == self.height and (np.diff(rows) > 0).all():
+            return self
+        return gathered([(self, places_of(rows, self.height))], len(rows))
+
+
+def gathered(parts: Iterable[tuple[Block, np.ndarray]], height: int) -> Block:
+    """One block from many. Each comes with a new place for each of its rows, or -1."""
+    found: dict[str, list[Any]] = {}
+    is_mail = np.zeros(height, bool)
+    for block, places in parts:
+        is_mail[places[places >= 0]] = block.is_mail[places >= 0]
+        for name, features in block.features.items():
+            if (moved := features.renumbered(places, height)) is not None:
+                found.setdefault(name, []).append(moved)
+    return Block(
+        {n: first.overlaid(others) for n, (first, *others) in sorted(found.items())}, is_mail
+    )
+
+
+class Extraction(NamedTuple):
+    """All that learning needs of some documents."""
+
+    block: Block
+    digests: np.ndarray  # (documents,)
+    identities: frozenset[tuple[int, int]]
+    vocabulary: frozenset[str]
+
+    def counted(self, channels: Sequence[Channel], members: Members) -> Counts:
+        return count(channels, self.block, members)._replace(
+            ledger=table_of(self.digests, members.classes, members.copies),
+            identities=self.identities,
+            vocabulary=self.vocabulary,
+        )
+
+
+def features_of(channels: Iterable[Channel], texts: Texts) -> dict[str, Any]:
+    found = {channel.name: channel.extract(texts) for channel in channels}
+    return {name: features for name, features in found.items() if features is not None}
+
+
+def extract(
+    channels: Sequence[Channel], settings: Features, documents: Sequence[Document]
+) -> Extraction:
+    require_readable(channels, documents)
+    texts = Texts(documents, settings)
+    features = features_of(channels, texts)
+    digested = {channel.name for channel in channels if channel.in_digest}
+    digests = digests_of(documents, {name: features[name] for name in digested & set(features)})
+    pairs = zip(documents, digests.tolist(), strict=True)
+    identities = frozenset((d.identity, digest) for d, digest in pairs if d.identity)
+    words = texts.distinct_words().union(*(channel.spellings(texts) for channel in channels))
+    block = Block(features, np.array([document.is_mail for document in documents], bool))
+    # Gathering leaves the tokens behind, which need more memory than the matrices.
+    block = gathered([(block, np.arange(block.height))], block.height)
+    return Extraction(block, digests, identities, frozenset(words))
+
+
+def digest(
+    channels: Sequence[Channel], settings: Features, documents: Sequence[Document]
+) -> np.ndarray:
+    require_readable(channels, documents)
+    digested = (channel for channel in channels if channel.in_digest)
+    return digests_of(documents, features_of(digested, Texts(documents, settings)))
+
+
+def count(channels: Sequence[Channel], block: Block, members: Members) -> Counts:
+    """The sums that scores depend on, with no ledger or vocabulary."""
+    labels = members.labels
+    total = Counts(
+        labels, np.bincount(members.classes, members.copies, len(labels)).astype(np.int64), {}, {}
+    )
+    for channel in channels:
+        if channel.name in block.features:
+            total = total.plus(channel.count(block.features[channel.name], members))
+    return total
+
+
+def checked(channels: Sequence[Channel], documents: Sequence[Document]) -> Sequence[Document]:
+    """The documents, with an error on any that a channel cannot read."""
+    for channel in channels:
+        if problems := channel.problems(documents):
+            documents = [
+                document._replace(error=document.error or problems[n])
+                if n in problems
+                else document
+                for n, document in enumerate(documents)
+            ]
+    return documents
+
+
+def require_readable(channels: Sequence[Channel], documents: Sequence[Document]) -> None:
+    for document in checked(channels, documents):
+        if document.error:
+            raise InputError(document.error)
 
 
 def check_labels(labels: Sequence[str]) -> None:
@@ -32,126 +136,3 @@ def check_labels(labels: Sequence[str]) -> None:
             f"there are {len(labels):,} labels, past the limit of {MOST_CLASSES:,} classes; "
             "check that --label-column is the right one"
         )
-
-
-def features_of(documents: Sequence[Document], settings: Settings) -> Features:
-    for document in documents if settings.tabular else ():
-        if error := checked(document, settings).error:
-            raise InputError(error)
-    return Features(documents, settings)
-
-
-def digest_corpus(corpus: Corpus, settings: Settings, work: Work) -> np.ndarray:
-    parts = work.map(partial(_digest, settings), corpus.batches(), "Comparing", corpus.batch_count)
-    return np.concatenate([np.zeros(0, np.uint64), *parts])
-
-
-def _digest(settings: Settings, documents: list[Document]) -> np.ndarray:
-    return digests_of(documents, features_of(documents, settings).families())
-
-
-def count_corpus(corpus: Corpus, settings: Settings, work: Work) -> tuple[Counts, np.ndarray]:
-    """The counts, and each document's digest."""
-    digests = []
-
-    def parts() -> Iterator[Counts]:
-        count = partial(count_documents, settings, corpus.labels)
-        for counts, some in work.map(count, corpus.batches(), "Counting", corpus.batch_count):
-            digests.append(some)
-            yield counts
-
-    return total_of(parts()), np.concatenate(digests)
-
-
-def count_documents(
-    settings: Settings,
-    labels: tuple[str, ...],
-    documents: Sequence[Document],
-    copies: np.ndarray | None = None,
-) -> tuple[Counts, np.ndarray]:
-    features = features_of(documents, settings)
-    families = features.families()
-    classes = class_numbers((document.label or "" for document in documents), labels)
-    copies = np.ones(len(documents), np.int64) if copies is None else copies
-    digests = digests_of(documents, families)
-    counts = count_families(families, classes, copies, labels, settings)
-    ledger = table_of(digests, classes, copies)
-    return counts._replace(ledger=ledger, vocabulary=_vocabulary(features)), digests
-
-
-def count_families(
-    families: Mapping[str, Family],
-    classes: np.ndarray,
-    copies: np.ndarray,
-    labels: tuple[str, ...],
-    settings: Settings,
-) -> Counts:
-    """The tables and totals, with no ledger or vocabulary."""
-    kinds = {name.lower(): kind for name, kind in settings.columns.items()}
-    widths = {name.lower(): width for name, width in settings.bin_widths.items()}
-    tables: dict[str, Table] = {}
-    totals: dict[tuple[str, str], tuple[int, ...]] = {}
-    for name, family in families.items():
-        if kinds.get(name) == "numeric":
-            values, rows = family.keys.view(np.float64)[family.matrix.columns()], family.matrix.rows
-            for number in np.unique(classes[rows]):
-                own = classes[rows] == number
-                totals[name, label_key(labels[number])] = moments_of(values[own], copies[rows][own])
-            if name in widths:
-                tables[name] = table_of(bin_keys(values, widths[name]), classes[rows], copies[rows])
-            continue
-        matrix = flat(family)
-        sizes = matrix.sum(axis=1)
-        units = unit_amounts(sizes) if settings.weighted else (sizes > 0).astype(np.int64)
-        tables[name] = _class_sums(
-            family.keys, matrix, classes, units * copies, copies, len(labels)
-        )
-        sums = [np.bincount(classes, each * copies, len(labels)) for each in (sizes > 0, units)]
-        for number in np.flatnonzero(sums[0]):
-            totals[name, label_key(labels[number])] = int(sums[0][number]), int(sums[1][number])
-    return Counts(
-        labels, np.bincount(classes, copies, len(labels)).astype(np.int64), tables, totals
-    )
-
-
-def flat(family: Family) -> Any:
-    """Documents × features, as a scipy matrix compressed by column."""
-    matrix = family.matrix.to_scipy()
-    return matrix if family.parts is None else matrix @ family.parts.to_scipy()
-
-
-def _class_sums(
-    keys: np.ndarray,
-    matrix: Any,
-    classes: np.ndarray,
-    amounts: np.ndarray,
-    copies: np.ndarray,
-    class_count: int,
-) -> Table:
-    from scipy.sparse import csr_array
-
-    def by_class(entries: np.ndarray, weights: np.ndarray) -> Any:
-        features = csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape[::-1])
-        rows = np.arange(len(classes) + 1, dtype=np.int32)
-        members = csr_array(
-            (weights, classes.astype(np.int32), rows), shape=(len(classes), class_count)
-        )
-        sums = features @ members
-        sums.sort_indices()
-        return sums
-
-    sums = by_class(matrix.data.astype(np.int64), amounts)
-    documents = by_class(np.ones(matrix.nnz, np.int64), copies)
-    cell_keys = np.repeat(keys, np.diff(sums.indptr))
-    return Table(cell_keys, sums.indices.astype(np.uint16), sums.data, documents.data)
-
-
-def _vocabulary(features: Features) -> frozenset[str]:
-    words: set[str] = set()
-    for tokens in features.all_tokens():
-        order, keys = sort_keys(tokens.keys)
-        words.update(tokens.names(order[changes(keys)]))
-    for name, kind in features.settings.columns.items():
-        if kind == "categorical":
-            words.update(filter(None, category_names(features.documents, name.lower())))
-    return frozenset(words)

@@ -1,11 +1,10 @@
-"""The model file: one .npz, described in docs/model-file.md."""
+"""The bytes of a model: one .npz, described in docs/model-file.md."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from io import BufferedReader
+from typing import Any, BinaryIO, NamedTuple
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -14,120 +13,97 @@ from nbcli.bayes.counts import Counts
 from nbcli.bayes.svm import SvmTable
 from nbcli.bayes.table import EMPTY, Table
 from nbcli.errors import ModelError, NbcliError
-from nbcli.features.tokens import TOKENIZER_VERSION
-from nbcli.files import replacing
-from nbcli.model.calibration import Calibration
-from nbcli.model.likelihoods import weighted_families
-from nbcli.model.scorer import Scorer
+from nbcli.model.head import Head
+from nbcli.model.model import Model
+from nbcli.model.requirements import requirements, unmet
 from nbcli.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MARK = "nbcli_format"
 
 
-class Contents(NamedTuple):
-    settings: Settings
-    counts: Counts
-    calibration: Calibration
-    svm: Mapping[str, SvmTable]
+def write(file: BinaryIO, model: Model) -> None:
+    """Equal models give equal bytes."""
+    with ZipFile(file, "w") as archive:
+        for name, array in _members(model):
+            with archive.open(ZipInfo(name + ".npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def check_replaceable(path: str) -> None:
-    """A slip of the hand after -m must not cost somebody their data."""
-    if os.path.isdir(path):
-        raise ModelError(f"{path}: is a folder; give -m the name of a file, such as model.npz")
-    if os.path.isfile(path) and os.path.getsize(path) and not path.lower().endswith(".npz"):
-        try:
-            read_settings(path)
-        except ModelError as error:
-            raise ModelError(
-                f"{path}: exists and is not a model; remove it, or choose another name"
-            ) from error
-
-
-def write(path: str, contents: Contents) -> None:
-    """The caller holds the lock. Equal contents give equal bytes."""
-    try:
-        with replacing(path, "tmp") as file, ZipFile(file, "w") as archive:
-            for name, array in _members(contents):
-                with archive.open(ZipInfo(name + ".npy"), "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
-    except OSError as error:
-        raise ModelError(
-            f"{path}: cannot be written ({error.strerror or error}), so any old model "
-            "is unchanged; check the folder, its permissions and its free space"
-        ) from error
-
-
-def _members(contents: Contents) -> Iterator[tuple[str, np.ndarray]]:
-    settings, counts, calibration, svm = contents
-    families = sorted({*counts.tables, *svm})
+def _members(model: Model) -> Iterator[tuple[str, np.ndarray]]:
+    counts, settings, head = model.counts, model.settings.flat(), model.head._asdict()
+    families = sorted({*counts.tables, *model.solved})
     header = {
-        "tokenizer": TOKENIZER_VERSION,
-        "settings": asdict(settings),
+        "requires": requirements(settings, head, [channel.name for channel in model.channels]),
+        "settings": settings,
         "labels": counts.labels,
         "documents": counts.documents.tolist(),
         "families": families,
         "totals": [[*key, *sums] for key, sums in sorted(counts.totals.items())],
-        "calibration": calibration._asdict(),
+        "arrays": sorted(counts.arrays),
+        "calibration": head,
     }
     yield _MARK, np.array(FORMAT_VERSION)
     yield "header", np.frombuffer(json.dumps(header).encode(), np.uint8)
     tables: dict[str, Table | SvmTable] = {"ledger": counts.ledger}
     for number, name in enumerate(families):
         tables[f"counts{number}"] = counts.table(name)
-        if name in svm:
-            tables[f"svm{number}"] = svm[name]
+        if name in model.solved:
+            tables[f"svm{number}"] = model.solved[name]
     for prefix, table in tables.items():
         for field, column in table._asdict().items():
             narrow = field != "keys" and column.dtype.kind != "f"
             kind = np.min_scalar_type(column.max(initial=0)) if narrow else column.dtype
             yield f"{prefix}_{field}", column.astype(kind, copy=False)
+    for number, key in enumerate(sorted(counts.arrays)):
+        yield f"array{number}", counts.arrays[key]
+    yield "identities", np.array(sorted(counts.identities), np.uint64).reshape(-1, 2)
     words = "\n".join(sorted(counts.vocabulary)).encode(errors="surrogatepass")
     yield "vocabulary", np.frombuffer(words, np.uint8)
 
 
-def read(path: str) -> Contents:
-    with _opened(path) as (archive, header):
-        contents = _scoring_contents(archive, header, everything=True)
+class Opened(NamedTuple):
+    """A model file whose header has been read, and found to need nothing that is missing."""
+
+    archive: ZipFile
+    version: int
+    header: Mapping[str, Any]
+
+    def settings(self) -> Settings:
+        return Settings().changed(**self.header["settings"])
+
+    def model(self) -> Model:
+        model, archive = self.scorer(everything=True), self.archive
         words = _array(archive, "vocabulary").tobytes().decode(errors="surrogatepass").split("\n")
-        ledger = _table(archive, "ledger", Table, len(contents.counts.labels))
-        counts = contents.counts._replace(ledger=ledger, vocabulary=frozenset(filter(None, words)))
-        return contents._replace(counts=counts)
+        pairs = _array(archive, "identities").tolist() if self.version > 1 else ()
+        counts = model.counts._replace(
+            ledger=_table(archive, "ledger", Table, len(model.labels)),
+            vocabulary=frozenset(filter(None, words)),
+            identities=frozenset(map(tuple, pairs)),
+        )
+        return model.replace(counts=counts)
 
-
-def read_scorer(path: str) -> Scorer:
-    """Leaves the ledger, the vocabulary and families with no weight unread."""
-    with _opened(path) as (archive, header):
-        contents = _scoring_contents(archive, header, everything=False)
-    return Scorer(*contents)
-
-
-def read_settings(path: str) -> Settings:
-    with _opened(path) as (_, header):
-        return _settings(header)
-
-
-def _settings(header: Mapping[str, Any]) -> Settings:
-    stored = dict(header["settings"])
-    stored.update((name, tuple(v)) for name, v in header["settings"].items() if isinstance(v, list))
-    return Settings(**stored)
-
-
-def _scoring_contents(archive: ZipFile, header: Mapping[str, Any], everything: bool) -> Contents:
-    settings, calibration = _settings(header), Calibration(**header["calibration"])
-    labels = tuple(header["labels"])
-    everything = everything or not settings.weighted or settings.select is not None
-    needed = {*weighted_families(calibration), *weighted_families(Calibration(**calibration.plain))}
-    tables, svm = {}, {}
-    for number, name in enumerate(header["families"]):
-        if everything or name in needed:
-            tables[name] = _table(archive, f"counts{number}", Table, len(labels))
-            if any(member.startswith(f"svm{number}_") for member in archive.namelist()):
-                svm[name] = _table(archive, f"svm{number}", SvmTable, len(labels))
-    documents = np.array(header["documents"], np.int64).reshape(len(labels))
-    totals = {(family, label): tuple(sums) for family, label, *sums in header["totals"]}
-    return Contents(settings, Counts(labels, documents, tables, totals), calibration, svm)
+    def scorer(self, everything: bool = False) -> Model:
+        """Without what only corrections and explanations need, and channels with no weight."""
+        archive, _, header = self
+        labels = tuple(header["labels"])
+        documents = np.array(header["documents"], np.int64).reshape(len(labels))
+        totals = {(channel, label): tuple(sums) for channel, label, *sums in header["totals"]}
+        arrays = {
+            tuple(key): _array(archive, f"array{n}") for n, key in enumerate(header["arrays"])
+        }
+        head = Head(**{k: v for k, v in header["calibration"].items() if k in Head._fields})
+        model = Model(self.settings(), Counts(labels, documents, {}, totals, arrays=arrays), head)
+        # Selection ranks the features of all channels together.
+        everything = everything or model.settings.scoring.select is not None
+        needed = {channel.name for channel in (*model.heard, *model.plain.heard)}
+        tables, solved = {}, {}
+        for number, name in enumerate(header["families"]):
+            if everything or name in needed:
+                tables[name] = _table(archive, f"counts{number}", Table, len(labels))
+                if any(member.startswith(f"svm{number}_") for member in archive.namelist()):
+                    solved[name] = _table(archive, f"svm{number}", SvmTable, len(labels))
+        return model.replace(counts=model.counts._replace(tables=tables), solved=solved)
 
 
 def _table(archive: ZipFile, prefix: str, kind: Any, class_count: int) -> Any:
@@ -148,32 +124,34 @@ def _array(archive: ZipFile, name: str) -> np.ndarray:
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[tuple[ZipFile, Mapping[str, Any]]]:
-    retrain = "restore it from a backup, or train it again"
-    foreign = ModelError(f"{path}: is not an nbcli model; give -m a file that `nbcli train` wrote")
+def opened(file: BufferedReader) -> Iterator[Opened]:
+    """Whatever goes wrong while it is read is a `ModelError`."""
+    foreign = ModelError("is not an nbcli model; give -m a file that `nbcli train` wrote")
     try:
-        file = open(path, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise ModelError(
-            f"{path}: {error.strerror}; check the path, or make a model with `nbcli train`"
-        ) from error
-    try:
-        with file:
-            if not b"PK".startswith(file.peek(2)[:2]):
+        if not b"PK".startswith(file.peek(2)[:2]):
+            raise foreign
+        with ZipFile(file) as archive:
+            if _MARK + ".npy" not in archive.namelist():
                 raise foreign
-            with ZipFile(file) as archive:
-                if _MARK + ".npy" not in archive.namelist():
-                    raise foreign
-                if _array(archive, _MARK) > FORMAT_VERSION:
-                    raise ModelError(
-                        f"{path}: is in a newer model format; upgrade nbcli to read it"
-                    )
-                archive.getinfo("vocabulary.npy")  # the last member, so the list of them is whole
-                header = json.loads(_array(archive, "header").tobytes())
-                if header["tokenizer"] > TOKENIZER_VERSION:
-                    raise ModelError(f"{path}: needs a newer tokenizer; upgrade nbcli to read it")
-                yield archive, header
+            if (version := int(_array(archive, _MARK))) > FORMAT_VERSION:
+                raise ModelError("is in a newer model format; upgrade nbcli to read it")
+            archive.getinfo("vocabulary.npy")  # the last member, so the list of them is whole
+            yield Opened(archive, version, _header(archive, version))
     except (NbcliError, MemoryError):
         raise
     except Exception as error:  # zipfile, numpy and json each fail in many ways on damaged bytes
-        raise ModelError(f"{path}: is damaged ({error}); {retrain}") from error
+        raise ModelError(
+            f"is damaged ({error}); restore it from a backup, or train it again"
+        ) from error
+
+
+def _header(archive: ZipFile, version: int) -> dict[str, Any]:
+    header: dict[str, Any] = json.loads(_array(archive, "header").tobytes())
+    settings = header["settings"]
+    settings.update({name: tuple(v) for name, v in settings.items() if isinstance(v, list)})
+    if version == 1:
+        settings["tokenizer"], header["arrays"] = header["tokenizer"], []
+        header["requires"] = requirements(settings, header["calibration"], header["families"])
+    if missing := next(unmet(header["requires"], settings), None):
+        raise ModelError(f"needs {missing}, which this nbcli lacks; upgrade nbcli to read it")
+    return header

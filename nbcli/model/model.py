@@ -1,110 +1,146 @@
-"""The model that the Python API and the commands share."""
+"""The model that the commands and the Python API share.
 
-import os
-from collections.abc import Iterable
-from numbers import Integral
-from typing import Any, overload
+A class's score is its start plus one term per feature, in log space.
+"""
 
-from nbcli.errors import InputError, SettingsError
-from nbcli.features.columns import checked
-from nbcli.model import corrections, file
-from nbcli.model.corrections import Forgotten, Learned
-from nbcli.model.explain import Breakdown, Explanation
-from nbcli.model.file import Contents
-from nbcli.model.inputs import (
-    Item,
-    as_document,
-    as_documents,
-    as_labelled,
-    is_single,
-    warn_of_misnamed,
-)
-from nbcli.model.lock import LOCK_SECONDS, locked
-from nbcli.model.scorer import Scorer
-from nbcli.model.verdicts import Prediction, judge
-from nbcli.settings import name_of
-from nbcli.sources.corpus import Corpus
-from nbcli.sources.document import Document, in_batches
-from nbcli.workers import LOCAL
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.prior import log_prior
+from nbcli.bayes.selection import selected
+from nbcli.features.texts import Texts
+from nbcli.model.channels import Channel, Weighed, Weigher
+from nbcli.model.counting import Block, checked, features_of
+from nbcli.model.head import Head
+from nbcli.model.policy import overridden, positive_class
+from nbcli.model.variants import variant_named
+from nbcli.model.verdicts import Scores, Verdicts, decide
+from nbcli.settings import Settings
+from nbcli.sources.document import Document
+
+_SCORES_AT_ONCE = 500_000
 
 
 class Model:
-    """A trained classifier, from `nbcli.train` or `nbcli.load`.
+    """It never changes: a correction or another policy gives a new one."""
 
-    An item is a text (str), a raw mail (bytes) or a table row (a mapping).
-    """
+    def __init__(
+        self, settings: Settings, counts: Counts, head: Head, solved: Mapping[str, Any] = {}
+    ) -> None:
+        self.settings, self.counts, self.head, self.solved = settings, counts, head, solved
+        self.labels, self.variant = counts.labels, variant_named(settings.variant)
 
-    def __init__(self, contents: Contents) -> None:
-        self._contents = contents
-        self._built: Scorer | None = None
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, tuple(self._parts().values())
 
-    def __repr__(self) -> str:
-        return f"<nbcli.Model {self._contents.settings.variant} {self.documents}>"
+    def _parts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("settings", "counts", "head", "solved")}
+
+    def replace(self, **parts: Any) -> Model:
+        return Model(**self._parts() | parts)
+
+    def with_policy(self, **given: Any) -> Model:
+        """With some verdict settings overridden, and checked. None leaves one as it is."""
+        policy = overridden(self.settings.policy, self.counts, given)
+        return self.replace(settings=self.settings._replace(policy=policy))
+
+    @cached_property
+    def channels(self) -> list[Channel]:
+        return self.variant.channels(self.settings)
+
+    @cached_property
+    def heard(self) -> list[Channel]:
+        """The channels that scoring needs. The first says whether any feature is known."""
+        first, *others = self.channels
+        return [first, *(channel for channel in others if self.head.listens_to(channel.name))]
+
+    @cached_property
+    def weighers(self) -> dict[str, Weigher]:
+        counts = selected(self.counts, self.settings.scoring.min_df, self.settings.scoring.select)
+        return {
+            c.name: c.weigher(counts, self.head.views_of(c.name), self.solved.get(c.name))
+            for c in self.heard
+        }
+
+    @cached_property
+    def plain(self) -> Model:
+        """A blend that was fitted on mail counts on headers, so other text has its own."""
+        return self.replace(head=Head(**self.head.plain)) if self.head.plain else self
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        return self._contents.counts.labels
+    def positive(self) -> int | None:
+        return positive_class(self.settings.policy.positive, self.counts)
 
     @property
-    def documents(self) -> dict[str, int]:
-        """How many documents each class has."""
-        return dict(zip(self.labels, self._contents.counts.documents.tolist(), strict=True))
+    def is_fitted(self) -> bool:
+        """Whether its probabilities were fitted on held-out scores, unlike the textbook's."""
+        return bool(self.head.weights) or self.settings.scoring.calibrate != "none"
 
-    @overload
-    def predict(self, items: Item) -> Prediction: ...  # type: ignore[overload-overlap]
-    @overload
-    def predict(self, items: Iterable[Item]) -> list[Prediction]: ...
-    def predict(self, items: Any) -> Prediction | list[Prediction]:
-        """A prediction for one item, or a list of them for many."""
-        found = []
-        for batch in in_batches(as_documents(items, self._contents.settings)):
-            warn_of_misnamed(batch[0], self._contents.settings)
-            documents, verdicts = judge(self._scorer(), batch)
-            found += verdicts.predictions(list(map(_readable, documents)))
-        return found[0] if is_single(items) else found
+    def judge(self, documents: Sequence[Document]) -> tuple[Sequence[Document], Verdicts]:
+        """The verdicts, and the documents with an error on any that the model cannot read."""
+        documents = checked(self.channels, documents)
+        return documents, self.decide(self.score(documents))
 
-    def explain(self, item: Item, top: int = 12, against: Any = None) -> Explanation:
-        """Steps that add up to the log odds, with the `top` largest terms (0 for all)."""
-        if not isinstance(top, Integral) or top < 0:
-            raise SettingsError(f"top takes a whole number, or 0 for all terms, not {top}")
-        against = None if against is None else name_of(against)
-        settings = self._contents.settings
-        document = _readable(checked(as_document(item, "0", None, settings), settings))
-        warn_of_misnamed(document, settings)
-        return Breakdown(self._scorer(), document, against).explanation(self._contents.counts, top)
+    def decide(self, scores: Scores) -> Verdicts:
+        return decide(scores, self.settings.policy, self.counts, self.is_fitted)
 
-    def learn(self, items: Item | Iterable[Item], labels: Any) -> Learned:
-        """Adds new items, and moves those that are known under another label."""
-        settings, counts = self._contents.settings, self._contents.counts
-        corpus = Corpus(as_labelled(items, labels, settings))
-        counts, learned = corrections.learn(counts, settings, corpus, LOCAL)
-        self._contents, self._built = self._contents._replace(counts=counts), None
-        return learned
+    def score(self, documents: Sequence[Document]) -> Scores:
+        def features(model: Model, rows: np.ndarray) -> Mapping[str, Any]:
+            some = documents if len(rows) == len(documents) else [documents[r] for r in rows]
+            return features_of(model.heard, Texts(some, self.settings.features))
 
-    def forget(self, items: Item | Iterable[Item], labels: Any = None) -> Forgotten:
-        """Takes away exactly what the items added. Labels only tell equal rows apart."""
-        settings, counts = self._contents.settings, self._contents.counts
-        documents = (
-            as_documents(items, settings)
-            if labels is None
-            else as_labelled(items, labels, settings)
-        )
-        counts, forgotten = corrections.forget(counts, settings, Corpus(documents), LOCAL)
-        self._contents, self._built = self._contents._replace(counts=counts), None
-        return forgotten
+        is_mail = [bool(self.head.plain) and document.is_mail for document in documents]
+        return self._in_shares(np.array(is_mail, bool), features)
 
-    def save(self, path: str | os.PathLike[str], lock_timeout: float = LOCK_SECONDS) -> None:
-        """Replaces the file whole, or leaves it as it was."""
-        file.check_replaceable(os.fspath(path))
-        with locked(os.fspath(path), lock_timeout):
-            file.write(os.fspath(path), self._contents)
+    def score_block(self, block: Block) -> Scores:
+        return self._in_shares(block.is_mail, lambda _, rows: block.take(rows).features)
 
-    def _scorer(self) -> Scorer:
-        self._built = self._built or Scorer(*self._contents)
-        return self._built
+    def shares(self, is_mail: np.ndarray) -> Iterator[tuple[Model, np.ndarray]]:
+        """Which model scores which rows, so few at a time that many classes fit in memory."""
+        step = _SCORES_AT_ONCE // len(self.labels)
+        is_plain = ~is_mail & bool(self.head.plain)
+        for chosen in (~is_plain, is_plain):
+            rows = np.flatnonzero(chosen)
+            for start in range(0, len(rows), step):
+                yield self.plain if chosen is is_plain else self, rows[start : start + step]
 
+    def _in_shares(
+        self, is_mail: np.ndarray, features: Callable[[Model, np.ndarray], Mapping[str, Any]]
+    ) -> Scores:
+        whole = Scores(np.zeros((len(is_mail), len(self.labels))), np.zeros(len(is_mail), bool))
+        for model, rows in self.shares(is_mail):
+            total, known = model.total(model.weigh(features(model, rows)), len(rows))
+            whole.values[rows], whole.known[rows] = model.finish(total), known
+        return whole
 
-def _readable(document: Document) -> Document:
-    if document.error:
-        raise InputError(document.error)
-    return document
+    def weigh(self, features: Mapping[str, Any]) -> Iterator[tuple[str, Weighed]]:
+        for name, weigher in self.weighers.items():
+            if name in features:
+                yield name, weigher.weigh(features[name])
+
+    def total(self, weighed: Iterable[tuple[str, Weighed]], height: int) -> Scores:
+        """The blended evidence of all channels."""
+        total, known = np.tile(self.all_absent(), (height, 1)), np.zeros(height, bool)
+        for name, each in weighed:
+            evidence = each.evidence()
+            total += self.head.blend(name, evidence, self.labels)
+            known |= evidence.reach > 0
+        return Scores(total, known)
+
+    def finish(self, total: np.ndarray) -> np.ndarray:
+        return self.head.finish(total, self.log_prior(), self.labels)
+
+    def log_prior(self) -> np.ndarray:
+        scoring = self.settings.scoring
+        return log_prior(self.labels, self.counts.documents, scoring.prior, scoring.prior_alpha)
+
+    def all_absent(self) -> np.ndarray:
+        """(classes,): what the channels say of a document with no features."""
+        parts = (each.all_absent for each in self.weighers.values() if each.all_absent is not None)
+        return sum(parts, np.zeros(len(self.labels)))

@@ -1,20 +1,22 @@
 """Scores to probabilities and verdicts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import class_numbers
-from nbcli.errors import SettingsError
-from nbcli.features.columns import checked
-from nbcli.model.calibration import softmax
-from nbcli.model.scorer import Scorer
-from nbcli.settings import UNSURE, Settings, check_value
+from nbcli.bayes.counts import Counts
+from nbcli.model.odds import softmax
+from nbcli.model.policy import positive_class
+from nbcli.settings import UNSURE, Policy
 from nbcli.sources.document import Document
 
 _LEAST_PROBABILITY = 1e-12
+
+
+class Scores(NamedTuple):
+    values: np.ndarray  # (documents, classes), in log space
+    known: np.ndarray  # (documents,): whether it has any feature that the model knows
 
 
 class Prediction(NamedTuple):
@@ -27,14 +29,14 @@ class Prediction(NamedTuple):
 
 
 class Verdicts(NamedTuple):
-    """A batch's verdicts. Every array has a row per document; classes are indices into `labels`."""
+    """A batch's verdicts. Classes are indices into `labels`."""
 
     labels: tuple[str, ...]
-    scores: np.ndarray
-    probabilities: np.ndarray
-    best: np.ndarray
-    chosen: np.ndarray  # once the threshold applies
-    unsure: np.ndarray
+    scores: np.ndarray  # (documents, classes)
+    probabilities: np.ndarray  # (documents, classes)
+    best: np.ndarray  # (documents,)
+    chosen: np.ndarray  # (documents,): once the threshold applies
+    unsure: np.ndarray  # (documents,)
 
     def names(self) -> list[str]:
         names = np.array([*self.labels, UNSURE], object)
@@ -69,68 +71,17 @@ class Verdicts(NamedTuple):
         ]
 
 
-def judge(scorer: Scorer, documents: Sequence[Document]) -> tuple[Sequence[Document], Verdicts]:
-    """The verdicts, and the documents with an error on any that the model cannot read."""
-    if scorer.settings.tabular:
-        documents = [checked(document, scorer.settings) for document in documents]
-    return documents, decide(scorer, *scorer.score(documents))
-
-
-def decide(scorer: Scorer, scores: np.ndarray, known: np.ndarray) -> Verdicts:
-    settings, labels = scorer.settings, scorer.labels
-    probabilities = softmax(scores)
-    if settings.weighted or settings.calibrate != "none":
+def decide(scores: Scores, policy: Policy, counts: Counts, is_fitted: bool) -> Verdicts:
+    values, labels = scores.values, counts.labels
+    probabilities = softmax(values)
+    if is_fitted:
         probabilities = probabilities * (1 - len(labels) * _LEAST_PROBABILITY) + _LEAST_PROBABILITY
-    chosen = best = scores.argmax(axis=1)
-    positive = positive_class(settings, labels, scorer.documents)
-    if settings.threshold is not None and positive is not None:
-        others = np.where(np.arange(len(labels)) == positive, -np.inf, scores).argmax(axis=1)
-        chosen = np.where(probabilities[:, positive] >= settings.threshold, positive, others)
-    unsure = ~known
-    if settings.unsure_below:
-        unsure = unsure | (probabilities.max(axis=1) < settings.unsure_below)
-    return Verdicts(labels, scores, probabilities, best, chosen, unsure)
-
-
-def positive_class(settings: Settings, labels: Sequence[str], documents: np.ndarray) -> int | None:
-    """The one that was named; else spam, or the rarer of two, or on a tie the later."""
-    (number,) = class_numbers([settings.positive or "spam"], labels)
-    if number >= 0:
-        return int(number)
-    return int(documents[1] <= documents[0]) if len(labels) == 2 and not settings.positive else None
-
-
-def class_number(label: str, labels: Sequence[str], flag: str) -> int:
-    (number,) = class_numbers([label], labels)
-    if number < 0:
-        raise SettingsError(
-            f"{flag} {label}: there is no such class; choose from {', '.join(labels)}"
-        )
-    return int(number)
-
-
-def with_verdict_settings(
-    settings: Settings, labels: Sequence[str], documents: np.ndarray, **given: Any
-) -> Settings:
-    """The settings with `positive`, `threshold` or `unsure_below` overridden, and checked."""
-    given = {name: value for name, value in given.items() if value is not None}
-    for name, value in given.items():
-        check_value(name, value)
-    if "positive" in given:
-        given["positive"] = labels[class_number(given["positive"], labels, "--positive")]
-        # A stored threshold was meant for the stored class.
-        if given["positive"] != settings.positive:
-            given.setdefault("threshold", None)
-    settings = replace(settings, **given)
-    if given.get("threshold") is not None:
-        required_positive(settings, labels, documents, "--threshold")
-    return settings
-
-
-def required_positive(
-    settings: Settings, labels: Sequence[str], documents: np.ndarray, flag: str
-) -> int:
-    positive = positive_class(settings, labels, documents)
-    if positive is None:
-        raise SettingsError(f"{flag} needs a positive class; name one with --positive")
-    return positive
+    chosen = best = values.argmax(axis=1)
+    positive = positive_class(policy.positive, counts)
+    if policy.threshold is not None and positive is not None:
+        others = np.where(np.arange(len(labels)) == positive, -np.inf, values).argmax(axis=1)
+        chosen = np.where(probabilities[:, positive] >= policy.threshold, positive, others)
+    unsure = ~scores.known
+    if policy.unsure_below:
+        unsure = unsure | (probabilities.max(axis=1) < policy.unsure_below)
+    return Verdicts(labels, values, probabilities, best, chosen, unsure)

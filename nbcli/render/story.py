@@ -4,9 +4,9 @@ import re
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from nbcli.model.explain import Explanation, Step
-from nbcli.model.highlight import Pieces
-from nbcli.model.turning import Turning
+from nbcli.explaining.breakdown import Explanation, Step
+from nbcli.explaining.highlight import Pieces
+from nbcli.explaining.turning import Turning
 from nbcli.render.plain import listed, percent
 from nbcli.settings import UNSURE
 

@@ -3,42 +3,29 @@
 from __future__ import annotations
 
 import copy
-import pickle
-import tempfile
-import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from nbcli.errors import InputError
 from nbcli.sources.document import Document, in_batches, label_key
-
-_MEMORY_BYTES = 200_000_000  # past this, documents wait in an unnamed temporary file
+from nbcli.sources.spool import Spool
 
 
 class Corpus:
     """`classes` (indices into `labels`) and `lengths` have one entry per document."""
 
     def __init__(self, documents: Iterable[Document]) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._batches: list[tuple[int, int]] = []  # where each starts, and how many it holds
-        self._whole: Corpus | None = None  # a subset keeps the file open
+        self._batches: Spool[list[Document]] = Spool()
+        self._sizes: list[int] = []
         spellings: dict[str, int] = {}
         spelt: list[int] = []
         lengths: list[int] = []
         for batch in in_batches(documents):
             spelt += (spellings.setdefault(d.label or "", len(spellings)) for d in batch)
             lengths += (len(document.text) for document in batch)
-            self._batches.append((self._file.tell(), len(batch)))
-            try:
-                pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
-            except OSError as error:
-                raise InputError(
-                    f"no temporary file can hold the documents ({error.strerror}); "
-                    "point TMPDIR at a folder with room"
-                ) from error
+            self._batches.append(batch)
+            self._sizes.append(len(batch))
         # A class goes by its commonest spelling.
         uses = Counter(spelt)
         names: dict[str, str] = {}
@@ -57,19 +44,23 @@ class Corpus:
         return (document for batch in self.batches() for document in batch)
 
     @property
+    def documents(self) -> np.ndarray:
+        """(classes,): how many each has."""
+        return np.bincount(self.classes, minlength=len(self.labels))
+
+    @property
     def batch_count(self) -> int:
         return sum(1 for _ in self._kept_by_batch())
 
     def batches(self) -> Iterator[list[Document]]:
-        for offset, kept in self._kept_by_batch():
-            self._file.seek(offset)
-            batch = pickle.load(self._file)
+        for number, kept in self._kept_by_batch():
+            batch = self._batches[number]
             yield batch if kept.all() else [batch[index] for index in np.flatnonzero(kept).tolist()]
 
     def subset(self, chosen: np.ndarray) -> Corpus:
         """The documents where the mask is true. Classes left with none are dropped."""
         part = copy.copy(self)
-        part._whole, part._kept = self, self._kept.copy()
+        part._kept = self._kept.copy()
         part._kept[self._kept] = chosen
         present, classes = np.unique(self.classes[chosen], return_inverse=True)
         part.labels = tuple(self.labels[index] for index in present)
@@ -84,8 +75,8 @@ class Corpus:
 
     def _kept_by_batch(self) -> Iterator[tuple[int, np.ndarray]]:
         position = 0
-        for offset, size in self._batches:
+        for number, size in enumerate(self._sizes):
             kept = self._kept[position : position + size]
             position += size
             if kept.any():
-                yield offset, kept
+                yield number, kept

@@ -19,9 +19,10 @@ _MOST_NAMED = 5
 
 
 def correlation_warnings(corpus: Corpus, settings: Settings) -> list[str]:
+    if not (kinds := settings.features.used_columns()):
+        return []
     documents = corpus.sample(_MOST_ROWS)
     classes = class_numbers((document.label or "" for document in documents), corpus.labels)
-    kinds = settings.used_columns()
     numeric = [name for name in kinds if kinds[name] == "numeric"]
     categorical = [name for name in kinds if kinds[name] == "categorical"]
     pairs = [

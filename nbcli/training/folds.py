@@ -7,13 +7,14 @@ from nbcli.features.matrix import changes, ranges
 from nbcli.settings import Settings
 
 
-def identities(digests: np.ndarray, classes: np.ndarray, settings: Settings) -> np.ndarray:
+def copy_marks(digests: np.ndarray, classes: np.ndarray, settings: Settings) -> np.ndarray:
     """Digests that are equal only for true copies.
 
     Rows of numbers and categories are often equal by chance. Holding all of those out together
     would test a model only on rows unlike any that it knows.
     """
-    if not settings.tabular or settings.id_column or "text" in settings.columns.values():
+    kinds = settings.features.columns.values()
+    if not kinds or settings.layout.id_column or "text" in kinds:
         return digests
     order = np.lexsort((classes, digests))
     sizes = np.diff(np.flatnonzero(changes(digests[order])), append=len(order))

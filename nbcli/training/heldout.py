@@ -1,141 +1,132 @@
-"""Held-out evidence: a bounded sample, each fold scored against the full counts minus that fold."""
+"""Held-out evidence: each fold of the sample, weighed by the full counts minus that fold."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts, total_of
 from nbcli.bayes.selection import selected
-from nbcli.bayes.svm import SvmTable, fit_svm
-from nbcli.bayes.weighted import Weighted
-from nbcli.features.families import Family, Features
-from nbcli.features.matrix import changes
-from nbcli.model.calibration import Calibration
-from nbcli.model.counting import count_families, flat
-from nbcli.model.scorer import Scorer
+from nbcli.model.channels import Evidence, Members
+from nbcli.model.counting import Block, count
+from nbcli.model.head import Head
+from nbcli.model.model import Model
 from nbcli.settings import Settings
-from nbcli.sources.corpus import Corpus
-from nbcli.sources.document import BATCH_CHARACTERS, Document, in_batches, size_of
-from nbcli.training.folds import deal, ranks_in_class
+from nbcli.training.sample import Sample
 from nbcli.workers import Work
 
-FOLDS = 5
-_MOST_DOCUMENTS = 20_000
-_MOST_CHARACTERS = 40_000_000
-_MOST_SCORES = 1_200_000  # documents × classes
-_SVM_DOCUMENTS = 60_000
-REACH, TOTAL = "reach", "total"
+Result = TypeVar("Result")
+_MOST_SCORES = 2_500_000  # documents × classes
+_SHORTEST_LIST = 50
+_WORTH_WORKERS = 2_000  # documents
+_HOPELESS = 30.0
 
 
-class Sample(NamedTuple):
-    """Distinct documents, in an order that depends on their digests alone."""
+class HeldOut(NamedTuple):
+    """With very many classes, a document has evidence only for its likeliest, and its own."""
 
-    documents: list[Document]
-    classes: np.ndarray
-    copies: np.ndarray
-    folds: np.ndarray
+    evidence: Mapping[str, Evidence]  # by channel; each view is (documents, listed), centred
+    listed: np.ndarray  # (documents, listed): the classes, ascending
 
-    def where(self, chosen: np.ndarray) -> "Sample":
-        documents = [self.documents[index] for index in np.flatnonzero(chosen).tolist()]
-        return Sample(documents, self.classes[chosen], self.copies[chosen], self.folds[chosen])
-
-
-def draw_sample(corpus: Corpus, digests: np.ndarray, settings: Settings) -> Sample:
-    most = min(_MOST_DOCUMENTS, _MOST_SCORES // len(corpus.labels))
-    most = _SVM_DOCUMENTS if settings.variant == "nbsvm" else most
-    most = min(most, int(_MOST_CHARACTERS / (corpus.lengths.mean() + 1)))
-    ranks, owners = ranks_in_class(digests, corpus.classes, settings.seed)
-    shares = np.bincount(corpus.classes) / len(corpus)
-    # A rare class gets more than its share, so that it is still there to be fitted.
-    quotas = np.maximum(np.ceil(shares * most), max(most // (4 * len(shares)), FOLDS))
-    order = np.lexsort((corpus.classes, digests))
-    starts = np.flatnonzero(changes(digests[order]) | changes(corpus.classes[order]))
-    firsts, copies = order[starts], np.diff(starts, append=len(order))
-    drawn = ranks[firsts] < quotas[owners[firsts]]
-    firsts, copies = firsts[drawn], copies[drawn]
-    chosen = np.zeros(len(corpus), bool)
-    chosen[firsts] = True
-    documents = dict(zip(np.sort(firsts).tolist(), corpus.subset(chosen), strict=True))
-    folds = deal(ranks[firsts], owners[firsts], FOLDS)
-    return Sample([documents[i] for i in firsts.tolist()], corpus.classes[firsts], copies, folds)
+    def total(self, head: Head, labels: Sequence[str]) -> np.ndarray:
+        """(documents, classes): the blended evidence."""
+        own = np.zeros(self.listed.shape)
+        for name, evidence in self.evidence.items():
+            own += head.blend(name, evidence, labels, self.listed)
+        total = np.repeat(own.min(axis=1, keepdims=True) - _HOPELESS, len(labels), axis=1)
+        np.put_along_axis(total, self.listed, own, axis=1)
+        return total
 
 
-def held_out_evidence(
-    counts: Counts, candidates: Sequence[Settings], start: Calibration, sample: Sample, work: Work
-) -> dict[tuple[str, str], np.ndarray]:
-    """A row per sample document.
-
-    For the weighted variants, the keys are (family, view) and (family, REACH). For the others,
-    they are (the number of the candidate settings, TOTAL).
-    """
-    if (
-        sum(map(size_of, sample.documents)) < 2 * BATCH_CHARACTERS
-        and candidates[0].variant != "nbsvm"
-    ):
-        work = work._replace(executor=None)
-    counts = Counts(counts.labels, counts.documents, counts.tables, counts.totals)
-    folds = np.unique(sample.folds).tolist()
-    score = partial(_score_fold, counts, candidates, start, sample)
-    evidence: dict[tuple[str, str], np.ndarray] = {}
-    for fold, part in zip(folds, work.map(score, folds, "Tuning", len(folds)), strict=True):
-        for key, rows in part.items():
-            whole = evidence.setdefault(
-                key, np.zeros((len(sample.folds), *rows.shape[1:]), rows.dtype)
-            )
-            whole[sample.folds == fold] = rows
-    return dict(sorted(evidence.items()))
+def held_out_evidence(model: Model, sample: Sample, work: Work) -> HeldOut:
+    size = len(sample.classes)
+    width = min(len(model.labels), max(_MOST_SCORES // size, _SHORTEST_LIST))
+    whole = HeldOut({}, np.tile(np.arange(width), (size, 1)))
+    evidence: dict[str, Evidence] = {}
+    for rows, part in _by_fold(partial(weighed_apart, width), model, sample, work):
+        whole.listed[rows] = part.listed
+        for name, (views, reach) in part.evidence.items():
+            if name not in evidence:
+                empty = {view: np.zeros((size, width), np.float32) for view in views}
+                evidence[name] = Evidence(empty, np.zeros(size))
+            evidence[name].reach[rows] = reach
+            for view, scores in views.items():
+                evidence[name].views[view][rows] = scores
+    return whole._replace(evidence=dict(sorted(evidence.items())))
 
 
-def _score_fold(
-    counts: Counts, candidates: Sequence[Settings], start: Calibration, sample: Sample, fold: int
-) -> dict[tuple[str, str], np.ndarray]:
-    settings, own = candidates[0], sample.where(sample.folds == fold)
-    batches, position = [], 0
-    for documents in in_batches(own.documents):
-        rows = slice(position, position := position + len(documents))
-        batches.append((rows, _families(documents, settings)))
-    rest = counts.minus(
-        total_of(
-            count_families(families, own.classes[rows], own.copies[rows], counts.labels, settings)
-            for rows, families in batches
-        )
-    )
-    shape = len(own.documents), len(counts.labels)
-    found: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(shape, np.float32))
-    if not rest.documents.any():
-        return {}
-    svm = train_svm(rest, settings, sample.where(sample.folds != fold))
-    for number, candidate in enumerate(candidates):
-        scorer = Scorer(candidate, rest, start, svm)
-        if not settings.weighted:
-            found[str(number), TOTAL] = np.tile(scorer.all_absent(), (shape[0], 1))
-        for rows, families in batches:
-            for name, family in families.items():
-                evidence = scorer.evidence(name, family)
-                if not settings.weighted:
-                    found[str(number), TOTAL][rows] += scorer.blend(name, evidence)
-                    continue
-                found.setdefault((name, REACH), np.zeros(shape[0]))[rows] = evidence.reach
-                for view, scores in evidence.views.items():
-                    found[name, view][rows] = scores - scores.mean(axis=1, keepdims=True)
-    return dict(found)
+def weighed_apart(width: int, model: Model, block: Block, truth: np.ndarray) -> HeldOut:
+    """Each channel's evidence on the `width` likeliest classes, before it is blended."""
+    found = {name: weighed.evidence() for name, weighed in model.weigh(block.features)}
+    listed = np.tile(np.arange(len(model.labels)), (block.height, 1))
+    if width < len(model.labels):
+        total = np.zeros(listed.shape)
+        for name, evidence in found.items():
+            total += model.head.blend(name, evidence, model.labels)
+        total[np.arange(block.height), truth] = np.inf
+        listed = np.sort(np.argpartition(-total, width, axis=1)[:, :width], axis=1)
 
+    def kept(scores: np.ndarray) -> np.ndarray:
+        own = np.take_along_axis(scores, listed, axis=1) if width < scores.shape[1] else scores
+        return (own - scores.mean(axis=1, keepdims=True)).astype(np.float32)
 
-def _families(documents: Sequence[Document], settings: Settings) -> dict[str, Family]:
-    """Without the tokens, which take more memory than the matrices."""
-    families = Features(documents, settings).families()
-    return {name: family._replace(found=()) for name, family in families.items()}
-
-
-def train_svm(counts: Counts, settings: Settings, sample: Sample) -> Mapping[str, SvmTable]:
-    if settings.variant != "nbsvm":
-        return {}
-    counts = selected(counts, settings.min_df, settings.select)
-    families = {
-        name: (Weighted(counts, name, (), None, False), family.keys, flat(family))
-        for name, family in _families(sample.documents, settings).items()
+    evidence_of = {
+        name: Evidence({view: kept(scores) for view, scores in views.items()}, reach)
+        for name, (views, reach) in found.items()
     }
-    return fit_svm(families, sample.classes, len(counts.labels)) if families else {}
+    return HeldOut(evidence_of, listed)
+
+
+def held_out_totals(
+    model: Model, candidates: Sequence[Settings], sample: Sample, work: Work
+) -> np.ndarray:
+    """(candidates, documents, classes): the blended evidence under each of some settings."""
+    totals = np.zeros((len(candidates), len(sample.classes), len(model.labels)))
+    for rows, part in _by_fold(partial(_totals, candidates), model, sample, work):
+        totals[:, rows] = part
+    return totals
+
+
+def _totals(
+    candidates: Sequence[Settings], model: Model, block: Block, truth: np.ndarray
+) -> np.ndarray:
+    models = (model.replace(settings=settings) for settings in candidates)
+    return np.array([m.total(m.weigh(block.features), block.height).values for m in models])
+
+
+def _by_fold(
+    measure: Callable[[Model, Block, np.ndarray], Result], model: Model, sample: Sample, work: Work
+) -> Iterator[tuple[np.ndarray, Result]]:
+    """Rows of the sample, and their measure by a model that has not seen them."""
+    if len(sample.classes) < _WORTH_WORKERS and model.variant.counts_only:
+        work = work._replace(executor=None)
+    folds = np.unique(sample.folds).tolist()
+    measuring = partial(_fold, measure, model.replace(counts=model.counts.for_scoring()), sample)
+    for parts in work.map(measuring, folds, "Tuning", len(folds)):
+        yield from parts
+
+
+def _fold(
+    measure: Callable[[Model, Block, np.ndarray], Result], model: Model, sample: Sample, fold: int
+) -> list[tuple[np.ndarray, Result]]:
+    own, places = sample.where(sample.folds == fold), np.flatnonzero(sample.folds == fold)
+    members = Members(model.labels, own.classes, own.copies)
+    rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, members)))
+    if not rest.counts.documents.any():
+        return []
+    if not model.variant.counts_only:
+        rest = solved(rest, sample.where(sample.folds != fold))
+    return [
+        (places[rows], measure(rest, own.block.take(rows), own.classes[rows]))
+        for _, rows in rest.shares(own.block.is_mail)
+    ]
+
+
+def solved(model: Model, sample: Sample) -> Model:
+    """With any weights that the variant fits on all documents at once."""
+    if model.variant.counts_only:
+        return model
+    scoring, found = model.settings.scoring, sample.block.features
+    counts = selected(model.counts, scoring.min_df, scoring.select)
+    features: dict[str, Any] = {c.name: found[c.name] for c in model.channels if c.name in found}
+    return model.replace(solved=model.variant.solve(counts, features, sample.classes))

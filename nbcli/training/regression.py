@@ -1,117 +1,67 @@
-"""Softmax regression with a few weights, by projected Newton steps."""
+"""Softmax regression with a few weights, which stay non-negative."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-_NEGLIGIBLE = 1e-6
-
 
 class Problem(NamedTuple):
-    """Scores are `base + views @ weights + covariates @ offsets`."""
+    """The score of a listed class is `base + views @ weights + covariates @ offsets`."""
 
-    views: np.ndarray  # (documents, classes, views)
+    views: np.ndarray  # (documents, listed, views)
+    listed: np.ndarray  # (documents, listed): the classes
     covariates: np.ndarray  # (documents, covariates)
     base: np.ndarray  # (classes,)
-    truth: np.ndarray  # (documents,)
+    targets: np.ndarray  # (documents, listed): each row adds up to 1
     importance: np.ndarray  # (documents,)
-    doubt: np.ndarray | float = 0.0  # how much of each document's label is spread over all classes
 
 
 def fit_softmax(
-    problem: Problem, start: np.ndarray, view_ridge: float, covariate_ridges: np.ndarray
+    problem: Problem, start: np.ndarray, view_ridges: np.ndarray | float, offset_ridges: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (views,), never negative and pulled toward `start`; offsets (covariates, classes)."""
-    size, class_count, view_count = problem.views.shape
-    centre = np.concatenate([start, np.zeros(len(covariate_ridges) * class_count)])
-    ridge = np.concatenate(
-        [np.full(view_count, view_ridge), np.repeat(covariate_ridges, class_count)]
-    )
-    flat = problem.views.reshape(-1, view_count)
-    targets = np.zeros((size, class_count)) + np.reshape(problem.doubt, (-1, 1)) / class_count
-    targets[np.arange(size), problem.truth] += 1 - problem.doubt
+    """Weights (views,), pulled toward `start`; and offsets (covariates, classes), toward 0."""
+    from scipy.optimize import Bounds, minimize
 
-    def assess(point: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = (flat @ point[:view_count].astype(flat.dtype)).reshape(size, class_count)
-        scores = (
-            scores + problem.base + problem.covariates @ point[view_count:].reshape(-1, class_count)
-        )
+    views, listed, covariates, base, targets, importance = problem
+    flat, count = views.reshape(-1, len(start)), len(start)
+    centre = np.append(start, np.zeros(len(offset_ridges) * len(base)))
+    ridge = np.append(np.full(count, view_ridges), np.repeat(offset_ridges, len(base)))
+
+    def log_probabilities(point: np.ndarray) -> np.ndarray:
+        offsets = base + covariates @ point[count:].reshape(-1, len(base))
+        if listed.shape[1] < len(base):
+            offsets = np.take_along_axis(offsets, listed, axis=1)
+        scores = offsets + (flat @ point[:count].astype(flat.dtype)).reshape(listed.shape)
         scores -= scores.max(axis=1, keepdims=True)
-        odds = np.exp(scores)
-        totals = odds.sum(axis=1)
-        losses = np.log(totals) - (scores * targets).sum(axis=1)
-        return problem.importance @ losses + ridge @ (point - centre) ** 2 / 2, odds / totals[
-            :, None
-        ]
+        return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
 
-    point = centre
-    loss, probabilities = assess(point)
-    for _ in range(100):
-        errors = (probabilities - targets) * problem.importance[:, None]
+    def by_offset(cells: np.ndarray, factors: np.ndarray) -> np.ndarray:
+        if listed.shape[1] == len(base):
+            return (factors.T @ cells).ravel()
+        sums = [
+            np.bincount(listed.ravel(), (cells * f[:, None]).ravel(), len(base)) for f in factors.T
+        ]
+        return np.concatenate(sums)
+
+    def loss_and_gradient(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+        point = scaled / units
+        logs = log_probabilities(point)
+        errors = (np.exp(logs) - targets) * importance[:, None]
+        loss = ridge @ (point - centre) ** 2 / 2 - importance @ (logs * targets).sum(axis=1)
         gradient = np.append(
-            errors.ravel().astype(flat.dtype) @ flat, problem.covariates.T @ errors
+            errors.ravel().astype(flat.dtype) @ flat, by_offset(errors, covariates)
         )
-        gradient += ridge * (point - centre)
-        hessian = _hessian(problem, probabilities) + np.diag(ridge)
-        step = _bounded_step(hessian, gradient, point[:view_count])
-        for _ in range(40):
-            new_loss, new_probabilities = assess(point + step)
-            if new_loss <= loss:
-                break
-            step /= 2
-        else:
-            break
-        gain, point, loss, probabilities = (
-            loss - new_loss,
-            point + step,
-            new_loss,
-            new_probabilities,
-        )
-        if gain < 1e-4 + 1e-5 * loss:
-            break
-    weights = point[:view_count]
-    return np.where(weights > 1e-12, weights, 0), point[view_count:].reshape(-1, class_count)
+        return loss, (gradient + ridge * (point - centre)) / units
 
+    # The solver needs far fewer steps where the loss curves alike along every axis.
+    shares = np.exp(log_probabilities(centre))
+    means = np.einsum("nc,ncv->nv", shares.astype(flat.dtype), views)
+    weighted = (shares * importance[:, None]).astype(flat.dtype)
+    spreads = np.einsum("nc,ncv,ncv->v", weighted, views, views) - importance @ means**2
+    curvature = np.append(spreads, by_offset(weighted * (1 - shares), covariates**2))
+    units = np.sqrt(np.maximum(curvature, 0) + ridge)
 
-def _hessian(problem: Problem, probabilities: np.ndarray) -> np.ndarray:
-    views, covariates, importance = problem.views, problem.covariates, problem.importance
-    class_count, covariate_count = views.shape[1], covariates.shape[1]
-    rows, classes = np.nonzero(probabilities > _NEGLIGIBLE)
-    expected = np.einsum("nc,ncv->nv", probabilities.astype(views.dtype), views)
-    spread = (views[rows, classes] - expected[rows]).astype(float)
-    weighted = spread * (probabilities[rows, classes] * importance[rows])[:, None]
-    cross = np.array(
-        [
-            np.concatenate(
-                [np.bincount(classes, each * u, class_count) for u in covariates[rows].T]
-            )
-            for each in weighted.T
-        ]
-    )
-    scaled = (covariates[:, :, None] * probabilities[:, None, :]).reshape(len(views), -1)
-    offsets = -(scaled * importance[:, None]).T @ scaled
-    diagonal = np.einsum(
-        "nk,nl,nc->klc", covariates * importance[:, None], covariates, probabilities
-    )
-    each = np.arange(class_count)
-    blocks = offsets.reshape(covariate_count, class_count, covariate_count, class_count)
-    blocks[:, each, :, each] += diagonal.transpose(2, 0, 1)
-    return np.block([[weighted.T @ spread, cross], [cross.T, offsets]])
-
-
-def _bounded_step(hessian: np.ndarray, gradient: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The Newton step, walked until it is done or a weight reaches zero, which then stays there."""
-    step = np.zeros(len(gradient))
-    free = np.ones(len(gradient), bool)
-    free[: len(weights)] = (weights > 1e-12) | (gradient[: len(weights)] < 0)
-    while True:
-        move = np.zeros(len(gradient))
-        move[free] = np.linalg.solve(
-            hessian[np.ix_(free, free)], -(gradient + hessian @ step)[free]
-        )
-        falling = np.flatnonzero(move[: len(weights)] < 0)
-        room = np.maximum(weights + step[: len(weights)], 0)[falling] / -move[falling]
-        if not len(falling) or room.min() >= 1:
-            return step + move
-        step += room.min() * move
-        free[falling[room.argmin()]] = False
+    lowest = np.where(np.arange(len(centre)) < count, 0, -np.inf)
+    how = {"method": "L-BFGS-B", "bounds": Bounds(lowest), "options": {"maxcor": 40, "ftol": 1e-7}}
+    point = minimize(loss_and_gradient, centre * units, jac=True, **how).x / units
+    return point[:count], point[count:].reshape(-1, len(base))

@@ -51,7 +51,7 @@ def test_a_large_offset_loses_nothing(density):
 
 def test_variances_are_exact_at_any_offset():
     rows = [{"x": 1e15 + step} for step in (1, 2, 3, 2, 6)]
-    columns = column_parameters(trained(rows, list("aaabb"), variant="gaussian").contents)
+    columns = column_parameters(trained(rows, list("aaabb"), variant="gaussian").model)
     assert columns["x"]["classes"] == {
         "a": {"rows": 3, "mean": 1e15 + 2, "variance": 2 / 3},
         "b": {"rows": 2, "mean": 1e15 + 4, "variance": 4},
@@ -103,7 +103,7 @@ def test_shrinkage_pulls_variances_toward_the_pooled_one(shrinkage, variances):
 def test_a_missing_number_is_left_out(missing):
     rows = [{"x": x, "y": y} for x, y in [(1, 5), (3, 7), (missing, 6), (8, 1), (10, 5)]]
     labels = list("aaabb")
-    columns = column_parameters(trained(rows, labels, variant="gaussian").contents)
+    columns = column_parameters(trained(rows, labels, variant="gaussian").model)
     assert columns["x"]["classes"]["a"] == {"rows": 2, "mean": 2, "variance": 1}
     without = model_of(rows, labels, variant="gaussian", columns={"x": "ignore"})
     found = model_of(rows, labels, variant="gaussian").predict({"x": missing, "y": 4})

@@ -10,7 +10,6 @@ from sklearn.pipeline import make_union
 
 from examples import document_of, model_of, probabilities, topics, trained
 from nbcli.bayes.prior import log_prior
-from nbcli.model.scorer import Scorer
 
 PEERS = {"multinomial": MultinomialNB, "bernoulli": BernoulliNB, "complement": ComplementNB}
 CONTROLS = [
@@ -43,8 +42,8 @@ def matrices(texts, labels, fresh, ngrams=1, char_ngrams=None, min_df=1, select=
     return known, new
 
 
-def log_probabilities(contents, texts):
-    scores, _ = Scorer(*contents).score([document_of(text, contents) for text in texts])
+def log_probabilities(core, texts):
+    scores, _ = core.score([document_of(text, core) for text in texts])
     return log_softmax(scores, axis=1)
 
 
@@ -65,7 +64,7 @@ def test_equals_scikit_learn(variant, controls, class_count):
     fresh = [*topics(class_count, 30, seed=1)[0], "unheard of", "ba ba ba zzz", ""]
     known, new = matrices(texts, labels, fresh, **controls)
     peer = PEERS[variant](alpha=controls.get("alpha", 1)).fit(known, labels)
-    ours = log_probabilities(trained(texts, labels, variant=variant, **controls).contents, fresh)
+    ours = log_probabilities(trained(texts, labels, variant=variant, **controls).model, fresh)
     np.testing.assert_allclose(ours, peer.predict_log_proba(new), rtol=0, atol=1e-9)
 
 
@@ -121,7 +120,7 @@ def test_an_example_worked_by_hand(variant, odds):
 def test_alpha_zero_warns_and_stays_finite(variant):
     result = trained(*NOTES, variant=variant, alpha=0)
     assert any("zero count" in warning for warning in result.warnings)
-    assert np.isfinite(log_probabilities(result.contents, ["win lunch", "now", ""])).all()
+    assert np.isfinite(log_probabilities(result.model, ["win lunch", "now", ""])).all()
 
 
 def test_alpha_zero_is_maximum_likelihood():
@@ -133,9 +132,9 @@ def test_alpha_zero_is_maximum_likelihood():
 def test_alpha_auto_keeps_the_best_of_its_grid(variant):
     texts, labels = topics(4, 120)
     result = trained(texts, labels, variant=variant, alpha="auto")
-    alpha = result.contents.settings.alpha
+    alpha = result.model.settings.scoring.alpha
     accuracies = {row["alpha"]: row["accuracy"] for row in result.alphas}
     assert accuracies[alpha] == max(accuracies.values()) > min(accuracies.values())
     pinned = trained(texts, labels, variant=variant, alpha=alpha)
     assert pinned.accuracy == result.accuracy == accuracies[alpha]
-    assert pinned.contents.settings == result.contents.settings
+    assert pinned.model.settings == result.model.settings

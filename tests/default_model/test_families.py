@@ -1,14 +1,19 @@
 import pytest
 
-from nbcli.features.families import Features
-from nbcli.settings import make_settings
+from nbcli.features.texts import Texts
+from nbcli.model.counting import features_of
 from nbcli.sources.document import Document
+from nbcli.training.request import request_of
 
-SETTINGS = make_settings({"char_ngrams": "1-5"})
+
+def families_of(documents, **given):
+    request = request_of(given)
+    settings = request.draft()
+    return features_of(request.variant.channels(settings), Texts(documents, settings.features))
 
 
 def keys(document):
-    families = Features([document], SETTINGS).families()
+    families = families_of([document], char_ngrams="1-5")
     return {name: set(family.keys.tolist()) for name, family in families.items()}
 
 
@@ -40,7 +45,7 @@ def test_a_word_is_another_feature_in_each_field():
 
 def test_no_feature_spans_two_documents():
     texts = ["免费", "领取 free", "prize"]
-    together = Features([Document("", text) for text in texts], SETTINGS).families()
+    together = families_of([Document("", text) for text in texts], char_ngrams="1-5")
     for name, family in together.items():
         apart = [keys(Document("", text)).get(name, set()) for text in texts]
         assert set(family.keys.tolist()) == set.union(*apart)
@@ -48,5 +53,5 @@ def test_no_feature_spans_two_documents():
 
 @pytest.mark.parametrize("given, has_them", [({}, True), ({"char_ngrams": 0}, False)])
 def test_the_flag_pins_the_subjects_characters_too(given, has_them):
-    families = Features([Document("", subject="prize")], make_settings(given)).families()
+    families = families_of([Document("", subject="prize")], **given)
     assert ("subject characters" in families) == has_them

@@ -5,7 +5,7 @@ import pytest
 
 import nbcli
 from nbcli.bayes.weighted import VIEWS
-from nbcli.model import file
+from nbcli.model.store import Store
 
 TEXTS = ["free prize now", "free cash", "win cash prize today", "lunch today", "free lunch", "cat"]
 LABELS = ["a", "a", "a", "b", "b", "c"]
@@ -14,7 +14,7 @@ LABELS = ["a", "a", "a", "b", "b", "c"]
 def test_words_are_scored_by_the_documented_formulas(tmp_path):
     with pytest.warns(UserWarning, match="never predicted"):
         nbcli.train(TEXTS, LABELS, ngrams=1, char_ngrams=0).save(tmp_path / "m.npz")
-    weights = file.read(str(tmp_path / "m.npz")).calibration.weights["words"]
+    weights = Store(tmp_path / "m.npz").model().head.weights["words"]
     words = sorted({word for text in TEXTS for word in text.split()})
     present = np.array([[word in text.split() for word in words] for text in TEXTS])
     members = np.array([[label == name for name in "abc"] for label in LABELS])

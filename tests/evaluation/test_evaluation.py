@@ -7,34 +7,49 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from examples import ROW_LABELS, ROWS, corpus_of, topics, trained
+from examples import ROW_LABELS, ROWS, corpus_of, model_of, probabilities, topics, trained
 from nbcli import InputError
-from nbcli.evaluation import comparison, evaluation
-from nbcli.training.training import settings_from
+from nbcli.evaluation import comparison, outcomes
+from nbcli.evaluation.validation import validation_of
+from nbcli.training.request import request_of
 from nbcli.workers import LOCAL
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def folded(items, labels, count=5, **given):
-    settings = settings_from({"variant": "multinomial"} | given)
-    return evaluation.make_folds(corpus_of(items, labels, settings), settings, count, LOCAL)[:2]
+    request = request_of({"variant": "multinomial"} | given)
+    corpus = corpus_of(items, labels, request.draft())
+    settings, _ = request.settle(corpus)
+    return corpus, settings, validation_of(corpus, settings, LOCAL).folds(count)
 
 
 def cross_validated(items, labels, mistakes=0, **given):
-    folds, settings = folded(items, labels, **given)
-    outcomes, settings = evaluation.cross_validate(folds, settings, LOCAL, mistakes)
-    return evaluation.report(outcomes, folds.corpus.labels, settings, mistakes)
+    corpus, settings, folds = folded(items, labels, **given)
+    validation, splits = validation_of(corpus, settings, LOCAL), list(folds.splits())
+    tested = validation.run(splits, LOCAL)
+    report = outcomes.report([t.outcome for t in tested], corpus.labels, settings.policy.positive)
+    return report | {"mistakes": validation.mistakes(corpus, splits, tested, mistakes)}
+
+
+@pytest.mark.parametrize("variant", ["auto", "nbsvm", "bernoulli"])
+def test_a_folds_model_is_the_one_that_training_on_the_rest_gives(variant):
+    texts, labels = np.array(topics(3, 90))
+    corpus, settings, folds = folded(texts, labels, variant=variant)
+    split = next(folds.splits())
+    ((outcome, _),) = validation_of(corpus, settings, LOCAL).run([split], LOCAL)
+    model = model_of(texts[split.training], labels[split.training], variant=variant)
+    np.testing.assert_allclose(outcome.probabilities, probabilities(model, texts[split.test]))
 
 
 def test_nothing_is_learned_from_the_test_fold():
     texts, labels = topics(3, 90)
-    folds, settings = folded(texts, labels, min_df=8, ngrams=2)
-    outcomes, _ = evaluation.cross_validate(folds, settings, LOCAL)
+    corpus, settings, folds = folded(texts, labels, min_df=8, ngrams=2)
+    tested = validation_of(corpus, settings, LOCAL).run(list(folds.splits()), LOCAL)
     peer = make_pipeline(CountVectorizer(min_df=8, ngram_range=(1, 2)), MultinomialNB())
     split = PredefinedSplit(folds.numbers)
     expected = cross_val_predict(peer, texts, labels, cv=split, method="predict_proba")
-    for fold, outcome in enumerate(outcomes):
+    for fold, (outcome, _) in enumerate(tested):
         np.testing.assert_allclose(outcome.probabilities, expected[folds.numbers == fold])
 
 
@@ -79,10 +94,11 @@ def test_a_wrong_label_leads_the_mistakes():
 
 
 def test_a_class_that_the_model_lacks_counts_as_errors():
-    contents = trained(["lunch", "cash"], ["b", "c"], variant="multinomial").contents
-    corpus = corpus_of(["lunch", "lunch", "cash"], list("abc"), contents.settings)
-    outcome = evaluation.test_model(contents, corpus, corpus.labels, LOCAL, 5)
-    report = evaluation.report([outcome], corpus.labels, contents.settings, 5)
+    core = trained(["lunch", "cash"], ["b", "c"], variant="multinomial").model
+    corpus = corpus_of(["lunch", "lunch", "cash"], list("abc"), core.settings)
+    outcome = outcomes.test_model(core, corpus, corpus.labels, LOCAL)
+    report = outcomes.report([outcome], corpus.labels, None)
+    report["mistakes"] = outcomes.mistakes_of(core, corpus, outcome, corpus.labels, 5)
     assert report["confusion"]["a"] == {"a": 0, "b": 1, "c": 0}
     assert report["accuracy"] == pytest.approx(2 / 3)
     json.dumps(report, allow_nan=False)
@@ -113,9 +129,9 @@ def test_variants_are_compared_on_the_same_folds(examples, variant, names):
 
 def test_a_share_keeps_the_balance_when_copies_have_two_labels():
     texts = [f"text {number}" for number in range(440)]
-    folds, _ = folded([*texts, *texts[:4]], ["ham"] * 400 + ["spam"] * 44)
+    corpus, _, folds = folded([*texts, *texts[:4]], ["ham"] * 400 + ["spam"] * 44)
     for training, _ in folds.splits(1 / 4):
-        ham, spam = np.bincount(training.classes)
+        ham, spam = np.bincount(corpus.classes[training])
         assert ham == 80 and 8 <= spam <= 12
 
 

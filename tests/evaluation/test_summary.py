@@ -12,26 +12,26 @@ LABELS = ["spam", "spam", "ham", "ham"]
 
 
 def test_telling_words_are_lopsided_common_and_readable():
-    telling = summary.telling_words(trained(MAILS, LABELS).contents.counts, 0)
+    telling = summary.telling_words(trained(MAILS, LABELS).model.counts, 0)
     assert [words[0]["word"] for words in telling.values()] == ["lunch", "prize"]
     assert {",", "the"}.isdisjoint(each["word"] for words in telling.values() for each in words)
 
 
 def test_a_word_is_looked_up_in_every_field_and_cut_if_need_be():
-    contents = trained(MAILS, LABELS).contents
-    assert summary.look_up(contents, "PRIZE") == {
+    core = trained(MAILS, LABELS).model
+    assert summary.look_up(core, "PRIZE") == {
         "prize": {"ham": 0, "spam": 2},
         "subject:prize": {"ham": 0, "spam": 1},
     }
-    assert list(summary.look_up(contents, "免费领取")) == ["免费", "领取"]
-    assert summary.look_up(contents, "zebra") == {"zebra": {"ham": 0, "spam": 0}}
+    assert list(summary.look_up(core, "免费领取")) == ["免费", "领取"]
+    assert summary.look_up(core, "zebra") == {"zebra": {"ham": 0, "spam": 0}}
 
 
 def test_only_a_fitted_model_outgrows_its_training():
     def advice(variant, growth):
-        contents = trained(MAILS, LABELS, variant=variant).contents
-        counts = contents.counts._replace(documents=contents.counts.documents * growth)
-        return summary.retraining_advice(contents._replace(counts=counts))
+        core = trained(MAILS, LABELS, variant=variant).model
+        counts = core.counts._replace(documents=core.counts.documents * growth)
+        return summary.retraining_advice(core.replace(counts=counts))
 
     assert "grown to 12 documents from the 4" in advice("auto", 3)
     assert advice("auto", 1) is advice("multinomial", 3) is None
@@ -39,6 +39,6 @@ def test_only_a_fitted_model_outgrows_its_training():
 
 def test_categories_are_counted_by_class():
     rows = [{"Colour": colour} for colour in ("Red", "red", "", "a=b")]
-    columns = summary.column_parameters(trained(rows, LABELS, variant="categorical").contents)
+    columns = summary.column_parameters(trained(rows, LABELS, variant="categorical").model)
     values = {"a=b": {"ham": 1, "spam": 0}, "red": {"ham": 0, "spam": 2}}
     assert columns == {"Colour": {"kind": "categorical", "values": values}}

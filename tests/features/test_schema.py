@@ -12,11 +12,13 @@ BLANKS = {0, 7, 8, 9, 30}
 def kinds(cells, name="x", variant="mixed"):
     rows = [{name: cell, "size": n * 7 % 11 + 0.5} for n, cell in enumerate(cells)]
     result = trained(rows, LABELS, variant=variant)
-    return result.contents.settings.columns[name], result.notes
+    return result.model.settings.features.columns[name], [
+        w for w in result.warnings if w.startswith("left out")
+    ]
 
 
 def test_the_sample_tables_kinds():
-    assert trained(ROWS, ROW_LABELS, variant="mixed").contents.settings.columns == {
+    assert trained(ROWS, ROW_LABELS, variant="mixed").model.settings.features.columns == {
         "id": "ignore",
         "length": "numeric",
         "hour": "numeric",
@@ -55,7 +57,9 @@ def test_row_ids_are_left_out_with_a_note(name, cell, blanks, variant):
 
 def test_overrides_go_by_name_or_number():
     columns = {"ID": "numeric", 3: "categorical", "subject": "ignore"}
-    found = trained(ROWS, ROW_LABELS, variant="mixed", columns=columns).contents.settings.columns
+    found = trained(
+        ROWS, ROW_LABELS, variant="mixed", columns=columns
+    ).model.settings.features.columns
     assert (found["id"], found["hour"], found["subject"]) == ("numeric", "categorical", "ignore")
 
 

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from examples import corpus_of, model_of, plain_counts, sample_contents, trained
+from examples import corpus_of, model_of, plain_counts, sample_model, trained
 from nbcli import InputError, Model, ModelError
-from nbcli.model import corrections, file
-from nbcli.training.training import settings_from, train_like
-from nbcli.workers import LOCAL
+from nbcli.model import corrections
+from nbcli.model.store import Store
+from nbcli.training.request import request_of
+from nbcli.training.training import train_like
 from support import mail
 
 # No two of these have the same features, under any settings.
@@ -70,8 +71,8 @@ def classes_in(copies):
 @given(data=st.data())
 def test_corrections_equal_training_on_the_ledger(case, data, tmp_path_factory):
     controls, pool = CASES[case]
-    contents = trained(pool[:4], list("abab"), **controls).contents
-    fixed, path = contents.settings, tmp_path_factory.getbasetemp() / "corrected.npz"
+    core = trained(pool[:4], list("abab"), **controls).model
+    fixed, path = core.settings, tmp_path_factory.getbasetemp() / "corrected.npz"
     held = Counter(enumerate("abab"))
 
     def corpus(copies):
@@ -79,7 +80,7 @@ def test_corrections_equal_training_on_the_ledger(case, data, tmp_path_factory):
         return corpus_of([pool[n] for n, _ in pairs], [label for _, label in pairs], fixed)
 
     def counted(copies):
-        return train_like(corpus(copies), fixed, contents.calibration, LOCAL).contents.counts
+        return train_like(corpus(copies), core).model.counts
 
     pairs = st.tuples(st.integers(0, len(pool) - 1), st.sampled_from("0abc"))
     actions = st.sampled_from(["learn", "forget", "merge"])
@@ -89,17 +90,17 @@ def test_corrections_equal_training_on_the_ledger(case, data, tmp_path_factory):
         if action == "merge":
             if len(classes_in(given_copies)) < 2:
                 continue
-            counts = contents.counts.plus(counted(given_copies))
+            counts = core.counts.plus(counted(given_copies))
         else:
-            arguments = contents.counts, fixed, corpus(given_copies), LOCAL
+            arguments = core, corpus(given_copies)
             if len(classes_in(expected)) < 2:
                 with pytest.raises(ModelError, match="fewer than two classes"):
                     getattr(corrections, action)(*arguments)
                 continue
-            counts, _ = getattr(corrections, action)(*arguments)
+            counts = getattr(corrections, action)(*arguments).model.counts
         assert plain_counts(counts) == plain_counts(counted(expected))
-        file.write(str(path), contents._replace(counts=counts))
-        contents, held = file.read(str(path)), expected
+        Store(path).save(core.replace(counts=counts))
+        core, held = Store(path).model(), expected
 
 
 @pytest.fixture
@@ -159,7 +160,7 @@ def test_only_rows_with_an_id_are_recognised():
 
 
 def test_nbsvm_refuses_corrections():
-    model = Model(sample_contents("nbsvm"))
+    model = Model(sample_model("nbsvm"))
     with pytest.raises(ModelError, match="train it again"):
         model.learn("hello", "ham")
     with pytest.raises(ModelError, match="train it again"):
@@ -180,4 +181,6 @@ def test_nbsvm_refuses_corrections():
 def test_merging_names_the_setting_that_differs(other, flag):
     first = {"variant": "multinomial"}
     with pytest.raises(ModelError, match=f"in {flag},"):
-        corrections.require_same_features(settings_from(first), settings_from(first | other))
+        corrections.require_same_features(
+            *(request_of(each).draft() for each in (first, first | other))
+        )

@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 
 import nbcli
-from examples import MAILS, ROWS, TEXTS, document_of, plain_counts, sample_contents, trained
+from examples import MAILS, ROWS, TABULAR, TEXTS, document_of, plain_counts, sample_model, trained
 from nbcli import ModelError
 from nbcli.model import file
-from nbcli.model.scorer import Scorer
-from nbcli.settings import TABULAR, VARIANTS
-from support import write
+from nbcli.model.store import Store
+from nbcli.model.variants import VARIANTS
+from support import ROOT, write
 
 
-def plain(contents):
-    svm = {name: [column.tolist() for column in table] for name, table in contents.svm.items()}
-    return contents.settings, plain_counts(contents.counts), json.dumps(contents.calibration), svm
+def plain(core):
+    svm = {name: [column.tolist() for column in table] for name, table in core.solved.items()}
+    return core.settings, plain_counts(core.counts), json.dumps(core.head), svm
 
 
 @pytest.fixture
@@ -25,8 +25,8 @@ def path(tmp_path):
     return tmp_path / "model.npz"
 
 
-def saved(path, contents):
-    file.write(str(path), contents)
+def saved(path, core):
+    Store(path).write(core)
     return path.read_bytes()
 
 
@@ -41,54 +41,54 @@ def saved(path, contents):
     ids=str,
 )
 def test_round_trip(variant, controls, path):
-    contents = sample_contents(variant, **controls)
-    data = saved(path, contents)
-    loaded = file.read(str(path))
-    assert plain(loaded) == plain(contents)
+    core = sample_model(variant, **controls)
+    data = saved(path, core)
+    loaded = Store(path).model()
+    assert plain(loaded) == plain(core)
     assert saved(path, loaded) == data
     items = ROWS[:30] if variant in TABULAR else TEXTS[110:130] + MAILS
-    documents = [document_of(item, contents) for item in items]
-    scores = [each.score(documents)[0] for each in (Scorer(*contents), file.read_scorer(str(path)))]
+    documents = [document_of(item, core) for item in items]
+    scores = [each.score(documents)[0] for each in (core, Store(path).scorer())]
     assert scores[0].tolist() == scores[1].tolist()
 
 
 def test_numpy_reads_it_without_pickle(path):
-    saved(path, sample_contents("auto"))
+    saved(path, sample_model("auto"))
     with np.load(path, allow_pickle=False) as archive:
         assert all(archive[name].dtype.kind in "uif" for name in archive.files)
 
 
 def test_every_truncation_is_refused(path):
-    data = saved(path, trained(["a", "b"], list("ab"), variant="multinomial").contents)
+    data = saved(path, trained(["a", "b"], list("ab"), variant="multinomial").model)
     for size in reversed(range(len(data))):
         os.truncate(path, size)
         with pytest.raises(ModelError, match=r"model\.npz: is damaged"):
-            file.read(str(path))
+            Store(path).model()
 
 
-def assert_refused_or_unchanged(path, damaged, contents):
+def assert_refused_or_unchanged(path, damaged, core):
     path.write_bytes(damaged)
     with suppress(ModelError):
-        assert plain(file.read(str(path))) == plain(contents)
+        assert plain(Store(path).model()) == plain(core)
     with suppress(ModelError):
-        probe = [document_of("win lunch now", contents)]
-        scores = file.read_scorer(str(path)).score(probe)[0]
-        assert scores.tolist() == Scorer(*contents).score(probe)[0].tolist()
+        probe = [document_of("win lunch now", core)]
+        scores = Store(path).scorer().score(probe)[0]
+        assert scores.tolist() == core.score(probe)[0].tolist()
 
 
 def test_a_changed_byte_is_refused_or_changes_nothing(path):
-    contents = trained(["win now", "lunch"], list("ab"), variant="nbsvm", char_ngrams=0).contents
-    data, random = saved(path, contents), np.random.default_rng(0)
+    core = trained(["win now", "lunch"], list("ab"), variant="nbsvm", char_ngrams=0).model
+    data, random = saved(path, core), np.random.default_rng(0)
     directory = data.index(b"PK\x01\x02")  # no checksum covers it
     places = [*random.integers(directory, size=100), *random.integers(directory, len(data), 250)]
     for place in places:
         damaged = bytearray(data)
         damaged[place] ^= int(random.integers(1, 256))
-        assert_refused_or_unchanged(path, damaged, contents)
+        assert_refused_or_unchanged(path, damaged, core)
 
 
 def test_a_member_that_claims_narrower_numbers_is_refused(path):
-    data = saved(path, sample_contents("auto"))
+    data = saved(path, sample_model("auto"))
     start = data.index(b"counts0_amounts")
     path.write_bytes(data[:start] + data[start:].replace(b"'<u4'", b"'<u2'", 1))
     with pytest.raises(ModelError, match="is damaged"):
@@ -113,13 +113,54 @@ def test_a_newer_format_asks_for_an_upgrade(path):
         nbcli.load(write(path, npz(nbcli_format=file.FORMAT_VERSION + 1)))
 
 
-def test_a_newer_tokenizer_asks_for_an_upgrade(path):
-    members = dict(np.load(io.BytesIO(saved(path, sample_contents("multinomial")))))
-    header = json.loads(members["header"].tobytes())
-    header["tokenizer"] += 1
+def with_header(path, data, change):
+    members = dict(np.load(io.BytesIO(data)))
+    change(header := json.loads(members["header"].tobytes()))
     members["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
-    with pytest.raises(ModelError, match="newer tokenizer; upgrade"):
-        nbcli.load(write(path, npz(**members)))
+    return write(path, npz(**members))
+
+
+@pytest.mark.parametrize(
+    "kind", ["tokenizer", "variant", "setting", "calibration", "channel", "view", "contraption"]
+)
+def test_whatever_a_model_requires_and_the_program_lacks_is_named(kind, path):
+    def change(header):
+        header["requires"].setdefault(kind, []).append("novel")
+
+    with pytest.raises(ModelError, match=f"needs the {kind} novel, .* upgrade nbcli"):
+        nbcli.load(with_header(path, saved(path, sample_model("auto")), change))
+
+
+@pytest.mark.parametrize(
+    ("named", "change"),
+    [
+        ("tokenizer 99", lambda header: header.update(tokenizer=99)),
+        ("variant novel", lambda header: header["settings"].update(variant="novel")),
+        ("setting novel", lambda header: header["settings"].update(novel=1)),
+        ("weighting novel", lambda header: header["settings"].update(weighting="novel")),
+        ("view novel", lambda header: header["calibration"]["weights"]["words"].update(novel=1)),
+    ],
+)
+def test_format_1_requires_all_that_it_names(named, change, path):
+    data = (ROOT / "tests/models/format1-auto.npz").read_bytes()
+    with pytest.raises(ModelError, match=f"needs the {named},"):
+        nbcli.load(with_header(path, data, change))
+
+
+def test_a_later_setting_that_is_not_required_does_no_harm(path):
+    def change(header):
+        header["settings"]["novel"] = header["calibration"]["novel"] = None
+
+    core = sample_model("auto")
+    assert plain(Store(with_header(path, saved(path, core), change)).model()) == plain(core)
+
+
+def test_a_store_notices_a_newer_file(path):
+    saved(path, sample_model("multinomial"))
+    (store := Store(path)).scorer()
+    assert not store.has_changed()
+    saved(path, sample_model("multinomial"))
+    assert store.has_changed()
 
 
 def test_a_missing_file_says_how_to_make_one(path):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from nbcli.model.explain import Explanation, Step
-from nbcli.model.turning import Turning
+from nbcli.explaining.breakdown import Explanation, Step
+from nbcli.explaining.turning import Turning
 from nbcli.render.story import Story
 from nbcli.render.terminal import Terminal
 from nbcli.render.waterfall import draw_story

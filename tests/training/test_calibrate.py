@@ -15,7 +15,7 @@ def echoed(class_count, size, seed):
 
 def test_platt_undoes_evidence_that_is_counted_five_times():
     result = trained(*echoed(2, 1500, 0), variant="gaussian", calibrate="platt")
-    assert result.contents.calibration.scale == pytest.approx(1 / 5, rel=0.1)
+    assert result.model.head.scale == pytest.approx(1 / 5, rel=0.1)
 
 
 @pytest.mark.parametrize("class_count", [2, 4])

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from examples import LABELS, TEXTS, plain_counts, topics, trained
+from examples import LABELS, TABULAR, TEXTS, plain_counts, topics, trained
 from nbcli import InputError, Model, SettingsError
-from nbcli.settings import TABULAR, VARIANTS
+from nbcli.model.variants import VARIANTS
 from nbcli.sources import document
 from support import mail, record
 
@@ -24,7 +24,7 @@ def items_of(labels, variant, start=0):
 
 
 def verdicts(result, items):
-    found = Model(result.contents).predict(items)
+    found = Model(result.model).predict(items)
     assert all(math.isfinite(each.log_odds) for each in found)
     assert all(sum(each.probabilities.values()) == pytest.approx(1) for each in found)
     return [each.verdict for each in found]
@@ -54,7 +54,7 @@ def test_small_and_lopsided_corpora_give_sensible_models(labels, calibrate, vari
 def test_one_document_under_two_labels_is_a_toss_up(copies, extra, variant):
     (item,) = items_of("a", variant)
     result = trained([item] * 2 * copies, ["a", "b"] * copies, variant=variant, **extra)
-    assert Model(result.contents).predict(item).probability == pytest.approx(0.5)
+    assert Model(result.model).predict(item).probability == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize("variant", [name for name in VARIANTS if name not in TABULAR])
@@ -98,15 +98,15 @@ def test_equal_rows_are_held_out_one_by_one():
     labels = ["a"] * 45 + ["b"] * 50 + ["a"] * 5
     result = trained(rows, labels, variant="categorical", calibrate="platt")
     assert (result.accuracy, result.warnings) == (0.9, [])
-    assert Model(result.contents).predict(rows[0]).probability == pytest.approx(0.9, abs=0.05)
+    assert Model(result.model).predict(rows[0]).probability == pytest.approx(0.9, abs=0.05)
 
 
 def test_order_and_batches_do_not_change_the_model(monkeypatch):
-    first = trained(TEXTS[:100], LABELS[:100]).contents
+    first = trained(TEXTS[:100], LABELS[:100]).model
     monkeypatch.setattr(document, "BATCH_CHARACTERS", 1500)
-    second = trained(TEXTS[99::-1], LABELS[99::-1]).contents
+    second = trained(TEXTS[99::-1], LABELS[99::-1]).model
     assert plain_counts(first.counts) == plain_counts(second.counts)
-    assert first.calibration == second.calibration
+    assert first.head == second.head
 
 
 @pytest.mark.parametrize(
@@ -131,8 +131,8 @@ def test_a_model_of_mail_judges_plain_text_by_its_words(tmp_path):
     ham = [mail(f"{WORDS['a']} {n}", headers="X-Mailer: desk top mail\n") for n in range(150)]
     spam = [mail(f"{WORDS['b']} {n}") for n in range(150)]
     result = trained(ham + spam, ["ham"] * 150 + ["spam"] * 150)
-    assert set(result.contents.calibration.plain["weights"]) == {"words", "pairs", "characters"}
-    model, items = Model(result.contents), ["lunch", spam[0], "prize", ham[0]]
+    assert set(result.model.head.plain["weights"]) == {"words", "pairs", "characters"}
+    model, items = Model(result.model), ["lunch", spam[0], "prize", ham[0]]
     found = model.predict(items)
     assert [each.verdict for each in found] == ["ham", "spam", "spam", "ham"]
     for item, each in zip(items, found, strict=True):
@@ -143,7 +143,7 @@ def test_a_model_of_mail_judges_plain_text_by_its_words(tmp_path):
 
 
 def test_a_model_of_text_has_one_blend():
-    assert trained(TEXTS, LABELS).contents.calibration.plain == {}
+    assert trained(TEXTS, LABELS).model.head.plain == {}
 
 
 def test_labels_that_teach_nothing_are_pointed_out():

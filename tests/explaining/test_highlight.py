@@ -4,17 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from examples import MAILS, ROWS, TEXTS, document_of, sample_contents
-from nbcli.model.explain import Breakdown
-from nbcli.model.highlight import highlights
-from nbcli.model.scorer import Scorer
+from examples import MAILS, ROWS, TEXTS, document_of, sample_model
+from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.highlight import highlights
 
 AWKWARD = "aJİΣ' \r\n\u0301\u030c\u200bｶﾞ\u1100\u1161\u11a8\u0bc6\u0bbeﬁ½免费😀\ufe0f"
 
 
 def breakdown_of(item, variant="auto"):
-    contents = sample_contents(variant)
-    return Breakdown(Scorer(*contents), document_of(item, contents))
+    core = sample_model(variant)
+    return Breakdown(core, document_of(item, core))
 
 
 def joined(fields):

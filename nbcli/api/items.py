@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from nbcli.errors import InputError
+from nbcli.model.variants import variant_named
 from nbcli.settings import Settings, name_of
 from nbcli.sources.document import Document, Row, within_limit
 from nbcli.sources.read import one_message
@@ -15,26 +16,30 @@ Item = str | bytes | Mapping[str, Any]
 _MISSING = object()
 
 
-def as_document(item: Item, name: str, label: str | None, settings: Settings) -> Document:
+def as_document(
+    item: Item, name: str, label: str | None, settings: Settings, for_learning: bool = False
+) -> Document:
     """A str is text, bytes are a raw mail, and a mapping is a row."""
     if isinstance(item, str):
         return within_limit(Document(name, str(item), label))
     if isinstance(item, bytes):
-        return one_message(item, name, label, always_mail=True)
+        return one_message(item, name, label, for_learning=for_learning, always_mail=True)
     if not isinstance(item, Mapping):
         raise InputError(f"item {name} is a {type(item).__name__}; give a str, bytes or a mapping")
     # Names are spelt as the table reader spells them, so that a model serves both.
     columns = tuple(" ".join(str(column).split()) for column in item)
-    row = Row(columns, list(map(cell_text, item.values())), settings.label_column, decimal=".")
-    if not settings.tabular:
+    row = Row(
+        columns, list(map(cell_text, item.values())), settings.layout.label_column, decimal="."
+    )
+    if not variant_named(settings.variant).reads_columns:
         return within_limit(Document(name, _text_of(row, name, settings), label))
-    if settings.id_column and (key := row.cell(settings.id_column.lower()).strip()):
-        name, row = key, row._replace(id_column=settings.id_column)
+    if settings.layout.id_column and (key := row.cell(settings.layout.id_column.lower()).strip()):
+        name, row = key, row._replace(id_column=settings.layout.id_column)
     return Document(name, label=label, row=row)
 
 
 def _text_of(row: Row, name: str, settings: Settings) -> str:
-    wanted = [column.lower() for column in settings.text_columns]
+    wanted = [column.lower() for column in settings.layout.text_columns]
     if not wanted:
         raise InputError(
             f"item {name} is a row, but this model classifies text; train with text_columns, "
@@ -42,7 +47,7 @@ def _text_of(row: Row, name: str, settings: Settings) -> str:
         )
     if set(wanted).isdisjoint(map(str.lower, row.columns)):
         raise InputError(
-            f"item {name} has none of the text columns {', '.join(settings.text_columns)}; "
+            f"item {name} has none of the text columns {', '.join(settings.layout.text_columns)}; "
             f"it has {', '.join(row.columns)}"
         )
     return "\n".join(map(row.cell, wanted))
@@ -54,11 +59,15 @@ def warn_of_misnamed(document: Document, settings: Settings) -> None:
         return
     known = {
         name.lower()
-        for name in (*settings.columns, settings.label_column, settings.id_column)
+        for name in (
+            *settings.features.columns,
+            settings.layout.label_column,
+            settings.layout.id_column,
+        )
         if name
     }
     given = {name.lower() for name in document.row.columns}
-    absent = [name for name in settings.used_columns() if name.lower() not in given]
+    absent = [name for name in settings.features.used_columns() if name.lower() not in given]
     if absent and (unknown := sorted(given - known)):
         warnings.warn(
             f"item {document.id} lacks the model's columns {', '.join(absent)}, and has "
@@ -67,8 +76,11 @@ def warn_of_misnamed(document: Document, settings: Settings) -> None:
         )
 
 
-def as_documents(items: Item | Iterable[Item], settings: Settings) -> Iterator[Document]:
-    return (as_document(item, str(n), None, settings) for n, item in enumerate(_many(items)))
+def as_documents(
+    items: Item | Iterable[Item], settings: Settings, for_learning: bool = False
+) -> Iterator[Document]:
+    for number, item in enumerate(_many(items)):
+        yield as_document(item, str(number), None, settings, for_learning)
 
 
 def as_labelled(
@@ -84,7 +96,7 @@ def as_labelled(
             )
         if not cell_text(label).strip():
             raise InputError(f"item {number} has no label; give it one, or leave it out")
-        yield as_document(item, str(number), name_of(label), settings)
+        yield as_document(item, str(number), name_of(label), settings, for_learning=True)
 
 
 def is_single(given: object) -> bool:

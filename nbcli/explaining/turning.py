@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbcli.explaining.breakdown import Breakdown
 from nbcli.features.keys import keys_of
 from nbcli.features.tokens import Tokens
-from nbcli.model.explain import Breakdown
-from nbcli.model.verdicts import Verdicts, decide
+from nbcli.model.verdicts import Verdicts
 from nbcli.sources.document import Document
 
 MOST_WORDS = 5
@@ -55,15 +55,15 @@ def _turned(verdicts: Verdicts, now: int) -> np.ndarray:
 
 def _candidates(breakdown: Breakdown, sign: int) -> list[str]:
     evidence: dict[str, float] = defaultdict(float)
-    if breakdown.scorer.settings.tabular:
+    if breakdown.model.variant.reads_columns:
         evidence.update(
             {term.name: v for term, v in breakdown.terms.items() if term.cell is not None}
         )
-        for name in breakdown.scorer.settings.columns:
-            if tokens := breakdown.features.column_tokens.get(name.lower()):
-                evidence[name] = breakdown.token_values[tokens].sum()
+        for name, kind in breakdown.model.settings.features.columns.items():
+            if kind == "text":
+                evidence[name] = breakdown.token_values[breakdown.texts.column(name.lower())].sum()
     else:
-        for tokens in filter(None, (breakdown.features.subject, breakdown.features.body)):
+        for tokens in filter(None, (breakdown.texts.subject, breakdown.texts.body)):
             for word, value in zip(
                 tokens.names(), breakdown.token_values[tokens].tolist(), strict=True
             ):
@@ -73,23 +73,20 @@ def _candidates(breakdown: Breakdown, sign: int) -> list[str]:
 
 
 def _verdicts_without(breakdown: Breakdown, removals: Sequence[Collection[str]]) -> Verdicts:
-    scorer = breakdown.scorer
-    return decide(scorer, *scorer.score([_without(breakdown, words) for words in removals]))
+    return breakdown.model.judge([_without(breakdown, words) for words in removals])[1]
 
 
 def _without(breakdown: Breakdown, words: Collection[str]) -> Document:
-    document, features = breakdown.document, breakdown.features
-    if breakdown.scorer.settings.tabular and (row := document.row):
+    document, texts = breakdown.document, breakdown.texts
+    if breakdown.model.variant.reads_columns and (row := document.row):
         gone = set(map(str.lower, words))
         cells = [
             "" if name.lower() in gone else cell
             for name, cell in zip(row.columns, row.cells, strict=True)
         ]
         return document._replace(row=row._replace(cells=cells))
-    subject = (
-        _cut(features.subject, ["subject:" + word for word in words]) if features.subject else ""
-    )
-    return document._replace(text=_cut(features.body, list(words)), subject=subject)
+    subject = _cut(texts.subject, ["subject:" + word for word in words]) if texts.subject else ""
+    return document._replace(text=_cut(texts.body, list(words)), subject=subject)
 
 
 def _cut(tokens: Tokens, names: list[str]) -> str:

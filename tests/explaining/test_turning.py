@@ -1,29 +1,26 @@
-from dataclasses import replace
-
 import pytest
 
-from examples import ROWS, TEXTS, document_of, sample_contents, trained
+from examples import ROWS, TEXTS, document_of, sample_model, trained
 from nbcli import Model
+from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.highlight import highlights
+from nbcli.explaining.turning import turning_words
 from nbcli.features.normalise import normalise
-from nbcli.model.explain import Breakdown
-from nbcli.model.highlight import highlights
-from nbcli.model.scorer import Scorer
-from nbcli.model.turning import turning_words
 from support import mail
 
 
-def breakdown_of(item, contents):
-    return Breakdown(Scorer(*contents), document_of(item, contents))
+def breakdown_of(item, core):
+    return Breakdown(core, document_of(item, core))
 
 
 @pytest.mark.parametrize("threshold", [None, 0.9])
 @pytest.mark.parametrize("variant", ["auto", "nbsvm", "multinomial", "bernoulli"])
 def test_removing_the_words_from_the_original_turns_the_verdict(variant, threshold):
-    contents = sample_contents(variant)
-    contents = contents._replace(settings=replace(contents.settings, threshold=threshold))
-    model, turned = Model(contents), 0
+    core = sample_model(variant)
+    core = core.replace(settings=core.settings.changed(threshold=threshold))
+    model, turned = Model(core), 0
     for text in TEXTS[200:225]:
-        breakdown = breakdown_of(text, contents)
+        breakdown = breakdown_of(text, core)
         if turning := turning_words(breakdown):
             ((_, pieces),) = highlights(breakdown)
             rest = "".join(piece for piece, _ in pieces if normalise(piece) not in turning.words)
@@ -35,8 +32,8 @@ def test_removing_the_words_from_the_original_turns_the_verdict(variant, thresho
 
 
 def test_removing_the_columns_turns_a_rows_verdict():
-    model = Model(contents := sample_contents("mixed"))
-    found = [(row, turning_words(breakdown_of(row, contents))) for row in ROWS[:20]]
+    model = Model(core := sample_model("mixed"))
+    found = [(row, turning_words(breakdown_of(row, core))) for row in ROWS[:20]]
     assert sum(turning is not None for _, turning in found) >= 5
     for row, turning in found:
         if turning:
@@ -46,11 +43,11 @@ def test_removing_the_columns_turns_a_rows_verdict():
 
 def test_a_word_leaves_the_subject_and_the_body():
     mails = [mail("win win win cash", "win win win"), mail("lunch at noon now", "let us eat")]
-    contents = trained(mails, ["spam", "ham"], variant="multinomial").contents
-    turning = turning_words(breakdown_of(mail("Win lunch", "WIN"), contents))
+    core = trained(mails, ["spam", "ham"], variant="multinomial").model
+    turning = turning_words(breakdown_of(mail("Win lunch", "WIN"), core))
     assert (turning.words, turning.verdict) == (["win"], "ham")
 
 
 def test_emptying_a_text_does_not_count_as_turning_it():
-    contents = trained(["win", "hi", "hi"], ["spam", "ham", "ham"], variant="complement").contents
-    assert turning_words(breakdown_of("win win", contents)) is None
+    core = trained(["win", "hi", "hi"], ["spam", "ham", "ham"], variant="complement").model
+    assert turning_words(breakdown_of("win win", core)) is None

@@ -6,33 +6,33 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from nbcli.explaining.breakdown import Breakdown
 from nbcli.features.normalise import normalise
 from nbcli.features.tokens import Tokens
-from nbcli.model.explain import Breakdown
 
 Pieces = list[tuple[str, float]]
 
 
 def highlights(breakdown: Breakdown) -> list[tuple[str, Pieces]]:
     """(field, pieces) for each header, the subject and the body (""), or for each column."""
-    document, features = breakdown.document, breakdown.features
-    if breakdown.scorer.settings.tabular:
+    document, texts = breakdown.document, breakdown.texts
+    if breakdown.model.variant.reads_columns:
         return _columns(breakdown)
     fields = [
-        (name, _pieces(breakdown, features.headers, origin, value))
+        (name, _pieces(breakdown, texts.headers, origin, value))
         for origin, (name, value) in enumerate(document.headers)
     ]
     if document.subject:
-        fields.append(("subject", _pieces(breakdown, features.subject, 0, document.subject)))
-    return [*fields, ("", _pieces(breakdown, features.body, 0, document.text))]
+        fields.append(("subject", _pieces(breakdown, texts.subject, 0, document.subject)))
+    return [*fields, ("", _pieces(breakdown, texts.body, 0, document.text))]
 
 
 def _columns(breakdown: Breakdown) -> list[tuple[str, Pieces]]:
     values = {term.name: value for term, value in breakdown.terms.items() if term.cell is not None}
     row, fields = breakdown.document.row, []
-    for name in breakdown.scorer.settings.used_columns():
+    for name, kind in breakdown.model.settings.features.used_columns().items():
         cell = row.cell(name.lower()) if row else ""
-        tokens = breakdown.features.column_tokens.get(name.lower())
+        tokens = breakdown.texts.column(name.lower()) if kind == "text" else None
         fields.append(
             (
                 name,

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from examples import MAILS, ROWS, TEXTS, document_of, model_of, sample_contents
+from examples import MAILS, ROWS, TABULAR, TEXTS, document_of, model_of, sample_model
 from nbcli import Model, SettingsError
-from nbcli.model.scorer import Scorer
-from nbcli.settings import TABULAR, VARIANTS
+from nbcli.model.variants import VARIANTS
 from support import mail
 
 TEXT = st.lists(st.sampled_from(TEXTS) | st.text(max_size=8), max_size=3).map(" ".join)
@@ -39,7 +38,7 @@ each_model = pytest.mark.parametrize(("variant", "class_count", "controls"), MOD
 @settings(max_examples=12)
 @given(data=st.data(), top=st.integers(0, 20))
 def test_steps_add_up_to_the_log_odds(variant, class_count, controls, data, top):
-    model = Model(contents := sample_contents(variant, class_count, **controls))
+    model = Model(core := sample_model(variant, class_count, **controls))
     item = data.draw(CHANGED_ROWS if variant in TABULAR else MESSAGES)
     against = data.draw(st.sampled_from([None, *model.labels]))
     why, prediction = model.explain(item, top, against), model.predict(item)
@@ -51,14 +50,14 @@ def test_steps_add_up_to_the_log_odds(variant, class_count, controls, data, top)
     if against in (None, why.label):
         assert why.log_odds == prediction.log_odds
     else:
-        (scores,), _ = Scorer(*contents).score([document_of(item, contents)])
+        (scores,), _ = core.score([document_of(item, core)])
         assert why.against == against
         assert why.log_odds == scores.max() - scores[model.labels.index(against)]
 
 
 @each_model
 def test_a_document_scores_the_same_alone_and_in_a_batch(variant, class_count, controls):
-    model = Model(sample_contents(variant, class_count, **controls))
+    model = Model(sample_model(variant, class_count, **controls))
     items = [*ROWS[:9], {}] if variant in TABULAR else [*TEXTS[116:124], "", *MAILS[::3]]
     assert [each[1:] for each in model.predict(items)] == [model.predict(i)[1:] for i in items]
 
@@ -90,7 +89,7 @@ def test_character_ngrams_are_folded_into_their_word():
 
 def test_a_row_has_a_term_per_column_and_per_word():
     row = {"length": " 764", "country": "AU", "subject": "bonus"}
-    steps = Model(sample_contents("mixed")).explain(row).steps[1:]
+    steps = Model(sample_model("mixed")).explain(row).steps[1:]
     cells = {"length": "764", "country": "AU", "subject:bonus": None}
     assert {step.name: step.cell for step in steps} == cells
 
@@ -102,7 +101,7 @@ def test_an_unknown_class_cannot_be_explained_against():
 
 @pytest.mark.parametrize("variant", ["auto", "multinomial"])
 def test_a_million_words_give_a_finite_score(variant):
-    model = Model(sample_contents(variant))
+    model = Model(sample_model(variant))
     text = " ".join(f"claim your free prize n{n}" for n in range(200_000))
     why = model.explain(text)
     assert math.isfinite(why.log_odds)

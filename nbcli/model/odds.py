@@ -1,27 +1,8 @@
-"""The few numbers that are fitted on held-out scores, and how they turn evidence into scores."""
+"""From scores in log space to probabilities and odds."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-
-from nbcli.sources.document import label_key
-
-
-class Calibration(NamedTuple):
-    """Per-class numbers go by label key, and are 0 for a class that was learned later."""
-
-    weights: Mapping[str, Mapping[str, float]] = {}  # family: view: weight
-    leans: Mapping[str, Mapping[str, float]] = {}  # family: class: weight of √(known features)
-    offsets: Mapping[str, float] = {}
-    scale: float = 1.0  # Platt's
-    isotonic: Sequence[Sequence[float]] = ()  # knots: log odds in, and probabilities out
-    documents: int = 0  # how large the model was when these were fitted
-    plain: Mapping[str, Any] = {}  # a mail model's weights, leans and offsets for what is not mail
-
-
-def by_class(values: Mapping[str, float], labels: Sequence[str]) -> np.ndarray:
-    return np.array([values.get(label_key(label), 0.0) for label in labels])
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

@@ -1,0 +1,109 @@
+"""The public model: it turns a caller's items into documents, for the model of the commands."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, overload
+
+from nbcli.api.items import Item, as_documents, as_labelled, is_single, warn_of_misnamed
+from nbcli.errors import SettingsError
+from nbcli.explaining.breakdown import Breakdown, Explanation
+from nbcli.model import corrections, model
+from nbcli.model.corrections import Correction, Forgotten, Learned, Result
+from nbcli.model.counting import require_readable
+from nbcli.model.lock import LOCK_SECONDS
+from nbcli.model.store import Store
+from nbcli.model.verdicts import Prediction
+from nbcli.settings import name_of
+from nbcli.sources.corpus import Corpus
+from nbcli.sources.document import in_batches
+from nbcli.training import training
+from nbcli.training.request import request_of
+
+
+class Model:
+    """A trained classifier, from `nbcli.train` or `nbcli.load`.
+
+    An item is a text (str), a raw mail (bytes) or a table row (a mapping).
+    """
+
+    def __init__(self, core: model.Model) -> None:
+        self._core = core
+
+    def __repr__(self) -> str:
+        return f"<nbcli.Model {self._core.settings.variant} {self.documents}>"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._core.labels
+
+    @property
+    def documents(self) -> dict[str, int]:
+        """How many documents each class has."""
+        return dict(zip(self.labels, self._core.counts.documents.tolist(), strict=True))
+
+    @overload
+    def predict(self, items: Item) -> Prediction: ...  # type: ignore[overload-overlap]
+    @overload
+    def predict(self, items: Iterable[Item]) -> list[Prediction]: ...
+    def predict(self, items: Any) -> Prediction | list[Prediction]:
+        """A prediction for one item, or a list of them for many."""
+        found = []
+        for batch in in_batches(as_documents(items, self._core.settings)):
+            warn_of_misnamed(batch[0], self._core.settings)
+            require_readable(self._core.channels, batch)
+            found += self._core.decide(self._core.score(batch)).predictions(batch)
+        return found[0] if is_single(items) else found
+
+    def explain(self, item: Item, top: int = 12, against: Any = None) -> Explanation:
+        """Steps that add up to the log odds, with the `top` largest terms (0 for all)."""
+        if not isinstance(top, Integral) or top < 0:
+            raise SettingsError(f"top takes a whole number, or 0 for all terms, not {top}")
+        (document,) = as_documents([item], self._core.settings)
+        require_readable(self._core.channels, [document])
+        warn_of_misnamed(document, self._core.settings)
+        against = None if against is None else name_of(against)
+        return Breakdown(self._core, document, against).explanation(top)
+
+    def learn(self, items: Item | Iterable[Item], labels: Any) -> Learned:
+        """Adds new items, and moves those that are known under another label."""
+        corpus = Corpus(as_labelled(items, labels, self._core.settings))
+        return self._adopt(corrections.learn(self._core, corpus))
+
+    def forget(self, items: Item | Iterable[Item], labels: Any = None) -> Forgotten:
+        """Takes away exactly what the items added. Labels only tell equal rows apart."""
+        settings = self._core.settings
+        documents = (
+            as_documents(items, settings, for_learning=True)
+            if labels is None
+            else as_labelled(items, labels, settings)
+        )
+        return self._adopt(corrections.forget(self._core, Corpus(documents)))
+
+    def save(self, path: str | os.PathLike[str], lock_timeout: float = LOCK_SECONDS) -> None:
+        """Replaces the file whole, or leaves it as it was."""
+        Store(path, lock_timeout).save(self._core)
+
+    def _adopt(self, correction: Correction[Result]) -> Result:
+        if warning := correction.warning():
+            warnings.warn(warning, stacklevel=3)
+        self._core = correction.model
+        return correction.result
+
+
+def train(texts: Iterable[Item], labels: Iterable[Any], **settings: Any) -> Model:
+    """A new model from texts, raw mails (bytes) or table rows (mappings), and their labels.
+
+    The settings are the flags of `nbcli train`, with underscores: `variant="bernoulli"`.
+    """
+    request = request_of(settings)
+    trained = training.train(Corpus(as_labelled(texts, labels, request.draft())), request)
+    for message in trained.warnings:
+        warnings.warn(message, stacklevel=2)
+    return Model(trained.model)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model that `nbcli train` or `Model.save` wrote."""
+    return Model(Store(path).model())

@@ -1,0 +1,85 @@
+"""Weights, summed over the features of each row of a matrix."""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.bayes.weights import Weights
+from nbcli.features.matrix import Matrix, ranges
+
+_WORTH_IMPORTING_SCIPY = 2_000_000
+_DENSE_CLASSES = 4
+
+
+class Sums(NamedTuple):
+    """The columns lie side by side in one array, so that one product gives them all."""
+
+    packed: np.ndarray  # (rows, 1 + views × (classes + 1))
+    class_count: int
+
+    def scales(self) -> np.ndarray:
+        """(rows,): how many known features, each counted by its scale."""
+        return self.packed[:, 0]
+
+    def values(self, view: int) -> np.ndarray:
+        """(rows, classes), without the view's baseline."""
+        start = 1 + view * (self.class_count + 1)
+        return self.packed[:, start : start + self.class_count]
+
+    def squares(self, view: int) -> np.ndarray:
+        """(rows,): 0 for a view that has none."""
+        return self.packed[:, (view + 1) * (self.class_count + 1)]
+
+    def over(self, matrix: Matrix) -> "Sums":
+        """Summed once more, by a matrix whose columns are these rows."""
+        return Sums(product(matrix, self.packed), self.class_count)
+
+
+def weight_sums(matrix: Matrix, weights: Weights, class_count: int) -> Sums:
+    scale, width = weights.scale, class_count + 1
+    columns = 1 + len(weights.views) * width
+    plain = np.zeros((len(scale), 1 + len(weights.views)))
+    plain[:, 0] = scale
+    for number, view in enumerate(weights.views.values(), 1):
+        if view.squares is not None:
+            plain[:, number] = view.squares * scale**2
+    if class_count <= _DENSE_CLASSES:
+        table = np.zeros((len(scale), columns))
+        table[:, ::width] = plain
+        for number, view in enumerate(weights.views.values()):
+            places = view.features * columns + (1 + number * width) + view.classes
+            table.ravel()[places] = view.values * scale.take(view.features)
+        return Sums(table, class_count).over(matrix)
+    sums = Sums(np.zeros((matrix.height, columns)), class_count)
+    sums.packed[:, ::width] = product(matrix, plain)
+    for number, view in enumerate(weights.views.values()):
+        values = view.values * scale.take(view.features)
+        block = _sparse_product(matrix, view.features, view.classes, values, class_count)
+        sums.values(number)[:] = block
+    return sums
+
+
+def product(matrix: Matrix, table: np.ndarray) -> np.ndarray:
+    """matrix @ table. Both ways add in the same order, so they agree to the bit."""
+    if len(matrix.rows) * table.shape[1] >= _WORTH_IMPORTING_SCIPY or "scipy.sparse" in sys.modules:
+        return matrix.to_scipy() @ table
+    terms = table[matrix.columns()] * matrix.amounts[:, None]
+    places = matrix.rows.astype(np.intp)[:, None] * table.shape[1] + np.arange(table.shape[1])
+    shape = matrix.height, table.shape[1]
+    return np.bincount(places.ravel(), terms.ravel(), shape[0] * shape[1]).reshape(shape)
+
+
+def _sparse_product(
+    matrix: Matrix, features: np.ndarray, classes: np.ndarray, values: np.ndarray, width: int
+) -> np.ndarray:
+    sizes = np.diff(matrix.starts).take(features)
+    if sizes.sum() >= _WORTH_IMPORTING_SCIPY or "scipy.sparse" in sys.modules:
+        from scipy.sparse import csr_array
+
+        table = csr_array((values, (features, classes)), shape=(len(matrix.keys), width))
+        return (matrix.to_scipy().tocsr() @ table).toarray()
+    entries = ranges(matrix.starts.take(features), sizes)
+    places = matrix.rows[entries].astype(np.intp) * width + np.repeat(classes, sizes)
+    terms = matrix.amounts[entries] * np.repeat(values, sizes)
+    return np.bincount(places, terms, matrix.height * width).reshape(-1, width)

@@ -1,0 +1,27 @@
+"""Help that shows the options in groups, with the everyday ones first."""
+
+import click
+
+# By parameter name. An option that is in none of these is an everyday one.
+_GROUPS = {
+    "Verdicts": "positive threshold unsure_below max_false_positive_rate",
+    "Reading": """input_format encoding text_columns label_column id_column sheet decimal
+        password_command""",
+    "Features": "stopwords user_dict ngrams char_ngrams weighting min_df select",
+    "Arithmetic": "alpha prior prior_alpha calibrate seed",
+    "Table columns": "columns density var_smoothing shrinkage",
+    "Running": "jobs scheduler lock_timeout",
+}
+
+
+class Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        titles = {name: title for title, names in _GROUPS.items() for name in names.split()}
+        groups: dict[str, list[tuple[str, str]]] = {"Options": [], **{t: [] for t in _GROUPS}}
+        for option in self.get_params(ctx):
+            if row := option.get_help_record(ctx):
+                groups[titles.get(option.name or "", "Options")].append(row)
+        for title, rows in groups.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)

@@ -1,0 +1,1 @@
+"""The terms of a verdict, as things that a person can read."""

@@ -1,0 +1,87 @@
+"""The log odds of a batch of documents, shared out over the places in them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbcli.features.matrix import ranges
+from nbcli.features.occurrences import Occurrences, Quotes
+from nbcli.features.texts import Texts
+from nbcli.features.tokens import Tokens
+from nbcli.model.channels import Weighed
+from nbcli.model.counting import features_of
+from nbcli.model.model import Model
+from nbcli.model.verdicts import Verdicts
+from nbcli.sources.document import Document
+
+
+class Share(NamedTuple):
+    channel: str
+    places: Occurrences | Quotes
+    values: np.ndarray  # (places,): for the document's best class, against the other
+
+
+class Attribution:
+    """For documents that one model scores: see `Model.shares`."""
+
+    def __init__(self, model: Model, documents: Sequence[Document], against: int = -1) -> None:
+        self.model, self.texts = model, Texts(documents, model.settings.features)
+        self._against = against
+
+    @cached_property
+    def features(self) -> dict[str, Any]:
+        return features_of(self.model.heard, self.texts)
+
+    @cached_property
+    def _weighed(self) -> list[tuple[str, Weighed]]:
+        return list(self.model.weigh(self.features))
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        total = self.model.total(self._weighed, len(self.texts.documents))
+        return self.model.decide(total._replace(values=self.model.finish(total.values)))
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """(documents, 2): the best class, and the one asked for or else the runner-up."""
+        pairs = np.argsort(-self.verdicts.scores, axis=1, kind="stable")[:, :2]
+        if self._against >= 0:
+            pairs[pairs[:, 0] != self._against, 1] = self._against
+        return pairs
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        return list(self._shares())
+
+    def _shares(self) -> Iterator[Share]:
+        head, labels = self.model.head, self.model.labels
+        for name, weighed in self._weighed:
+            for places, evidence in weighed.terms(self.pairs):
+                both = head.blend(name, evidence, labels, self.pairs[places.rows()])
+                yield Share(name, places, head.scale * (both[:, 0] - both[:, 1]))
+
+    @cached_property
+    def token_values(self) -> dict[Tokens, np.ndarray]:
+        """For each field, the evidence that lies on each of its tokens."""
+        found = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields()}
+        for _, places, values in self.shares:
+            if isinstance(places, Occurrences):
+                first, sizes = spans_of(places)
+                covered = ranges(first, sizes), np.repeat(values / sizes, sizes)
+                found[places.tokens] += np.bincount(*covered, len(places.tokens))
+        return found
+
+
+def spans_of(found: Occurrences) -> tuple[np.ndarray, np.ndarray]:
+    """The first token that each occurrence is read as, and how many.
+
+    Character n-grams are folded into the longest word of their chunk.
+    """
+    tokens, sizes = found.tokens, found.last - found.first + 1
+    if found.is_phrase or sizes.max(initial=1) == 1:
+        return found.first, sizes
+    members = ranges(found.first, sizes)
+    merit = ((tokens.ends - tokens.starts) * tokens.are_words())[members] * len(tokens) - members
+    return -np.maximum.reduceat(merit, np.cumsum(sizes) - sizes) % len(tokens), np.ones_like(sizes)

@@ -1,0 +1,94 @@
+"""A channel is one kind of evidence: documents → features → sums → weights → evidence and terms."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from nbcli.bayes.counts import Counts
+from nbcli.features.occurrences import Occurrences, Quotes
+from nbcli.features.texts import Texts
+from nbcli.sources.document import Document
+
+
+class Evidence(NamedTuple):
+    """What one channel says, before the head blends it."""
+
+    views: Mapping[str, np.ndarray]  # each (rows, classes)
+    reach: np.ndarray  # (rows,): √(known features), and 0 if there are none
+
+
+class Terms(NamedTuple):
+    """A channel's evidence, shared out over places in the documents."""
+
+    places: Occurrences | Quotes
+    evidence: Evidence  # a row per place, and a column for each of the two classes asked for
+
+
+class Members(NamedTuple):
+    """Where the rows of some features are to be counted."""
+
+    labels: tuple[str, ...]
+    classes: np.ndarray  # (rows,): indices into `labels`
+    copies: np.ndarray  # (rows,)
+
+
+class Extract(Protocol):
+    """One channel's features, with a row per document."""
+
+    def renumbered(self, places: np.ndarray, height: int) -> Self | None:
+        """With row r moved to `places[r]`, or dropped for -1. None if nothing is left."""
+
+    def overlaid(self, others: Sequence[Self]) -> Self:
+        """Together with others of the same height, which fill other rows."""
+
+
+class Weighed(Protocol):
+    """Features with their weights. Verdicts and explanations come from this one object."""
+
+    def evidence(self) -> Evidence: ...
+
+    def terms(self, pairs: np.ndarray) -> Iterable[Terms]:
+        """For the two classes in each document's row of `pairs`."""
+
+
+class Weigher:
+    """What a channel makes of its sums."""
+
+    all_absent: np.ndarray | None = None  # (classes,), if a document with no features has a score
+
+    def weigh(self, features: Any) -> Weighed:
+        raise NotImplementedError
+
+    def absence(self, keys: np.ndarray, pair: np.ndarray) -> np.ndarray:
+        """(keys,): each feature's share of `all_absent`, for one class against another."""
+        return np.zeros(len(keys))
+
+
+class Channel:
+    name: str
+    views: Collection[str]
+    in_digest = True  # its features are a `Family`, and part of what makes two documents the same
+    in_plain_text = True  # it can speak of a text that has no subject or headers
+
+    def problems(self, documents: Sequence[Document]) -> dict[int, str]:
+        """Why it cannot read some of the documents, by their index."""
+        return {}
+
+    def extract(self, texts: Texts) -> Extract | None:
+        """None if no document has a feature. A row depends on its own document alone."""
+        raise NotImplementedError
+
+    def spellings(self, texts: Texts) -> Iterable[str]:
+        """The names of its features, other than the tokens of the texts."""
+        return ()
+
+    def count(self, features: Any, members: Members) -> Counts:
+        """Its own tables, totals and arrays. The classes' sizes are left at 0."""
+        raise NotImplementedError
+
+    def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> Weigher:
+        """For the `views` that have a weight. `solved` is its share of `Variant.solve`, or None."""
+        raise NotImplementedError

@@ -1,0 +1,159 @@
+"""What the channels share whose features are keys, with a table of counts."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.sums import Sums, weight_sums
+from nbcli.bayes.table import Table
+from nbcli.bayes.weights import LOG_LIKELIHOOD, Likelihood, Weights
+from nbcli.features.family import Family
+from nbcli.model.channels import Channel, Evidence, Members, Terms, Weigher
+from nbcli.settings import Settings
+from nbcli.sources.document import label_key
+
+
+class SparseChannel(Channel):
+    views: Collection[str] = (LOG_LIKELIHOOD,)
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name, self.settings = name, settings
+
+    def likelihood(self, counts: Counts, views: Collection[str], solved: Any) -> Likelihood:
+        raise NotImplementedError
+
+    def units(self, sizes: np.ndarray) -> np.ndarray:
+        """(rows,): what one occurrence adds, in documents that have `sizes` of them."""
+        return (sizes > 0).astype(np.int64)
+
+    def count(self, features: Family, members: Members) -> Counts:
+        labels, classes, copies = members
+        matrix = features.flat()
+        sizes = matrix.sum(axis=1)
+        units = self.units(sizes)
+        holders, sums = (np.bincount(classes, each * copies) for each in (sizes > 0, units))
+        totals = {
+            (self.name, label_key(labels[number])): (int(holders[number]), int(sums[number]))
+            for number in np.flatnonzero(holders)
+        }
+        table = _class_sums(features.keys, matrix, members, units)
+        return Counts(labels, np.zeros(len(labels), np.int64), {self.name: table}, totals)
+
+    def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> "SparseWeigher":
+        return SparseWeigher(self.likelihood(counts, views, solved), len(counts.labels))
+
+
+def _class_sums(keys: np.ndarray, matrix: Any, members: Members, units: np.ndarray) -> Table:
+    from scipy.sparse import csr_array
+
+    def by_class(entries: np.ndarray, weights: np.ndarray) -> Any:
+        features = csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape[::-1])
+        rows = np.arange(len(units) + 1, dtype=np.int32)
+        shape = len(units), len(members.labels)
+        sums = features @ csr_array((weights, members.classes.astype(np.int32), rows), shape=shape)
+        sums.sort_indices()
+        return sums
+
+    sums = by_class(matrix.data.astype(np.int64), units * members.copies)
+    documents = by_class(np.ones(matrix.nnz, np.int64), members.copies)
+    cell_keys = np.repeat(keys, np.diff(sums.indptr))
+    return Table(cell_keys, sums.indices.astype(np.uint16), sums.data, documents.data)
+
+
+class SparseWeigher(Weigher):
+    def __init__(self, likelihood: Likelihood, class_count: int) -> None:
+        self.likelihood, self.class_count = likelihood, class_count
+        self.all_absent = likelihood.all_absent
+
+    def weigh(self, features: Family) -> "_Weighed":
+        return _Weighed(features, self.likelihood, self.class_count)
+
+    def absence(self, keys: np.ndarray, pair: np.ndarray) -> np.ndarray:
+        if not (weights := self.likelihood.absence(keys)):
+            return super().absence(keys, pair)
+        (view,) = weights.views.values()
+        sides = np.zeros(self.class_count)
+        sides[pair] = 1, -1
+        unseen = 0 if view.baseline is None else view.baseline @ sides
+        seen = np.bincount(view.features, view.values * sides[view.classes], len(keys))
+        return seen + unseen * weights.scale
+
+
+class _Weighed:
+    def __init__(self, family: Family, likelihood: Likelihood, class_count: int) -> None:
+        self.family, self.likelihood, self.class_count = family, likelihood, class_count
+
+    @cached_property
+    def weights(self) -> Weights:
+        return self.likelihood.weigh(self.family.keys)
+
+    @cached_property
+    def innermost(self) -> Sums:
+        """Of each chunk if the family has them, and otherwise of each document."""
+        return weight_sums(self.family.parts or self.family.matrix, self.weights, self.class_count)
+
+    @cached_property
+    def whole(self) -> Sums:
+        return self.innermost.over(self.family.matrix) if self.family.parts else self.innermost
+
+    def evidence(self) -> Evidence:
+        values = [self.whole.values(number) for number in range(len(self.weights.views))]
+        return self._normalised(self.weights, self.whole.scales(), values, slice(None), slice(None))
+
+    def terms(self, pairs: np.ndarray) -> Iterator[Terms]:
+        """Each feature's evidence is split evenly over the places where it occurs."""
+        matrix, found = self.family.matrix, self.family.found
+        columns = matrix.columns()
+        each = self._entries(self.weights, columns, pairs)
+        # Scoring starts with every feature absent. People count only those that are.
+        if absence := self.likelihood.absence(self.family.keys):
+            back = self._entries(absence, columns, pairs).views
+            each = each._replace(views={name: each.views[name] + back[name] for name in back})
+        codes = columns * matrix.height + matrix.rows
+        entries = [
+            np.searchsorted(codes, np.searchsorted(matrix.keys, f.keys) * matrix.height + f.rows())
+            for f in found
+        ]
+        shares = matrix.amounts / np.bincount(np.concatenate(entries))
+        for places, own in zip(found, entries, strict=True):
+            views = {name: view[own] * shares[own, None] for name, view in each.views.items()}
+            yield Terms(places, Evidence(views, each.reach[own] * shares[own]))
+
+    def _entries(self, weights: Weights, columns: np.ndarray, pairs: np.ndarray) -> Evidence:
+        """A row for each entry of the matrix, at an amount of 1."""
+        rows = self.family.matrix.rows
+        classes = pairs[rows]
+        if self.family.parts:
+            sums, views = self.innermost, range(len(weights.views))
+            values = [sums.values(number)[columns[:, None], classes] for number in views]
+            return self._normalised(weights, sums.scales()[columns], values, rows, classes)
+        wanted = columns[:, None] * self.class_count + classes
+        scales, values, features = weights.scale[columns], [], None
+        for view in weights.views.values():
+            if view.features is not features:  # most views fill the same cells
+                features = view.features
+                cells = np.append(features * self.class_count + view.classes, -1)
+                nearest = np.searchsorted(cells[:-1], wanted)
+                filled = (cells[nearest] == wanted) * scales[:, None]
+            values.append(np.append(view.values, 0)[nearest] * filled)
+        return self._normalised(weights, scales, values, rows, classes)
+
+    def _normalised(
+        self, weights: Weights, scales: np.ndarray, values: list[Any], rows: Any, classes: Any
+    ) -> Evidence:
+        """Adds the baselines of the `classes`, and divides by the lengths of documents `rows`."""
+        views = {}
+        for number, (name, view) in enumerate(weights.views.items()):
+            views[name] = values[number]
+            if view.baseline is not None:
+                views[name] = views[name] + scales[:, None] * view.baseline[classes]
+            if view.squares is not None:
+                views[name] = views[name] / _length(self.whole.squares(number))[rows, None]
+        return Evidence(views, scales / _length(self.whole.scales())[rows])
+
+
+def _length(squares: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.where(squares > 0, squares, 1))

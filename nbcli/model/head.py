@@ -1,0 +1,53 @@
+"""The few numbers that are fitted on held-out scores, and how they turn evidence into scores."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbcli.model.channels import Evidence
+from nbcli.model.odds import apply_isotonic
+from nbcli.sources.document import label_key
+
+
+class Head(NamedTuple):
+    """Textbook naive Bayes is a head with no `weights`, so that each is 1.
+
+    Per-class numbers go by label key, and are 0 for a class that was learned later.
+    """
+
+    weights: Mapping[str, Mapping[str, float]] = {}  # channel: view: weight
+    leans: Mapping[str, Mapping[str, float]] = {}  # channel: class: weight of its reach
+    offsets: Mapping[str, float] = {}
+    scale: float = 1.0  # Platt's
+    isotonic: Sequence[Sequence[float]] = ()  # knots: log odds in, and probabilities out
+    documents: int = 0  # how large the model was when these were fitted
+    plain: Mapping[str, Any] = {}  # a mail model's weights, leans and offsets for what is not mail
+
+    def views_of(self, channel: str) -> list[str]:
+        """Those that have a weight."""
+        return [view for view, weight in self.weights.get(channel, {}).items() if weight]
+
+    def listens_to(self, channel: str) -> bool:
+        return not self.weights or bool(self.views_of(channel) or self.leans.get(channel))
+
+    def blend(
+        self, channel: str, evidence: Evidence, labels: Sequence[str], classes: Any = slice(None)
+    ) -> np.ndarray:
+        """(rows, columns). `classes` picks, from the labels, those of the evidence's columns."""
+        weights = self.weights.get(channel, {})
+        total = evidence.reach[:, None] * by_class(self.leans.get(channel, {}), labels)[classes]
+        for view, scores in evidence.views.items():
+            total += weights.get(view, 1.0) * scores
+        return total
+
+    def finish(self, total: np.ndarray, log_prior: np.ndarray, labels: Sequence[str]) -> np.ndarray:
+        """(documents, classes) scores, from the blended evidence of all channels."""
+        scores = log_prior + by_class(self.offsets, labels) + self.scale * total
+        return apply_isotonic(self.isotonic, scores) if self.isotonic else scores
+
+
+def by_class(values: Mapping[str, float], labels: Sequence[str]) -> np.ndarray:
+    if not values:
+        return np.zeros(len(labels))
+    return np.array([values.get(label_key(label), 0.0) for label in labels])

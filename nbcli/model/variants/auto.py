@@ -1,0 +1,71 @@
+"""The default: weighted multinomial channels, in a blend that is fitted on held-out scores."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nbcli.model.channels import Channel, weighted
+from nbcli.model.variants.variant import Values, Variant
+from nbcli.settings import Settings
+
+if TYPE_CHECKING:
+    from nbcli.sources.corpus import Corpus
+
+CHAR_NGRAMS = (1, 5)
+SHORT_TEXT = 300  # character n-grams help below this median length, and only cost time above it
+# A small corpus cannot settle thirty weights, so they are pulled toward ones that work widely.
+_CHANNEL_WEIGHTS = {
+    "words": 1.0,
+    "pairs": 0.8,
+    "characters": 1.0,
+    "subject": 0.5,
+    "subject characters": 0.5,
+    "headers": 0.7,
+}
+_VIEW_WEIGHTS = {
+    "common": 0.2,
+    "common, strong": 0.2,
+    "rare": 0.04,
+    "rare, strong": 0.04,
+    "exclusive": 0.07,
+}
+
+
+class Auto(Variant):
+    sums = "weighted"
+
+    def defaults(self, asked: Values) -> Values:
+        return {
+            "ngrams": asked.get("ngrams", 2),
+            "weighting": asked.get("weighting", "binary"),
+            "subject_char_ngrams": asked.get("char_ngrams", CHAR_NGRAMS),
+            "alpha": None if asked.get("alpha") == "auto" else asked.get("alpha"),
+        }
+
+    def choices(self, asked: Values, draft: Settings, corpus: "Corpus") -> tuple[Values, list[str]]:
+        is_short = np.median(corpus.lengths) < SHORT_TEXT
+        return {"char_ngrams": asked.get("char_ngrams", CHAR_NGRAMS if is_short else ())}, []
+
+    def channels(self, settings: Settings) -> list[Channel]:
+        features = settings.features
+        kinds = {
+            "words": weighted.Words,
+            "pairs": features.ngrams > 1 and weighted.Pairs,
+            "characters": features.char_ngrams and weighted.Characters,
+            "subject": weighted.Subject,
+            "subject characters": features.subject_char_ngrams and weighted.SubjectCharacters,
+            "headers": weighted.Headers,
+        }
+        return [kind(name, settings) for name, kind in kinds.items() if callable(kind)]
+
+    def starting_weights(self, settings: Settings) -> dict[str, dict[str, float]]:
+        return {
+            channel.name: {
+                view: _CHANNEL_WEIGHTS[channel.name] * weight
+                for view, weight in _VIEW_WEIGHTS.items()
+            }
+            for channel in self.channels(settings)
+        }
+
+
+VARIANT = Auto()
