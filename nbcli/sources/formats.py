@@ -40,7 +40,9 @@ FORMATS = {
     "lines": Format(".text:line_pieces"),
     "emlx": Format(".mail.emlx:emlx_pieces", guess=".recognise:like_emlx"),
     "mail": Format(".mail.pieces:mail_pieces", guess=".recognise:like_mail"),
-    "mbox": Format(".mail.pieces:mbox_pieces", mark=ENVELOPE, labels=True),
+    "mbox": Format(
+        ".mail.pieces:mbox_pieces", mark=ENVELOPE, extensions=(".mbox", ".mbx"), labels=True
+    ),
     "msg": Format(".mail.outlook:msg_pieces", _OUTLOOK),
     "html": Format(".text:html_pieces", guess=".recognise:like_html"),
     "xlsx": Format(

@@ -59,6 +59,8 @@ def line_pieces(opened: Opened) -> Iterator[Piece | None]:
             yield None
             continue
         lines = block.count("\n")
+        if number == 1 and not lines and "\r" in block.strip():
+            opened.warn("is one line, as CR alone ends none; to split it, use: tr '\\r' '\\n'")
         read = partial(_read_lines, block, opened.path, number, opened.label)
         if opened.reading.keep_originals:
             length = len(undecoded) - (len(undecoded.split(b"\n", lines)[-1]) if lines else 0)

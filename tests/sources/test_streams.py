@@ -68,6 +68,11 @@ def test_only_lf_and_crlf_end_a_line(read):
     ]
 
 
+def test_a_file_with_only_cr_gets_a_warning(store):
+    found, said = store({"old": "one\rtwo\r", "one": "one\r"}, "old", "one", lines=True)
+    assert len(found) == 2 and [line[:16] for line in said] == ["old: is one line"]
+
+
 def test_lines_keep_their_numbers_across_blocks(read):
     count = streams.BLOCK_BYTES // 3
     found = read("".join(f"é{number}\n" for number in range(1, count + 1)), lines=True)

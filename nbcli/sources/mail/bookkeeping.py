@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 
 _INDEX = re.compile(
     r".+\.(?:msf|mozmsgs|emlxpart|cmeta|ev-summary(?:-meta)?|ibex\.index(?:\.data)?)"
@@ -21,8 +22,9 @@ def is_index(path: str) -> bool:
     if name in ("table_of_contents", "Info.plist"):
         return os.path.abspath(folder).endswith(".mbox")
     if name == "Attachments":
-        beside = os.path.join(folder, "Messages")
-        return os.path.isdir(beside) and any(file.endswith(".emlx") for file in os.listdir(beside))
+        with suppress(OSError):
+            beside = os.listdir(os.path.join(folder, "Messages"))
+            return any(file.endswith(".emlx") for file in beside)
     if name.endswith(_PARTIAL):
         return os.path.exists(path.removesuffix(_PARTIAL) + ".emlx")
     return bool(_INDEX.fullmatch(name))

@@ -39,6 +39,11 @@ def test_messages_are_numbered(read, box):
     assert [" ".join(d.text.split()) for d in found] == ["one From here on Note: prose", "two"]
 
 
+def test_a_file_named_as_an_mbox_is_split_without_its_first_envelope(read):
+    assert len(read(BOX.removeprefix(ENVELOPE), "cut.mbox")) == 2
+    assert read(b"", "empty.mbox") == []
+
+
 def test_a_lone_message_keeps_its_path(read):
     assert read(ENVELOPE + mail("one"))[0].id.endswith("input")
 
