@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from nbcli.sources import compression
 from nbcli.sources.formats import FORMATS, function
-from nbcli.sources.mail.headers import starts_like_mail
-from nbcli.sources.mail.message import without_preamble
+from nbcli.sources.mail.headers import starts_like_mail, without_preamble
 from nbcli.sources.reading import Reading
 from nbcli.sources.walk import File
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from nbcli.sources import limits
-from nbcli.sources.decoding import NOT_TEXT, decode
-from nbcli.sources.document import Document, Original, Piece, within_limit
+from nbcli.sources.decoding import NOT_TEXT, decode_file
+from nbcli.sources.document import Document, Link, Original, Piece, within_limit
 from nbcli.sources.html import HtmlReader
 from nbcli.sources.opened import Opened
 from nbcli.sources.streams import whole_lines
@@ -27,17 +27,17 @@ def html_pieces(opened: Opened) -> Iterator[Piece]:
 def _read_text(
     data: bytes, name: str, label: str | None, codec: str | None, is_html: bool, identity: int
 ) -> list[Document]:
-    text = decode(data[: limits.MESSAGE_BYTES], codec)
+    text, note = decode_file(data[: limits.MESSAGE_BYTES], codec, is_html)
     if text is None:
         return [Document(name, error=f"{name}: {NOT_TEXT}")]
-    note = None
-    if len(data) > limits.MESSAGE_BYTES:
-        note = limits.passed(limits.MESSAGE_BYTES, "bytes")
+    links: tuple[Link, ...] = ()
     if is_html:
         reader = HtmlReader()
         text = reader.read(text)
-        note = note or reader.note
-    return [within_limit(Document(name, text, label, note=note, identity=identity))]
+        note, links = reader.note or note, tuple(reader.links)
+    if len(data) > limits.MESSAGE_BYTES:
+        note = limits.passed(limits.MESSAGE_BYTES, "bytes")
+    return [within_limit(Document(name, text, label, note=note, identity=identity, links=links))]
 
 
 def text_identity(data: bytes) -> int:

@@ -61,3 +61,9 @@ def test_flags_override_the_content():
 def test_a_mail_without_a_label_cannot_train(read):
     with pytest.raises(InputError, match="is mail with no label; give it one, as in: spam="):
         read("Subject: lunch\n\nhi", need_labels=True)
+
+
+def test_an_html_file_is_read_in_its_own_charset_and_keeps_its_links(read):
+    page = '<meta charset="koi8-r"><a href="http://example.org/">приз</a>'
+    (found,) = read(page.encode("koi8-r"), "page.html")
+    assert found.text.split() == ["приз"] and found.links == (("приз", "http://example.org/"),)
