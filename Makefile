@@ -1,8 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NBCLI := $(BIN)/nbcli
+LOWEST := build/lowest
+PYTEST := -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+# A quick part of the tests that still calls every library.
+QUICK := tests/bayes tests/render tests/sources tests/features/test_tokens.py \
+	tests/test_saved_models.py \
+	$(patsubst %,tests/cli/test_%.py,cluster evaluate explain kept_types lock)
 
-.PHONY: demo test lint bench picture clean
+.PHONY: demo test test-lowest lint bench picture clean
 
 demo: .venv/.installed
 	@mkdir -p build
@@ -12,7 +18,10 @@ demo: .venv/.installed
 	$(NBCLI) explain -m build/demo.npz sample_data/mail/spam/invoice-gbk.eml
 
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+	$(BIN)/python $(PYTEST)
+
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/python $(PYTEST) $(QUICK)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -38,3 +47,9 @@ $(BIN)/python:
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch $@ .venv/.installed
+
+$(LOWEST)/.installed: pyproject.toml scripts/lowest.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python scripts/lowest.py > $(LOWEST)/requirements.txt
+	$(LOWEST)/bin/python -m pip install --quiet -r $(LOWEST)/requirements.txt --editable '.[test]'
+	@touch $@
