@@ -135,12 +135,14 @@ class Page:
 
     def links(self) -> Iterator[Link]:
         """Those that show some text or a picture."""
+        seen = set()
         for index, (target, start) in enumerate(self.anchors):
             if not (target := target.strip()) or target.startswith("#"):
                 continue
             end = self.anchors[index + 1][1] if index + 1 < len(self.anchors) else None
             text = " ".join("".join(self.pieces[start:end]).split())
-            if text or index in self.pictured:
+            if (text or index in self.pictured) and (text, target) not in seen:
+                seen.add((text, target))
                 yield Link(text[:_LINK_CHARACTERS], self._resolved(target))
 
     def _resolved(self, target: str) -> str:

@@ -46,6 +46,7 @@ def styled(css, body='<p class="a b" id="c">maybe</p>'):
 
 HIDING = [
     "opacity:1%",
+    "text-indent:-" + "9" * 5_000 + "px",
     "disp\\6c ay:/**/none",
     "display:none; display:nonsense",
     "display:none!important; display:block",
@@ -79,7 +80,7 @@ HARMLESS = [
 ]
 
 
-@pytest.mark.parametrize("style", HIDING + HARMLESS)
+@pytest.mark.parametrize("style", HIDING + HARMLESS, ids=lambda style: style[:60])
 def test_a_style_does_the_same_in_an_attribute_and_in_a_sheet(style):
     seen = ["maybe"] * (style in HARMLESS)
     assert words_of(f'<p style="{style}">maybe</p>') == seen

@@ -36,7 +36,7 @@ _PROPERTIES = frozenset(
 _PIXELS = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 38, "mm": 3.8, "vw": 10, "vh": 8}
 _PIXELS |= {"em": 16, "rem": 16, "ex": 8, "ch": 8}
 _FONT_SIZES = r"(x+-)?(small|large)|medium"
-_SEMICOLON_MAY_NOT_END = re.compile(r"""[\\{\[]|/\*|\([^;)]*+(?!\))|["']""")
+_SEMICOLON_MAY_NOT_END = re.compile(r"""[\\{\[]|/\*|\([^;()]*+(?!\))|["']""")
 _CACHED_CHARACTERS = 100
 
 
@@ -53,12 +53,24 @@ def one_declaration(css: str) -> list[Declaration]:
     return _remembered(css) if len(css) <= _CACHED_CHARACTERS else declarations_in(css)
 
 
+def tokens_of(css: str) -> list[Any]:
+    import tinycss2
+
+    # Python refuses to convert a very long run of digits.
+    tokens: list[Any] = tinycss2.parse_component_value_list(
+        re.sub(r"(\d{30})\d+", r"\1", css), True
+    )
+    return tokens
+
+
 def declarations_in(css: str | Iterable[Any]) -> list[Declaration]:
     """With shorthands spelt out, and without the declarations that a browser would refuse."""
     import tinycss2
 
     found = []
-    for node in tinycss2.parse_blocks_contents(css, skip_comments=True):
+    for node in tinycss2.parse_blocks_contents(
+        tokens_of(css) if isinstance(css, str) else css, skip_comments=True
+    ):
         if node.type == "declaration" and node.lower_name in _PROPERTIES:
             tokens = [token for token in node.value if token.type not in ("whitespace", "comment")]
             values = _values(node.lower_name, tokens) if tokens else {}
@@ -167,7 +179,10 @@ def _colour(token: Any) -> Colour | str | None:
 def attribute_colour(value: str) -> Colour | str:
     """Of `color` or `bgcolor`, where the # is optional and nonsense is some colour too."""
     value = value.strip()
-    found = declarations_in("color:" + "#" * bool(re.fullmatch("[0-9a-fA-F]{6}", value)) + value)
+    if re.fullmatch("#?[0-9a-fA-F]{6}", value):
+        red, green, blue = bytes.fromhex(value[-6:])
+        return red / 255, green / 255, blue / 255, 1.0
+    found = declarations_in("color:" + value)
     colour: Colour | str = found[0].value if found else UNKNOWN
     return colour if value and value.lower() != "transparent" else INHERIT
 

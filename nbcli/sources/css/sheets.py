@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import tinycss2
 
-from nbcli.sources.css.declarations import Declaration, declarations_in, pixels
+from nbcli.sources.css.declarations import Declaration, declarations_in, pixels, tokens_of
 
 SCREENS = frozenset((400, 1200))  # the widths in pixels of a phone and of a desktop
 _NESTING = 10
@@ -21,8 +21,8 @@ class Rule(NamedTuple):
 @lru_cache(16)
 def rules_of(sheet: str, media: str) -> list[Rule]:
     """Those that say anything about what is seen. `media` is the style element's attribute."""
-    screens = _screens(tinycss2.parse_component_value_list(media))
-    return list(_rules(tinycss2.parse_stylesheet(sheet, skip_comments=True), screens, 0))
+    screens = _screens(tokens_of(media))
+    return list(_rules(tinycss2.parse_stylesheet(tokens_of(sheet)), screens, 0))
 
 
 def _rules(nodes: Iterable[Any], screens: frozenset[int], depth: int) -> Iterator[Rule]:

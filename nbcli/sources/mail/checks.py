@@ -7,6 +7,7 @@ Some servers put theirs just below it, and those count if they name the receiver
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 _METHODS = ("spf", "dkim", "dmarc")
 _RESULTS = (
@@ -19,6 +20,7 @@ _ADDRESS = r"[\[(](?:ipv6:)?(\d+\.\d+\.\d+\.\d+|[\da-f]*:[\da-f:.]+)[\])]"
 _PRIVATE = r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1$|f[cde][\da-f]{2}:"
 _NAMELESS_SITES = {"outlook.com", "office365.com"}  # their results do not name the server
 _FIELD_CHARACTERS = 4_000
+_MOST_FIELDS = 100
 
 
 def checks_in(header: bytes) -> tuple[tuple[str, str], ...]:
@@ -38,12 +40,18 @@ def checks_in(header: bytes) -> tuple[tuple[str, str], ...]:
 
 
 def came_from_outside(header: bytes) -> bool:
-    fields = re.findall(_FIELD, header.decode("latin-1").lower())
+    fields = _fields(header.decode("latin-1").lower())
     return any(name == "received" and _hop(value)[1] for name, value in fields)
 
 
+def _fields(header: str) -> list[tuple[str, str]]:
+    """The topmost ones. Servers refuse a mail long before it has made so many hops."""
+    found = islice(re.finditer(_FIELD, header), _MOST_FIELDS)
+    return [(field[1], field[2][:_FIELD_CHARACTERS]) for field in found]
+
+
 def _receivers_fields(header: str) -> Iterator[tuple[str, str]]:
-    fields = [(name, value[:_FIELD_CHARACTERS]) for name, value in re.findall(_FIELD, header)]
+    fields = _fields(header)
     sites: set[str] = set()
     border = None
     for index, (name, value) in enumerate(fields):
@@ -78,7 +86,7 @@ def _receivers_fields(header: str) -> Iterator[tuple[str, str]]:
 
 def _hop(received: str) -> tuple[str, bool]:
     """The site that wrote a Received field, and whether it had the mail from another."""
-    received = " ".join(received[:_FIELD_CHARACTERS].split())
+    received = " ".join(received.split())
     by = re.search(r"(?:^| )by ([\w.-]+)", _bare(received))
     site = _site(by[1]) if by else ""
     source = re.match(r"from (\S+).*?(?= by |$)", received)
@@ -114,7 +122,7 @@ def _site(host: str) -> str:
 def _bare(value: str) -> str:
     """Without comments and quoted strings, which may hold the sender's words."""
     kept, depth = [], 0
-    for piece in re.findall(r'"(?:[^"\\]|\\.)*+"|\\.|[()]|[^"\\()]+', value):
+    for piece in re.findall(r'"(?:[^"\\]|\\.)*+"?|\\.|[()]|[^"\\()]+', value):
         if piece in ("(", ")"):
             depth = max(depth + (1 if piece == "(" else -1), 0)
         elif not depth and piece[0] not in '"\\':

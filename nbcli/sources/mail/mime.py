@@ -20,7 +20,7 @@ _PARAMETER = re.compile(
 )
 # A quoted string, which stays, or a comment. Brackets within a bare file name are no comment.
 _COMMENT = (
-    rb'("(?:[^"\\]|\\.)*+")|(?:\A|(?<=[;=]))\s?\((?:[^()]|\([^()]*+\))*+\)'
+    rb'("(?:[^"\\]|\\.)*+"?)|(?:\A|(?<=[;=]))\s?\((?:[^()]|\([^()]*+\))*+\)'
     rb'|(?<=[\s"])\((?:[^()]|\([^()]*+\))*+\)(?=\s*+(?:;|\Z))'
 )
 
