@@ -12,9 +12,10 @@ from nbcli.cli.output import complain
 from nbcli.errors import InputError, SettingsError
 from nbcli.model.variants import variant_named
 from nbcli.settings import Layout, Settings
-from nbcli.sources.document import Document, within_limit
+from nbcli.sources.document import Document, Original, within_limit
 from nbcli.sources.read import Batch, batches, documents_in, ready
 from nbcli.sources.reading import Reading, TableLayout
+from nbcli.sources.tables.labels import Spellings
 from nbcli.sources.walk import file_of, split_label
 from nbcli.workers import Work
 
@@ -52,10 +53,10 @@ class Inputs:
     def paths(self) -> list[str]:
         return [file_of(path) for _, path in map(split_label, self.sources)]
 
-    def follow(self, settings: Settings, trained: bool = True) -> None:
+    def follow(self, settings: Settings, trained: bool = True, classes: Iterable[str] = ()) -> None:
         """Reads tables the way that a model needs them."""
         by_columns, layout = variant_named(settings.variant).reads_columns, settings.layout
-        self.reading = self.reading._replace(by_columns=by_columns)
+        self.reading = self.reading._replace(by_columns=by_columns, spell_label=Spellings(classes))
         if trained:
             self.reading = self.reading._replace(
                 known_columns=tuple(settings.features.used_columns()) or layout.text_columns,
@@ -71,6 +72,9 @@ class Inputs:
 
     def batches(self, **needs: Any) -> Iterator[Batch | None]:
         inline = [within_limit(Document("text", text)) for text in self.texts]
+        if needs.get("keep_originals"):
+            lines = (Original("line", os.fsencode(text) + b"\n") for text in self.texts)
+            inline = [document._replace(original=next(lines)) for document in inline]
         return chain(
             [[ready(inline)]] if inline else [],
             batches(self.sources, self.reading._replace(**needs)),

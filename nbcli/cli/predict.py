@@ -1,11 +1,10 @@
 """nbcli predict"""
 
 import os
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -14,26 +13,27 @@ from nbcli.cli.exits import VerdictExit
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import with_options
-from nbcli.cli.output import check_output
+from nbcli.cli.output import check_output, complain
+from nbcli.cli.wanted import Output, output_for
 from nbcli.cli.working import working
 from nbcli.cli.writers import verdict_writer
-from nbcli.errors import InputError, SettingsError
+from nbcli.errors import InputError
 from nbcli.model.model import Model
 from nbcli.model.policy import required_positive
 from nbcli.model.store import Store
-from nbcli.render.records import Section, Style, verdict_sections
+from nbcli.render.originals import Passage
+from nbcli.render.records import Section
 from nbcli.sources.document import Document
 from nbcli.sources.read import Batch, documents_in
 from nbcli.sources.streams import is_pipe
 
-_EXTENSIONS = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".txt": "tsv",
-    ".json": "json",
-    ".jsonl": "json",
-    ".xlsx": "xlsx",
-}
+_MANY_LINES = 5
+
+
+class _Scored(NamedTuple):
+    sections: Sequence[Section | Passage]
+    troubled: list[Document]
+    piped_lines: int  # in standard input, if that was one text
 
 
 @click.command("predict", cls=Command)
@@ -46,9 +46,15 @@ _EXTENSIONS = {
     "--output",
     type=shared.PATH,
     metavar="FILE",
-    help="Write to a .csv, .tsv, .jsonl or .xlsx file.",
+    help="Write to a .csv, .tsv, .jsonl, .xlsx or .parquet file.",
 )
 @click.option("--keep-columns", is_flag=True, help="Give each row back, with its verdict added.")
+@click.option(
+    "--only", multiple=True, metavar="VERDICT", help="Keep only this class, or unsure. Repeatable."
+)
+@click.option(
+    "--print", "prints", is_flag=True, help="Write the documents themselves, and no verdicts."
+)
 @click.option(
     "--exit-verdict",
     is_flag=True,
@@ -60,6 +66,8 @@ def command(
     output_format: str | None,
     output: str | None,
     keep_columns: bool,
+    only: tuple[str, ...],
+    prints: bool,
     exit_verdict: bool,
     jobs: int | None,
     scheduler: str | None,
@@ -71,54 +79,50 @@ def command(
     Example:
       nbcli predict -m spam.npz --text "Claim your free prize"
       nbcli predict -m spam.npz inbox.xlsx --keep-columns -o scored.xlsx
+      nbcli predict -m spam.npz inbox.mbox --only ham --print > clean.mbox
     """
     inputs = Inputs(options)
     output = None if output == "-" else output
-    style = _style(output_format, output, keep_columns)
+    wanted = output_for(output_format, output, keep_columns, prints)
     if output:
         check_output("--output", output, [model_path, *inputs.paths()])
     model = with_options(Store(model_path).scorer(), options)
+    wanted = wanted.keeping(only, model.labels)
     inputs.follow(model.settings)
-    batches = inputs.batches(keep_rows=keep_columns, split_mailboxes=not exit_verdict)
-    with verdict_writer(style, output, model) as write:
+    batches = inputs.batches(
+        keep_rows=keep_columns, keep_originals=prints, split_mailboxes=not exit_verdict
+    )
+    with verdict_writer(wanted.style, output, model) as write:
         if exit_verdict:
-            sections, code = _one_verdict(model, style, batches, inputs)
+            sections, code = _one_verdict(model, wanted, batches, inputs)
             write(sections)
             return code
         # A bar would garble verdicts that go to the terminal, or to a pipe that ends there.
         with working(jobs, scheduler, show_progress=bool(output) or not is_pipe(1)) as work:
-            for sections, troubled in work.map(partial(_score, model, style), batches, "Scoring"):
-                write(sections)
-                inputs.report(troubled)
+            for scored in work.map(partial(_score, model, wanted), batches, "Scoring"):
+                write(scored.sections)
+                inputs.report(scored.troubled)
+                if scored.piped_lines >= _MANY_LINES and not inputs.reading.input_format:
+                    _hint_at_lines(scored.piped_lines)
     return inputs.exit_code
 
 
-def _style(output_format: str | None, output: str | None, keep_columns: bool) -> Style:
-    if output and not output_format:
-        extension = os.path.splitext(output)[1].lower()
-        if not (output_format := _EXTENSIONS.get(extension)):
-            raise SettingsError(
-                f"--output {output}: end it in one of {', '.join(_EXTENSIONS)}, or add --format"
-            )
-    if output_format == "table" and (output or keep_columns):
-        raise SettingsError(
-            "--format table is for reading in a terminal; use tsv, csv or json here"
-        )
-    default = "table" if sys.stdout.isatty() and not keep_columns else "tsv"
-    return Style(
-        output_format or default, keep_columns, for_spreadsheet=bool(output or keep_columns)
-    )
+def _hint_at_lines(count: int) -> None:
+    if os.isatty(1) or os.isatty(2):
+        complain(f"scored {count:,} lines as one document; add --lines to score each")
 
 
-def _score(model: Model, style: Style, batch: Batch) -> tuple[list[Section], list[Document]]:
+def _score(model: Model, wanted: Output, batch: Batch) -> _Scored:
     documents, verdicts = model.judge(documents_in(batch))
     troubled = [Document(d.id, note=d.note, error=d.error) for d in documents if d.error or d.note]
-    return verdict_sections(documents, verdicts, style), troubled
+    piped = next((d for d in documents[:1] if d.id == "-" and not d.is_mail), None)
+    lines = sum(map(bool, map(str.strip, piped.text.split("\n")))) if piped else 0
+    return _Scored(wanted.sections(documents, verdicts), troubled, lines)
 
 
 def _one_verdict(
-    model: Model, style: Style, batches: Iterable[Batch | None], inputs: Inputs
-) -> tuple[list[Section], VerdictExit]:
+    model: Model, wanted: Output, batches: Iterable[Batch | None], inputs: Inputs
+) -> tuple[Sequence[Section | Passage], VerdictExit]:
     positive = required_positive(model.settings.policy.positive, model.counts, "--exit-verdict")
     found = list(islice((d for batch in batches for d in documents_in(batch or [])), 2))
     if len(found) != 1:
@@ -133,4 +137,4 @@ def _one_verdict(
         code = VerdictExit.UNSURE
     else:
         code = VerdictExit.SPAM if verdicts.chosen[0] == positive else VerdictExit.HAM
-    return verdict_sections(documents, verdicts, style), code
+    return wanted.sections(documents, verdicts), code

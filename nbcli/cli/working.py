@@ -29,7 +29,9 @@ def working(
 
             executor = stack.enter_context(cluster(scheduler))
         elif (count := jobs or min(_allowed_cores(), _MOST_DEFAULT_JOBS)) > 1:
-            executor = stack.enter_context(closing(Pool(count, eager=jobs is not None)))
+            fewer = "fewer --jobs" if _takes_jobs() else "fewer documents at a time"
+            pool = Pool(count, eager=jobs is not None, advice=f"try again with {fewer}")
+            executor = stack.enter_context(closing(pool))
         work = Work(executor)
         if show_progress and sys.stderr.isatty():
             from nbcli.render.terminal import progress_bars
@@ -44,7 +46,8 @@ def working(
 
 
 def _takes_jobs() -> bool:
-    return "jobs" in click.get_current_context().params
+    context = click.get_current_context(silent=True)
+    return context is not None and "jobs" in context.params
 
 
 def _allowed_cores() -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import compress, groupby
 from typing import NamedTuple
 
+from nbcli.errors import InputError
 from nbcli.render.plain import json_line
 from nbcli.render.records import Section, Style, columns_record, row_sections
 from nbcli.sources.document import Document, Original
@@ -54,6 +55,6 @@ def _original(document: Document, printing: Printing) -> Original | None:
     original = document.original
     if printing.syntaxes is not None:
         return original if original and original.syntax in printing.syntaxes else None
-    if original or document.row:
-        return original
-    return Original("line", document.text.encode(errors="surrogateescape") + b"\n")  # --text
+    if not original and not document.row:
+        raise InputError(f"{document.id}: cannot be printed as it is; add --format json")
+    return original

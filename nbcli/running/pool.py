@@ -27,7 +27,9 @@ _STOPS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
 class Pool:
     """Forks workers for each map, so that they inherit the model instead of being sent it."""
 
-    def __init__(self, jobs: int, eager: bool) -> None:
+    def __init__(self, jobs: int, eager: bool, advice: str) -> None:
+        """`advice` ends a message about workers that the machine had no room for."""
+        self.advice = advice
         self.jobs, self.in_flight = jobs, 2 * jobs + 1
         self.worth_starting_at = 2 if eager else 4
         self._maps = ExitStack()
@@ -52,7 +54,7 @@ class Pool:
                 return pipe.recv_bytes()
             except (EOFError, OSError) as error:
                 raise NbcliError(
-                    "a worker process died, perhaps for lack of memory; try again with fewer --jobs"
+                    f"a worker process died, perhaps for lack of memory; {self.advice}"
                 ) from error
             finally:
                 idle.put(pipe)
@@ -66,7 +68,7 @@ class Pool:
             couriers = stack.enter_context(ThreadPoolExecutor(self.jobs))
             for _ in range(self.jobs):
                 with _stops_held():
-                    idle.put(_start_worker(function, stack))
+                    idle.put(_start_worker(function, stack, self.advice))
             yield submit
 
 
@@ -89,7 +91,7 @@ def _stops_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _start_worker(function: Callable[[Any], Any], stack: ExitStack) -> Connection:
+def _start_worker(function: Callable[[Any], Any], stack: ExitStack, advice: str) -> Connection:
     """The worker lives until the stack closes."""
     from multiprocessing import get_context
 
@@ -101,7 +103,7 @@ def _start_worker(function: Callable[[Any], Any], stack: ExitStack) -> Connectio
             worker.start()
     except OSError as error:
         raise NbcliError(
-            f"a worker process cannot be started ({error.strerror}); try again with fewer --jobs"
+            f"a worker process cannot be started ({error.strerror}); {advice}"
         ) from error
     stack.callback(worker.join)
     stack.callback(worker.kill)

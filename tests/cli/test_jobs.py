@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -114,3 +115,14 @@ def test_progress_shows_on_a_terminal_and_gives_the_cursor_back(start):
             drawn += block
     os.close(screen)
     assert b"Counting" in drawn and drawn.rfind(b"\x1b[?25h") > drawn.rfind(b"\x1b[?25l")
+
+
+def test_a_command_without_jobs_does_not_advise_them(start, model, large_table):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("one core starts no workers")
+    process = start("learn", "-m", model, *[large_table] * 50)
+    while process.poll() is None and not (workers := process.children()):
+        time.sleep(0.01)
+    workers[0].kill()
+    said = process.communicate(timeout=60)[1]
+    assert b"a worker process died" in said and b"--jobs" not in said
