@@ -62,7 +62,7 @@ def test_progress_is_reported():
 
 def pooled(function, items):
     try:
-        return list(Work(Pool(2, eager=True)).map(function, items, ""))
+        return list(Work(Pool(2, eager=True, advice="")).map(function, items, ""))
     finally:
         assert not active_children()
 
