@@ -26,18 +26,18 @@ def arrow(error: type[NbcliError] = NbcliError) -> Any:
 
 def parquet_grid(file: IO[bytes], keep_types: bool, warn: Callable[[str], None]) -> Grid:
     batches = _batches(file)
-    taken, size = [], 0
+    sample: list[Record] = []
+    schema, size = b"", 0
     for batch in islice(batches, SAMPLE_ROWS // _BATCH_ROWS):
-        taken.append(batch)
-        if (size := size + batch.nbytes) > limits.ROW_CHARACTERS:
+        schema = schema or batch.schema.remove_metadata().serialize().to_pybytes()
+        sample += (records := _records(batch))
+        # Arrow counts a categorical column's text once, and Python has it in every row.
+        size += batch.nbytes + sum(len(v) for r in records for v in r.values() if type(v) is str)
+        if size > limits.ROW_CHARACTERS:
             break
-    if not taken:
-        return Grid(iter(()))
-    sample = [record for batch in taken for record in _records(batch)]
-    schema = taken[0].schema.remove_metadata().serialize().to_pybytes()
     flattener = Flattener(sample, keep_types, warn, "row", schema)
-    records = chain(sample, chain.from_iterable(map(_records, batches)))
-    lines = (flattener.line(number, record) for number, record in enumerate(records, 1))
+    rows = chain(sample, chain.from_iterable(map(_records, batches)))
+    lines = (flattener.line(number, record) for number, record in enumerate(rows, 1))
     return Grid(lines, flattener.columns, unit="row")
 
 

@@ -47,3 +47,7 @@ def test_without_the_extra_the_message_has_the_install_line(labelled, monkeypatc
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(InputError, match=r"t.parquet: .*pip install '.\[parquet\]'"):
         labelled(data, "t.parquet")
+
+
+def test_a_file_with_no_rows_has_no_documents(read):
+    assert read(packed(text=pyarrow.array([], "string")), "t.parquet") == []
