@@ -4,7 +4,8 @@ import click
 
 # By parameter name. An option that is in none of these is an everyday one.
 _GROUPS = {
-    "Verdicts": "positive threshold unsure_below max_false_positive_rate",
+    "Verdicts": """positive threshold unsure_below cautious min_familiarity min_precision
+        max_false_positive_rate""",
     "Reading": """input_format encoding text_columns label_column id_column sheet decimal
         password_command""",
     "Features": "stopwords user_dict ngrams char_ngrams weighting min_df select",

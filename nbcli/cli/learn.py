@@ -1,5 +1,6 @@
 """nbcli learn"""
 
+import os
 from functools import partial
 from typing import Any
 
@@ -16,14 +17,25 @@ from nbcli.errors import some_of
 from nbcli.evaluation.summary import retraining_advice
 from nbcli.model import corrections
 from nbcli.model.store import Store
+from nbcli.settings import Settings
+from nbcli.training import updating
 
 
 @click.command("learn", cls=Command)
 @shared.model
 @shared.sources
+@click.option("--create", is_flag=True, help="Start a cautious model if there is none.")
+@click.option("--recalibrate", is_flag=True, help="Also fit the probabilities afresh.")
 @shared.lock_timeout
 @shared.output_format
-def command(model_path: str, lock_timeout: float, output_format: str | None, **options: Any) -> int:
+def command(
+    model_path: str,
+    create: bool,
+    recalibrate: bool,
+    lock_timeout: float,
+    output_format: str | None,
+    **options: Any,
+) -> int:
     """Add labelled documents to a model, in place.
 
     A document that the model knows is skipped, or moved if its label has changed, so running
@@ -35,16 +47,21 @@ def command(model_path: str, lock_timeout: float, output_format: str | None, **o
     """
     inputs = Inputs(options)
     store = Store(model_path, lock_timeout)
-    inputs.follow(correctable_settings(store))
+    is_new = create and not os.path.exists(model_path)
+    inputs.follow(Settings() if is_new else correctable_settings(store), trained=not is_new)
     with working() as work:
-        corpus = inputs.corpus(work, may_be_empty=True)
-        old, done = correct(store, partial(corrections.learn, corpus=corpus, work=work))
+        corpus = inputs.corpus(work, may_be_empty=not is_new)
+        learn = updating.learn_and_recalibrate if recalibrate else corrections.learn
+        start = updating.empty_model(corpus, inputs.layout()) if is_new else None
+        old, done = correct(store, partial(learn, corpus=corpus, work=work), start)
+    if recalibrate and (reason := updating.why_not_recalibrated(done.model)):
+        complain(f"{model_path}: learned, but not recalibrated: {reason}")
     new = [label for label in done.model.labels if label not in old.labels]
     data = {"model": model_path, **done.result._asdict(), "new_classes": new, **inputs.described()}
     line = "{model}: added {added:,}, moved {moved:,}, skipped {skipped:,}".format(**data)
     if new:  # which may be a mistyped label
         line += f"; new {'classes' if new[1:] else 'class'}: {some_of(new)}"
-    if advice := retraining_advice(done.model):
+    if not recalibrate and done.model.head.documents and (advice := retraining_advice(done.model)):
         data["advice"] = advice
         complain(f"{model_path}: {advice}")
     show_summary(data, output_format, line)

@@ -1,5 +1,6 @@
 """What the commands that use or change a model share."""
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -27,11 +28,14 @@ def correctable_settings(store: Store) -> Settings:
 
 
 def correct(
-    store: Store, change: Callable[[Model], "Correction[Result]"]
+    store: Store, change: Callable[[Model], "Correction[Result]"], start: Model | None = None
 ) -> tuple[Model, "Correction[Result]"]:
-    """Reads, changes and writes under the lock, and gives the old model too."""
+    """Reads, changes and writes under the lock, and gives the old model too.
+
+    `start` stands in for a file that is not there.
+    """
     with store.locked():
-        old = store.model()
+        old = start if start and not os.path.exists(store.path) else store.model()
         with store.named():
             correction = change(old)
         if correction.model is not old:

@@ -156,6 +156,17 @@ verdicts = _together(
         metavar="P",
         help="Say unsure when the best class has less than this.",
     ),
+    click.option(
+        "--cautious/--no-cautious",
+        default=None,
+        help="Say spam only on overwhelming evidence, and unsure in doubt.",
+    ),
+    click.option(
+        "--min-familiarity",
+        type=float,
+        metavar="R",
+        help="Say unsure of what is less familiar than this share of the training data.",
+    ),
 )
 
 workers = _together(
@@ -221,6 +232,12 @@ training = _together(
         type=float,
         metavar="R",
         help="Pick the threshold that keeps to this rate.",
+    ),
+    click.option(
+        "--min-precision",
+        type=float,
+        metavar="P",
+        help="Pick --unsure-below so that verdicts are right this often.",
     ),
     click.option(
         "--column",

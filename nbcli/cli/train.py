@@ -51,7 +51,7 @@ def command(
     check_folder(model_path)
     store = Store(model_path, lock_timeout)
     store.check_replaceable()
-    old = with_options(Store(like).scorer(), options) if like else None
+    old = with_options(Store(like).model(), options) if like else None
     if old and (given := [name for name, value in options.items() if value is not None]):
         raise SettingsError(f"--like takes its settings from {like}; leave out {flag(given[0])}")
     request = request_of(options)

@@ -40,8 +40,8 @@ class Attribution:
 
     @cached_property
     def verdicts(self) -> Verdicts:
-        total = self.model.total(self._weighed, len(self.texts.documents))
-        return self.model.decide(total._replace(values=self.model.finish(total.values)))
+        height = len(self.texts.documents)
+        return self.model.decide(self.model.scores(self.features, self._weighed, height))
 
     @cached_property
     def pairs(self) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbcli.features.normalise import normalise
+from nbcli.features.normalise import TOKENIZERS, normalise
 from nbcli.sources.document import Document
 from nbcli.sources.tables.numbers import number_in
 
@@ -17,7 +17,9 @@ def cells_of(documents: Sequence[Document], name: str) -> list[str]:
     return [document.row.cell(name) if document.row else "" for document in documents]
 
 
-def category_names(documents: Sequence[Document], name: str, tokenizer: int = 1) -> list[str]:
+def category_names(
+    documents: Sequence[Document], name: str, tokenizer: int = TOKENIZERS[-1]
+) -> list[str]:
     """Each cell as "column=value", or "" where it is missing."""
     values = (" ".join(normalise(cell, tokenizer).split()) for cell in cells_of(documents, name))
     return [value and f"{name}=" + _WHOLE_NUMBER.sub(r"\1", value) for value in values]

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from nbcli.features import disguises
+
 _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
@@ -16,18 +18,24 @@ _ACCENTS = "\u0300-\u036f"
 _MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
 
 
-TOKENIZERS = (1,)  # the versions that this program has; new models get the last
+TOKENIZERS = (1, 2)  # new models get the last; disguises.py holds all that differs
 
 
 def normalise(text: str, tokenizer: int = TOKENIZERS[-1]) -> str:
     if text.isascii():
         return text.lower()
+    text = respelt(text, tokenizer)
+    return text if tokenizer == 1 or text.isascii() else re.sub(disguises.GAP, "", text)
+
+
+def respelt(text: str, tokenizer: int) -> str:
+    """Normalised, but with the gaps still in a Chinese word."""
     # Most lines of most mail are ASCII, or would be but for a no-break space.
     lines = text.replace("\xa0", " ").split("\n")
-    return "\n".join([line.lower() if line.isascii() else _normalise_line(line) for line in lines])
+    return "\n".join([s.lower() if s.isascii() else _respelt_line(s, tokenizer) for s in lines])
 
 
-def _normalise_line(text: str) -> str:
+def _respelt_line(text: str, tokenizer: int) -> str:
     text = _INVISIBLE.sub("", text)
     if len(text) > 10_000:
         text = re.sub(f"{_MARK_LIKE}{{200}}(?={_MARK_LIKE})", _broken_up, text)
@@ -35,8 +43,10 @@ def _normalise_line(text: str) -> str:
     if re.search(f"[{_FOREIGN}](?:[{_ACCENTS}]*[{_LATIN}]|(?<=[{_LATIN}{_ACCENTS}].))", text):
         text = re.sub(f"[{_LATIN}{_FOREIGN}{_ACCENTS}]+", _unmasked, text)
     text = text.lower()
+    if tokenizer > 1 and (plainer := disguises.folded(text)) != text:
+        return respelt(plainer, tokenizer)
     # The new letters may compose with a mark where the old ones did not.
-    return text if unicodedata.is_normalized("NFKC", text) else normalise(text)
+    return text if unicodedata.is_normalized("NFKC", text) else respelt(text, tokenizer)
 
 
 def _broken_up(match: re.Match[str]) -> str:

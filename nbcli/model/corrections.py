@@ -14,6 +14,7 @@ from nbcli.model import ledger
 from nbcli.model.channels import Channel, Members
 from nbcli.model.counting import check_labels, digest, extract
 from nbcli.model.model import Model
+from nbcli.model.policy import positive_class, spam_among
 from nbcli.model.variants import variant_named
 from nbcli.settings import Features, Settings, flag
 from nbcli.sources.corpus import Corpus
@@ -193,6 +194,10 @@ def _changed(
         counts = counts.minus(total_of(losses)).tidied()
     if len(counts.labels) < min(2, len(model.labels)):
         raise ModelError("would be left with fewer than two classes; nothing was changed")
+    if len(model.labels) < 2 <= len(labels):  # a model from nothing can now name its positive class
+        positive = positive_class(spam_among(labels), counts)
+        named = None if positive is None else labels[positive]
+        model = model.replace(settings=model.settings.changed(positive=named))
     return model.replace(counts=counts)
 
 

@@ -16,6 +16,7 @@ from nbcli.errors import ModelError, NbcliError
 from nbcli.model.head import Head
 from nbcli.model.model import Model
 from nbcli.model.requirements import requirements, unmet
+from nbcli.model.trials import Trials, trials_from
 from nbcli.settings import Settings
 
 FORMAT_VERSION = 2
@@ -33,6 +34,7 @@ def write(file: BinaryIO, model: Model) -> None:
 def _members(model: Model) -> Iterator[tuple[str, np.ndarray]]:
     counts, settings, head = model.counts, model.settings.flat(), model.head._asdict()
     families = sorted({*counts.tables, *model.solved})
+    trials = model.trials.arrays() if model.trials else {}
     header = {
         "requires": requirements(settings, head, [channel.name for channel in model.channels]),
         "settings": settings,
@@ -42,6 +44,7 @@ def _members(model: Model) -> Iterator[tuple[str, np.ndarray]]:
         "totals": [[*key, *sums] for key, sums in sorted(counts.totals.items())],
         "arrays": sorted(counts.arrays),
         "calibration": head,
+        "trials": model.trials and {"labels": model.trials.labels, "arrays": list(trials)},
     }
     yield _MARK, np.array(FORMAT_VERSION)
     yield "header", np.frombuffer(json.dumps(header).encode(), np.uint8)
@@ -57,6 +60,8 @@ def _members(model: Model) -> Iterator[tuple[str, np.ndarray]]:
             yield f"{prefix}_{field}", column.astype(kind, copy=False)
     for number, key in enumerate(sorted(counts.arrays)):
         yield f"array{number}", counts.arrays[key]
+    for number, array in enumerate(trials.values()):
+        yield f"trials{number}", array
     yield "identities", np.array(sorted(counts.identities), np.uint64).reshape(-1, 2)
     words = "\n".join(sorted(counts.vocabulary)).encode(errors="surrogatepass")
     yield "vocabulary", np.frombuffer(words, np.uint8)
@@ -81,7 +86,14 @@ class Opened(NamedTuple):
             vocabulary=frozenset(filter(None, words)),
             identities=frozenset(map(tuple, pairs)),
         )
-        return model.replace(counts=counts)
+        return model.replace(counts=counts, trials=self._trials())
+
+    def _trials(self) -> Trials | None:
+        if not (stored := self.header.get("trials")):
+            return None
+        names = enumerate(stored["arrays"])
+        arrays = {tuple(name): _array(self.archive, f"trials{n}") for n, name in names}
+        return trials_from(stored["labels"], arrays)
 
     def scorer(self, everything: bool = False) -> Model:
         """Without what only corrections and explanations need, and channels with no weight."""

@@ -23,6 +23,7 @@ class Head(NamedTuple):
     isotonic: Sequence[Sequence[float]] = ()  # knots: log odds in, and probabilities out
     documents: int = 0  # how large the model was when these were fitted
     plain: Mapping[str, Any] = {}  # a mail model's weights, leans and offsets for what is not mail
+    likeness: Sequence[float] = ()  # the quantiles of held-out documents, for familiarity
 
     def views_of(self, channel: str) -> list[str]:
         """Those that have a weight."""

@@ -14,11 +14,14 @@ import numpy as np
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.prior import log_prior
 from nbcli.bayes.selection import selected
+from nbcli.errors import SettingsError
 from nbcli.features.texts import Texts
 from nbcli.model.channels import Channel, Weighed, Weigher
 from nbcli.model.counting import Block, checked, features_of
+from nbcli.model.familiarity import familiarity, likeness
 from nbcli.model.head import Head
 from nbcli.model.policy import overridden, positive_class
+from nbcli.model.trials import Trials
 from nbcli.model.variants import variant_named
 from nbcli.model.verdicts import Scores, Verdicts, decide
 from nbcli.settings import Settings
@@ -31,16 +34,23 @@ class Model:
     """It never changes: a correction or another policy gives a new one."""
 
     def __init__(
-        self, settings: Settings, counts: Counts, head: Head, solved: Mapping[str, Any] = {}
+        self,
+        settings: Settings,
+        counts: Counts,
+        head: Head,
+        solved: Mapping[str, Any] = {},
+        trials: Trials | None = None,
     ) -> None:
-        self.settings, self.counts, self.head, self.solved = settings, counts, head, solved
+        self.settings, self.counts, self.head = settings, counts, head
+        self.solved, self.trials = solved, trials
         self.labels, self.variant = counts.labels, variant_named(settings.variant)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, tuple(self._parts().values())
 
     def _parts(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("settings", "counts", "head", "solved")}
+        names = "settings", "counts", "head", "solved", "trials"
+        return {name: getattr(self, name) for name in names}
 
     def replace(self, **parts: Any) -> Model:
         return Model(**self._parts() | parts)
@@ -48,6 +58,10 @@ class Model:
     def with_policy(self, **given: Any) -> Model:
         """With some verdict settings overridden, and checked. None leaves one as it is."""
         policy = overridden(self.settings.policy, self.counts, given)
+        if policy.min_familiarity is not None and not self.head.likeness:
+            raise SettingsError(
+                "--min-familiarity needs a model of text that has measured it; train it again"
+            )
         return self.replace(settings=self.settings._replace(policy=policy))
 
     @cached_property
@@ -71,7 +85,8 @@ class Model:
     @cached_property
     def plain(self) -> Model:
         """A blend that was fitted on mail counts on headers, so other text has its own."""
-        return self.replace(head=Head(**self.head.plain)) if self.head.plain else self
+        head = Head(**self.head.plain, likeness=self.head.likeness)
+        return self.replace(head=head) if self.head.plain else self
 
     @property
     def positive(self) -> int | None:
@@ -113,25 +128,48 @@ class Model:
     def _in_shares(
         self, is_mail: np.ndarray, features: Callable[[Model, np.ndarray], Mapping[str, Any]]
     ) -> Scores:
-        whole = Scores(np.zeros((len(is_mail), len(self.labels))), np.zeros(len(is_mail), bool))
+        height = len(is_mail)
+        whole = Scores(
+            np.zeros((height, len(self.labels))), np.zeros(height, bool), np.ones(height)
+        )
         for model, rows in self.shares(is_mail):
-            total, known = model.total(model.weigh(features(model, rows)), len(rows))
-            whole.values[rows], whole.known[rows] = model.finish(total), known
+            own = features(model, rows)
+            for column, part in zip(
+                whole, model.scores(own, model.weigh(own), len(rows)), strict=True
+            ):
+                column[rows] = part
         return whole
+
+    def scores(
+        self, features: Mapping[str, Any], weighed: Iterable[tuple[str, Weighed]], height: int
+    ) -> Scores:
+        total, known = self.total(weighed, height)
+        familiar = np.ones(height)
+        if self.settings.policy.min_familiarity is not None:
+            familiar = familiarity(self.likeness(features, height), self.head.likeness)
+        return Scores(self.finish(total), known, familiar)
+
+    def likeness(self, features: Mapping[str, Any], height: int) -> np.ndarray:
+        """By the first channel, which holds the words. Rows of columns have none."""
+        name = self.channels[0].name
+        words = None if self.variant.reads_columns else features.get(name)
+        return likeness(self.counts, name, words, height)
 
     def weigh(self, features: Mapping[str, Any]) -> Iterator[tuple[str, Weighed]]:
         for name, weigher in self.weighers.items():
             if name in features:
                 yield name, weigher.weigh(features[name])
 
-    def total(self, weighed: Iterable[tuple[str, Weighed]], height: int) -> Scores:
-        """The blended evidence of all channels."""
+    def total(
+        self, weighed: Iterable[tuple[str, Weighed]], height: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The blended evidence of all channels, and which documents have a known feature."""
         total, known = np.tile(self.all_absent(), (height, 1)), np.zeros(height, bool)
         for name, each in weighed:
             evidence = each.evidence()
             total += self.head.blend(name, evidence, self.labels)
             known |= evidence.reach > 0
-        return Scores(total, known)
+        return total, known
 
     def finish(self, total: np.ndarray) -> np.ndarray:
         return self.head.finish(total, self.log_prior(), self.labels)

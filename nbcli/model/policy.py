@@ -10,6 +10,18 @@ from nbcli.errors import SettingsError
 from nbcli.settings import Policy
 from nbcli.settings.values import checked_values
 
+_SPAM = frozenset(
+    """spam junk junkmail junkemail bulk bulkmail phishing scam unwanted 垃圾 垃圾邮件 垃圾郵件
+    垃圾短信 垃圾簡訊 垃圾信息 垃圾信 垃圾评论 诈骗 詐騙 迷惑メール スパム 스팸 спам
+    pourriel indésirable courrierindésirable correonodeseado""".split()  # noqa: SIM905
+)
+_HAM = frozenset(
+    """ham notspam nonspam nospam notjunk legit legitimate inbox 正常 正常邮件 正常郵件 正常短信
+    非垃圾 非垃圾邮件 非垃圾短信""".split()  # noqa: SIM905
+)
+# A cautious verdict takes these log odds of a grown model, and more of a young one.
+_OVERWHELMING, _YOUTH = 4.6, 20.0
+
 
 class Classes(Protocol):
     @property
@@ -27,6 +39,20 @@ def positive_class(named: str | None, classes: Classes) -> int | None:
     if named or len(classes.labels) != 2:
         return None
     return int(classes.documents[1] <= classes.documents[0])
+
+
+def spam_among(labels: Sequence[str]) -> str | None:
+    """For a new model: the label that means spam, or the other of two if one means ham."""
+    words = {"".join(filter(str.isalpha, label.casefold())): label for label in labels}
+    found = [words[word] for word in sorted(words.keys() & _SPAM, key=lambda w: (w != "spam", w))]
+    others = [label for word, label in words.items() if word not in _HAM]
+    return found[0] if found else others[0] if (len(words), len(others)) == (2, 1) else None
+
+
+def overwhelming(classes: Classes, positive: int) -> float:
+    """The log odds of the positive class that a cautious verdict takes."""
+    own = classes.documents[positive]
+    return float(_OVERWHELMING + _YOUTH / np.sqrt(min(own, classes.documents.sum() - own)))
 
 
 def required_positive(named: str | None, classes: Classes, flag: str) -> int:
@@ -55,4 +81,6 @@ def overridden(policy: Policy, classes: Classes, given: Mapping[str, Any]) -> Po
     policy = policy._replace(**values)
     if values.get("threshold") is not None:
         required_positive(policy.positive, classes, "--threshold")
+    if values.get("cautious") and len(labels) > 1:
+        required_positive(policy.positive, classes, "--cautious")
     return policy

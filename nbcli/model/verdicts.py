@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.bayes.counts import Counts
-from nbcli.model.odds import softmax
-from nbcli.model.policy import positive_class
+from nbcli.model.odds import log_odds_against_rest, softmax
+from nbcli.model.policy import overwhelming, positive_class
 from nbcli.settings import UNSURE, Policy
 from nbcli.sources.document import Document
 
@@ -17,6 +17,7 @@ _LEAST_PROBABILITY = 1e-12
 class Scores(NamedTuple):
     values: np.ndarray  # (documents, classes), in log space
     known: np.ndarray  # (documents,): whether it has any feature that the model knows
+    familiarity: np.ndarray  # (documents,): 1 unless the policy asks for it
 
 
 class Prediction(NamedTuple):
@@ -37,6 +38,8 @@ class Verdicts(NamedTuple):
     best: np.ndarray  # (documents,)
     chosen: np.ndarray  # (documents,): once the threshold applies
     unsure: np.ndarray  # (documents,)
+    needed: float = 0.0  # the log odds of the positive class that its verdict takes
+    familiarity: np.ndarray | None = None  # (documents,), if the policy asks for it
 
     def names(self) -> list[str]:
         names = np.array([*self.labels, UNSURE], object)
@@ -48,8 +51,8 @@ class Verdicts(NamedTuple):
         return self.probabilities[np.arange(len(shown)), shown]
 
     def predictions(self, documents: Sequence[Document]) -> list[Prediction]:
-        ranked = np.sort(self.scores, axis=1)
-        margins = (ranked[:, -1] - ranked[:, -2]).tolist()
+        leaders = np.sort(self.scores, axis=1)[:, -2:]
+        margins = (leaders[:, -1] - leaders[:, 0]).tolist()
         rows = zip(
             documents,
             self.best.tolist(),
@@ -77,11 +80,18 @@ def decide(scores: Scores, policy: Policy, counts: Counts, is_fitted: bool) -> V
     if is_fitted:
         probabilities = probabilities * (1 - len(labels) * _LEAST_PROBABILITY) + _LEAST_PROBABILITY
     chosen = best = values.argmax(axis=1)
-    positive = positive_class(policy.positive, counts)
-    if policy.threshold is not None and positive is not None:
+    unsure, needed = ~scores.known | (len(labels) < 2), 0.0
+    positive = positive_class(policy.positive, counts) if len(labels) > 1 else None
+    if positive is not None and policy.threshold is not None:
         others = np.where(np.arange(len(labels)) == positive, -np.inf, values).argmax(axis=1)
         chosen = np.where(probabilities[:, positive] >= policy.threshold, positive, others)
-    unsure = ~scores.known
+        edge = np.clip(policy.threshold, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+        needed = float(np.log(edge / (1 - edge)))
+    if positive is not None and policy.cautious:
+        needed = max(needed, overwhelming(counts, positive))
+        unsure |= (chosen == positive) & (log_odds_against_rest(values)[:, positive] < needed)
     if policy.unsure_below:
-        unsure = unsure | (probabilities.max(axis=1) < policy.unsure_below)
-    return Verdicts(labels, values, probabilities, best, chosen, unsure)
+        unsure |= probabilities.max(axis=1) < policy.unsure_below
+    unsure |= scores.familiarity < (policy.min_familiarity or 0)
+    familiarity = None if policy.min_familiarity is None else scores.familiarity
+    return Verdicts(labels, values, probabilities, best, chosen, unsure, needed, familiarity)

@@ -25,6 +25,7 @@ class Features(NamedTuple):
     columns: Mapping[str, str] = {}  # name: kind
     density: str = "normal"
     bin_widths: Mapping[str, float] = {}
+    links_and_senders: bool = False
 
     @property
     def binary(self) -> bool:
@@ -54,6 +55,7 @@ class Scoring(NamedTuple):
     shrinkage: float = 0.0
     calibrate: str = "none"
     max_false_positive_rate: float | None = None
+    min_precision: float | None = None
     seed: int = 0
 
     @property
@@ -68,6 +70,8 @@ class Policy(NamedTuple):
     positive: str | None = None
     threshold: float | None = None
     unsure_below: float | None = None
+    cautious: bool = False
+    min_familiarity: float | None = None
 
 
 class Layout(NamedTuple):

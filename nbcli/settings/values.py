@@ -16,6 +16,7 @@ COLUMN_KINDS = ("numeric", "categorical", "text", "ignore")
 _RANGES = {
     **dict.fromkeys(("alpha", "prior_alpha", "var_smoothing"), (0, 10**9)),
     **dict.fromkeys(("threshold", "unsure_below", "max_false_positive_rate", "shrinkage"), (0, 1)),
+    **dict.fromkeys(("min_precision", "min_familiarity"), (0, 1)),
     **dict.fromkeys(("min_df", "select"), (1, 10**9)),
     "ngrams": (1, 5),
     "seed": (0, 2**32 - 1),
@@ -104,6 +105,7 @@ def _prior(value: str | Mapping[str, float]) -> str | dict[str, float]:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "char_ngrams": _lengths,
+    "cautious": bool,
     "columns": _kinds,
     "positive": name_of,
     "prior": _prior,

@@ -7,8 +7,8 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts
 from nbcli.model.head import Head
+from nbcli.model.trials import Trials
 from nbcli.sources.document import label_key
-from nbcli.training.heldout import HeldOut
 from nbcli.training.regression import Problem, fit_softmax
 
 FEWEST_TO_FIT = 5  # distinct documents that a class needs to take part in a fit
@@ -46,9 +46,7 @@ def truth_of(counts: Counts, classes: np.ndarray) -> Truth | None:
     return Truth(rows, np.flatnonzero(fitted), classes[rows], importance, log_prior, counts.labels)
 
 
-def fit_blend(
-    start: Head, held: HeldOut, truth: Truth, offset_ridge: float = _OFFSET_RIDGE
-) -> Head:
+def fit_blend(start: Head, held: Trials, truth: Truth, offset_ridge: float = _OFFSET_RIDGE) -> Head:
     """A channel that the sample lacks keeps its starting weights, for mail learned later."""
     evidence = {name: held.evidence[name] for name in held.evidence if name in start.weights}
     views = [(name, view) for name in evidence for view in evidence[name].views]
@@ -72,7 +70,7 @@ def fit_blend(
 
 
 def fit_plain_blend(
-    start: Head, held: HeldOut, truth: Truth, channels: Collection[str]
+    start: Head, held: Trials, truth: Truth, channels: Collection[str]
 ) -> dict[str, Any]:
     """The blend for text with no subject or headers, from the bodies of mail."""
     weights = {name: views for name, views in start.weights.items() if name in channels}

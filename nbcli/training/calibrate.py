@@ -4,6 +4,7 @@ import numpy as np
 
 from nbcli.model.head import Head
 from nbcli.model.odds import log_odds_against_rest
+from nbcli.model.verdicts import Verdicts
 from nbcli.training.blend import Truth
 from nbcli.training.regression import Problem, fit_softmax
 
@@ -68,3 +69,27 @@ def threshold_for(rate: float, negatives: np.ndarray) -> tuple[float, str | None
             "add --calibrate platt"
         )
     return threshold, None
+
+
+def unsure_below_for(
+    precision: float, verdicts: Verdicts, hits: np.ndarray, importance: np.ndarray
+) -> tuple[float, str | None]:
+    """The lowest probability from which held-out verdicts are right that often.
+
+    One imagined error is added, so that a few lucky verdicts promise nothing.
+    """
+    given = ~verdicts.unsure
+    edges, which = np.unique(-verdicts.probabilities.max(axis=1)[given], return_inverse=True)
+    weights = importance[given] / importance.mean()
+    right, decided = (np.cumsum(np.bincount(which, w)) for w in (weights * hits[given], weights))
+    reached = right / (decided + 1)
+    if (enough := np.flatnonzero(reached >= precision)).size:
+        return 0.0 if enough[-1] == len(edges) - 1 else float(-edges[enough[-1]]), None
+    if not len(edges):
+        return 0.0, "--min-precision has no verdicts to go by, as all held-out ones are unsure"
+    best = int(reached.argmax())
+    return float(-edges[best]), (
+        f"a precision of {precision:g} is out of reach: held-out verdicts support "
+        f"{np.floor(reached[best] * 1000) / 1000:g} at most, so --unsure-below is set for that; "
+        "more labels would help"
+    )

@@ -1,16 +1,16 @@
 """Held-out evidence: each fold of the sample, weighed by the full counts minus that fold."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from nbcli.bayes.selection import selected
 from nbcli.model.channels import Evidence, Members
-from nbcli.model.counting import Block, count
-from nbcli.model.head import Head
+from nbcli.model.counting import count
 from nbcli.model.model import Model
+from nbcli.model.trials import Trials, assembled
 from nbcli.settings import Settings
 from nbcli.training.sample import Sample
 from nbcli.workers import Work
@@ -19,83 +19,61 @@ Result = TypeVar("Result")
 _MOST_SCORES = 2_500_000  # documents × classes
 _SHORTEST_LIST = 50
 _WORTH_WORKERS = 2_000  # documents
-_HOPELESS = 30.0
 
 
-class HeldOut(NamedTuple):
-    """With very many classes, a document has evidence only for its likeliest, and its own."""
-
-    evidence: Mapping[str, Evidence]  # by channel; each view is (documents, listed), centred
-    listed: np.ndarray  # (documents, listed): the classes, ascending
-
-    def total(self, head: Head, labels: Sequence[str]) -> np.ndarray:
-        """(documents, classes): the blended evidence."""
-        own = np.zeros(self.listed.shape)
-        for name, evidence in self.evidence.items():
-            own += head.blend(name, evidence, labels, self.listed)
-        total = np.repeat(own.min(axis=1, keepdims=True) - _HOPELESS, len(labels), axis=1)
-        np.put_along_axis(total, self.listed, own, axis=1)
-        return total
-
-
-def held_out_evidence(model: Model, sample: Sample, work: Work) -> HeldOut:
+def held_out_trials(model: Model, sample: Sample, work: Work) -> Trials | None:
     size = len(sample.classes)
     width = min(len(model.labels), max(_MOST_SCORES // size, _SHORTEST_LIST))
-    whole = HeldOut({}, np.tile(np.arange(width), (size, 1)))
-    evidence: dict[str, Evidence] = {}
-    for rows, part in _by_fold(partial(weighed_apart, width), model, sample, work):
-        whole.listed[rows] = part.listed
-        for name, (views, reach) in part.evidence.items():
-            if name not in evidence:
-                empty = {view: np.zeros((size, width), np.float32) for view in views}
-                evidence[name] = Evidence(empty, np.zeros(size))
-            evidence[name].reach[rows] = reach
-            for view, scores in views.items():
-                evidence[name].views[view][rows] = scores
-    return whole._replace(evidence=dict(sorted(evidence.items())))
+    return assembled(_by_fold(partial(trials_of, width), model, sample, work), size)
 
 
-def weighed_apart(width: int, model: Model, block: Block, truth: np.ndarray) -> HeldOut:
+def trials_of(width: int, model: Model, sample: Sample) -> Trials:
     """Each channel's evidence on the `width` likeliest classes, before it is blended."""
+    block = sample.block
     found = {name: weighed.evidence() for name, weighed in model.weigh(block.features)}
-    listed = np.tile(np.arange(len(model.labels)), (block.height, 1))
+    listed = np.tile(np.arange(len(model.labels), dtype=np.uint16), (block.height, 1))
     if width < len(model.labels):
         total = np.zeros(listed.shape)
-        for name, evidence in found.items():
-            total += model.head.blend(name, evidence, model.labels)
-        total[np.arange(block.height), truth] = np.inf
+        for name, each in found.items():
+            total += model.head.blend(name, each, model.labels)
+        total[np.arange(block.height), sample.classes] = np.inf
         listed = np.sort(np.argpartition(-total, width, axis=1)[:, :width], axis=1)
 
     def kept(scores: np.ndarray) -> np.ndarray:
         own = np.take_along_axis(scores, listed, axis=1) if width < scores.shape[1] else scores
         return (own - scores.mean(axis=1, keepdims=True)).astype(np.float32)
 
-    evidence_of = {
+    evidence = {
         name: Evidence({view: kept(scores) for view, scores in views.items()}, reach)
         for name, (views, reach) in found.items()
     }
-    return HeldOut(evidence_of, listed)
+    likeness = model.likeness(block.features, block.height)
+    return Trials(model.labels, evidence, listed, sample.marks, block.is_mail, likeness)
 
 
 def held_out_totals(
     model: Model, candidates: Sequence[Settings], sample: Sample, work: Work
-) -> np.ndarray:
-    """(candidates, documents, classes): the blended evidence under each of some settings."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """(candidates, documents, classes): the blended evidence under each of some settings; and
+    (documents,): their likeness."""
     totals = np.zeros((len(candidates), len(sample.classes), len(model.labels)))
+    likeness = np.zeros(len(sample.classes))
     for rows, part in _by_fold(partial(_totals, candidates), model, sample, work):
-        totals[:, rows] = part
-    return totals
+        totals[:, rows], likeness[rows] = part
+    return totals, likeness
 
 
 def _totals(
-    candidates: Sequence[Settings], model: Model, block: Block, truth: np.ndarray
-) -> np.ndarray:
+    candidates: Sequence[Settings], model: Model, sample: Sample
+) -> tuple[list[np.ndarray], np.ndarray]:
+    features, height = sample.block.features, sample.block.height
     models = (model.replace(settings=settings) for settings in candidates)
-    return np.array([m.total(m.weigh(block.features), block.height).values for m in models])
+    totals = [each.total(each.weigh(features), height)[0] for each in models]
+    return totals, model.likeness(features, height)
 
 
 def _by_fold(
-    measure: Callable[[Model, Block, np.ndarray], Result], model: Model, sample: Sample, work: Work
+    measure: Callable[[Model, Sample], Result], model: Model, sample: Sample, work: Work
 ) -> Iterator[tuple[np.ndarray, Result]]:
     """Rows of the sample, and their measure by a model that has not seen them."""
     if len(sample.classes) < _WORTH_WORKERS and model.variant.counts_only:
@@ -107,18 +85,17 @@ def _by_fold(
 
 
 def _fold(
-    measure: Callable[[Model, Block, np.ndarray], Result], model: Model, sample: Sample, fold: int
+    measure: Callable[[Model, Sample], Result], model: Model, sample: Sample, fold: int
 ) -> list[tuple[np.ndarray, Result]]:
-    own, places = sample.where(sample.folds == fold), np.flatnonzero(sample.folds == fold)
+    own = sample.take(places := np.flatnonzero(sample.folds == fold))
     members = Members(model.labels, own.classes, own.copies)
     rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, members)))
     if not rest.counts.documents.any():
         return []
     if not model.variant.counts_only:
-        rest = solved(rest, sample.where(sample.folds != fold))
+        rest = solved(rest, sample.take(np.flatnonzero(sample.folds != fold)))
     return [
-        (places[rows], measure(rest, own.block.take(rows), own.classes[rows]))
-        for _, rows in rest.shares(own.block.is_mail)
+        (places[rows], measure(rest, own.take(rows))) for _, rows in rest.shares(own.block.is_mail)
     ]
 
 

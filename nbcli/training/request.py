@@ -7,18 +7,19 @@ from nbcli.errors import InputError, SettingsError
 from nbcli.features.normalise import TOKENIZERS
 from nbcli.features.wordlists import stop_words, user_dictionary
 from nbcli.model.counting import check_labels
-from nbcli.model.policy import class_number, positive_class, required_positive
+from nbcli.model.policy import class_number, positive_class, required_positive, spam_among
 from nbcli.model.variants import VARIANTS, variant_named
 from nbcli.model.variants.variant import Variant
 from nbcli.settings import Layout, Settings, flag
 from nbcli.settings.values import checked_values
 from nbcli.sources.corpus import Corpus
 
-_DERIVED = {"tokenizer", "bin_widths", "subject_char_ngrams"}
+_DERIVED = {"tokenizer", "bin_widths", "subject_char_ngrams", "links_and_senders"}
+_PICKS = {"max_false_positive_rate": "threshold", "min_precision": "unsure_below"}
 _WORD_LISTS = {"stopwords": stop_words, "user_dict": user_dictionary}
 _SOME_VARIANTS = {
     *("ngrams", "char_ngrams", "stopwords", "user_dict", "weighting", "min_df", "select"),
-    *("columns", "var_smoothing", "shrinkage", "density"),
+    *("columns", "var_smoothing", "shrinkage", "density", "min_familiarity"),
 }
 
 
@@ -64,8 +65,9 @@ def request_of(given: Mapping[str, Any]) -> Request:
                 f"{flag(option)} does not apply to --variant {name}; "
                 f"it goes with {', '.join(takers)}"
             )
-    if "threshold" in values and "max_false_positive_rate" in values:
-        raise SettingsError("--max-false-positive-rate picks the --threshold; give one of the two")
+    for target, picked in _PICKS.items():
+        if target in values and picked in values:
+            raise SettingsError(f"{flag(target)} picks the {flag(picked)}; give one of the two")
     request.draft()  # the variant's own checks
     return request
 
@@ -93,6 +95,9 @@ def _positive(settings: Settings, corpus: Corpus) -> str | None:
             )
     if named is not None:
         class_number(named, labels, "--positive")
+    named = named or spam_among(labels)
+    if settings.policy.cautious:
+        required_positive(named, corpus, "--cautious")
     if (settings.policy.threshold, settings.scoring.max_false_positive_rate) != (None, None):
         required_positive(named, corpus, "a threshold")
     positive = positive_class(named, corpus)

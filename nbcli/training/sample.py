@@ -26,8 +26,7 @@ class Sample(NamedTuple):
     folds: np.ndarray
     marks: np.ndarray
 
-    def where(self, chosen: np.ndarray) -> "Sample":
-        rows = np.flatnonzero(chosen)
+    def take(self, rows: np.ndarray) -> "Sample":
         return Sample(self.block.take(rows), *(column[rows] for column in self[1:]))
 
 

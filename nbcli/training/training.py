@@ -1,6 +1,6 @@
 """Training: settle the settings, count, then tune on held-out scores."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nbcli.bayes.selection import selected
 from nbcli.errors import InputError
@@ -12,7 +12,9 @@ from nbcli.sources.corpus import Corpus
 from nbcli.training import doubts
 from nbcli.training.correlation import correlation_warnings
 from nbcli.training.extracted import Extracted, extract_corpus
+from nbcli.training.giveaways import giveaway_warnings
 from nbcli.training.heldout import solved
+from nbcli.training.outlook import outlook
 from nbcli.training.request import Request, check_classes
 from nbcli.training.sample import Sample, draw_sample
 from nbcli.training.tuning import Tuned, tune
@@ -25,6 +27,7 @@ class Trained(NamedTuple):
     held_out: int = 0
     alphas: list[dict[str, float]] = []  # noqa: RUF012
     warnings: list[str] = []  # noqa: RUF012
+    outlook: dict[str, Any] = {}  # noqa: RUF012
 
 
 def train(corpus: Corpus, request: Request, work: Work = LOCAL) -> Trained:
@@ -33,9 +36,9 @@ def train(corpus: Corpus, request: Request, work: Work = LOCAL) -> Trained:
     size = len(sample.classes)
     if tuned.model.solved and sample.copies.sum() < len(corpus):
         notes.append(f"the SVM was fitted on a sample of {size:,} documents")
-    notes += (*tuned.warnings, *doubts.about_labels(tuned))
+    notes += (*tuned.warnings, *doubts.about_labels(tuned), *giveaway_warnings(corpus, settings))
     notes += (*correlation_warnings(corpus, settings), *doubts.about_settings(settings))
-    return Trained(tuned.model, tuned.accuracy, size, tuned.alphas, notes)
+    return Trained(tuned.model, tuned.accuracy, size, tuned.alphas, notes, outlook(tuned, sample))
 
 
 def fit(corpus: Extracted, settings: Settings, work: Work) -> tuple[Tuned, Sample]:
@@ -52,7 +55,7 @@ def train_like(corpus: Corpus, old: Model, work: Work = LOCAL) -> Trained:
     """New counts under another model's settings and head."""
     check_classes(corpus)
     extracted = extract_corpus(corpus, old.settings, work)
-    model = Model(old.settings, extracted.counts, old.head)
+    model = Model(old.settings, extracted.counts, old.head, trials=old.trials)
     if not model.variant.counts_only:
         model = solved(model, draw_sample(extracted, model))
     return Trained(model)

@@ -4,22 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbcli.model.familiarity import familiarity, quantiles_of
+from nbcli.model.head import Head
 from nbcli.model.model import Model
 from nbcli.model.odds import log_loss, softmax
-from nbcli.model.verdicts import Scores, Verdicts
+from nbcli.model.trials import Trials
+from nbcli.model.verdicts import Scores
 from nbcli.training import calibrate
 from nbcli.training.blend import FEWEST_TO_FIT, Truth, fit_blend, fit_plain_blend, truth_of
-from nbcli.training.heldout import held_out_evidence, held_out_totals
+from nbcli.training.heldout import held_out_totals, held_out_trials
 from nbcli.training.sample import Sample
 from nbcli.workers import Work
 
 _ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _ALL_BUT_STRAYS = 0.95
+MOST_CLASSES_TO_REFIT = 20
+_TRIALS_PER_CLASS, _TRIAL_SCORES = 1_500, 40_000
 
 
 class Tuned(NamedTuple):
     model: Model
-    verdicts: Verdicts  # on the sample, each held out
+    scores: Scores  # of the sample, each held out
     predicted: np.ndarray  # (documents,): the most probable class that could be known
     accuracy: float
     alphas: list[dict[str, float]]  # the grid of --alpha auto
@@ -28,59 +33,87 @@ class Tuned(NamedTuple):
 
 def tune(model: Model, sample: Sample, work: Work) -> Tuned:
     """Fits all that is free in a model that has its counts and its starting head."""
-    truth, scoring = truth_of(model.counts, sample.classes), model.settings.scoring
+    scoring, warnings = model.settings.scoring, []
     alphas: list[dict[str, float]] = []
-    warnings = []
-    if model.head.weights:
-        model, total = _blended(model, sample, truth, work)
+    if model.head.weights and (trials := held_out_trials(model, sample, work)):
+        model, total = fit_head(model, trials, sample.classes)
+        likeness = trials.likeness
+        if model.variant.counts_only and len(model.labels) <= MOST_CLASSES_TO_REFIT:
+            model = model.replace(trials=trials.take(newest(sample.classes, len(model.labels))))
     else:
-        model, total, alphas = _smoothed(model, sample, work)
-    if scoring.calibrate != "none" and truth:
-        model = _calibrated(model, total, truth)
-    elif scoring.calibrate != "none":
+        model, total, likeness, alphas = _smoothed(model, sample, work)
+        model = _calibrated(model, total, likeness, truth_of(model.counts, sample.classes))
+    if scoring.calibrate != "none" and not model.head.offsets:
         warnings.append(
             f"not calibrated: that takes two classes with {FEWEST_TO_FIT} distinct documents each"
         )
-    verdicts = model.decide(Scores(model.finish(total), np.ones(len(total), bool)))
+    familiar = familiarity(likeness, model.head.likeness)
+    scores = Scores(model.finish(total), np.ones(len(total), bool), familiar)
+    verdicts = model.decide(scores)
     if scoring.max_false_positive_rate is not None and model.positive is not None:
         negatives = verdicts.probabilities[sample.classes != model.positive, model.positive]
         threshold, warning = calibrate.threshold_for(scoring.max_false_positive_rate, negatives)
         model = model.replace(settings=model.settings.changed(threshold=threshold))
         warnings += [warning] if warning else []
-    model = model.replace(head=model.head._replace(documents=int(model.counts.documents.sum())))
+    if scoring.min_precision is not None:
+        verdicts = model.decide(scores)
+        hits, importance = verdicts.chosen == sample.classes, importance_of(model, sample)
+        edge, warning = calibrate.unsure_below_for(
+            scoring.min_precision, verdicts, hits, importance
+        )
+        model = model.replace(settings=model.settings.changed(unsure_below=edge))
+        warnings += [warning] if warning else []
     predicted = _predicted(verdicts.scores, sample)
-    return Tuned(model, verdicts, predicted, _accuracy(predicted, model, sample), alphas, warnings)
+    return Tuned(model, scores, predicted, _accuracy(predicted, model, sample), alphas, warnings)
 
 
-def _blended(
-    model: Model, sample: Sample, truth: Truth | None, work: Work
-) -> tuple[Model, np.ndarray]:
-    held, head = held_out_evidence(model, sample, work), model.head
-    if truth:
-        head = fit_blend(model.head, held, truth)
-        if sample.block.is_mail.mean() >= _ALL_BUT_STRAYS:
+def fit_head(model: Model, trials: Trials, classes: np.ndarray) -> tuple[Model, np.ndarray]:
+    """The model with a new blend and calibration, and the trials' blended evidence."""
+    head = start = Head(model.variant.starting_weights(model.settings))
+    if truth := truth_of(model.counts, classes):
+        head = fit_blend(start, trials, truth)
+        if trials.is_mail.mean() >= _ALL_BUT_STRAYS:
             channels = [channel.name for channel in model.channels if channel.in_plain_text]
-            head = head._replace(plain=fit_plain_blend(model.head, held, truth, channels))
-    return model.replace(head=head), held.total(head, model.labels)
+            head = head._replace(plain=fit_plain_blend(start, trials, truth, channels))
+    total = trials.total(head)
+    return _calibrated(model.replace(head=head), total, trials.likeness, truth), total
+
+
+def newest(classes: np.ndarray, class_count: int) -> np.ndarray:
+    """The trials that a model keeps: the last of each class, so that no class crowds one out."""
+    room = min(_TRIALS_PER_CLASS, _TRIAL_SCORES // class_count**2)
+    return np.sort(
+        np.concatenate([np.flatnonzero(classes == c)[-room:] for c in range(class_count)])
+    )
 
 
 def _smoothed(
     model: Model, sample: Sample, work: Work
-) -> tuple[Model, np.ndarray, list[dict[str, float]]]:
+) -> tuple[Model, np.ndarray, np.ndarray, list[dict[str, float]]]:
     if model.settings.scoring.alpha != "auto":
-        return model, held_out_totals(model, [model.settings], sample, work)[0], []
+        totals, likeness = held_out_totals(model, [model.settings], sample, work)
+        return model, totals[0], likeness, []
     grid = [model.settings.changed(alpha=alpha) for alpha in _ALPHAS]
-    totals, rows = held_out_totals(model, grid, sample, work), []
+    (totals, likeness), rows = held_out_totals(model, grid, sample, work), []
     for alpha, total in zip(_ALPHAS, totals, strict=True):
         scores = model.finish(total)
         accuracy = _accuracy(_predicted(scores, sample), model, sample)
         loss = log_loss(softmax(scores), sample.classes)
         rows.append({"alpha": alpha, "accuracy": accuracy, "log_loss": loss})
     best = min(range(len(grid)), key=lambda n: (-rows[n]["accuracy"], rows[n]["log_loss"]))
-    return model.replace(settings=grid[best]), totals[best], rows
+    return model.replace(settings=grid[best]), totals[best], likeness, rows
 
 
-def _calibrated(model: Model, total: np.ndarray, truth: Truth) -> Model:
+def _calibrated(
+    model: Model, total: np.ndarray, likeness: np.ndarray, truth: Truth | None
+) -> Model:
+    size, quantiles = (
+        int(model.counts.documents.sum()),
+        quantiles_of(likeness) if likeness.any() else [],
+    )
+    model = model.replace(head=model.head._replace(documents=size, likeness=quantiles))
+    if model.settings.scoring.calibrate == "none" or not truth:
+        return model
     model = model.replace(head=calibrate.fit_platt(model.head, total, truth))
     if model.settings.scoring.calibrate != "isotonic":
         return model

@@ -13,7 +13,7 @@ from nbcli.features.segment import jieba_segmenter, segmenter
 from nbcli.features.tokens import Tokens
 
 SPACED = st.text("ab1 '_.-\n’é\u0301Ж") | st.text(st.characters(max_codepoint=0xDFF))
-AWKWARD = "aJxİΣ'’ \u0301\u030c\u0323\u200bасоԀӀΝνｶﾞ한\u1100\u1161\u11a8ﬁ½免费のเกา😀"
+AWKWARD = "aJxİΣ'’ \u0301\u030c\u0323\u200bасоԀӀΝνıʀ\u0307發著*ｶﾞ한\u1100\u1161\u11a8ﬁ½免费のเกา😀"
 ANY_TEXT = st.text() | st.text(AWKWARD)
 
 
@@ -54,7 +54,7 @@ def test_no_visible_character_is_lost(text):
         ("これはテストです", "これは テスト です"),
         ("안녕하세요 세계", "안녕하세요 세계"),
         ("免费领取iPhone大奖，点击链接", "免费 领取 iphone 大奖 , 点击 链接"),
-        ("請輸入信用卡號碼", "請輸入 信用卡 號碼"),
+        ("請輸入信用卡號碼", "请 输入 信用卡 号码"),
         ("a\x00b\ud800c", "a b c"),
     ],
 )

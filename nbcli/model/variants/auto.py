@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nbcli.model.channels import Channel, weighted
+from nbcli.model.channels import Channel, trust, weighted
 from nbcli.model.variants.variant import Values, Variant
 from nbcli.settings import Settings
 
@@ -21,6 +21,8 @@ _CHANNEL_WEIGHTS = {
     "subject": 0.5,
     "subject characters": 0.5,
     "headers": 0.7,
+    "links": 0.4,
+    "senders": 0.4,
 }
 _VIEW_WEIGHTS = {
     "common": 0.2,
@@ -39,6 +41,7 @@ class Auto(Variant):
             "ngrams": asked.get("ngrams", 2),
             "weighting": asked.get("weighting", "binary"),
             "subject_char_ngrams": asked.get("char_ngrams", CHAR_NGRAMS),
+            "links_and_senders": True,
             "alpha": None if asked.get("alpha") == "auto" else asked.get("alpha"),
         }
 
@@ -55,6 +58,8 @@ class Auto(Variant):
             "subject": weighted.Subject,
             "subject characters": features.subject_char_ngrams and weighted.SubjectCharacters,
             "headers": weighted.Headers,
+            "links": features.links_and_senders and trust.Links,
+            "senders": features.links_and_senders and trust.Senders,
         }
         return [kind(name, settings) for name, kind in kinds.items() if callable(kind)]
 

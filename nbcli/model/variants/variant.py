@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Values = Mapping[str, Any]  # settings, by their flat names
 WORD_OPTIONS = ("ngrams", "char_ngrams", "stopwords", "user_dict")
-TEXT_OPTIONS = (*WORD_OPTIONS, "weighting", "min_df", "select")
+TEXT_OPTIONS = (*WORD_OPTIONS, "weighting", "min_df", "select", "min_familiarity")
 
 
 class Variant:

@@ -1,0 +1,35 @@
+"""How like the training data a document is, whatever its verdict."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.sums import weight_sums
+from nbcli.bayes.weights import View, Weights
+from nbcli.features.family import Family
+
+_QUANTILES = (np.arange(100) + 0.5) / 100
+
+
+def likeness(counts: Counts, channel: str, words: Family | None, height: int) -> np.ndarray:
+    """(documents,): the largest share of its words that one class has had, each word by its IDF."""
+    if words is None:
+        return np.zeros(height)
+    cells = counts.table(channel).lookup(words.keys)
+    idf = np.log((2 + counts.documents.sum()) / (1 + cells.sum(cells.documents)))
+    # A word that a class had only once or twice may be chance, so it counts for less.
+    had = View(cells.features, cells.classes, cells.documents / (cells.documents + 1))
+    sums = weight_sums(words.matrix, Weights(idf, {"had": had}), len(counts.labels))
+    return sums.values(0).max(axis=1) / np.maximum(sums.scales(), 1e-300)
+
+
+def quantiles_of(held_out: np.ndarray) -> list[float]:
+    return [round(value, 6) for value in np.quantile(held_out, _QUANTILES).tolist()]
+
+
+def familiarity(likenesses: np.ndarray, quantiles: Sequence[float]) -> np.ndarray:
+    """The share of held-out training documents that were less like the training data."""
+    if not quantiles:
+        return np.ones(len(likenesses))
+    return np.searchsorted(quantiles, likenesses.round(6)) / len(quantiles)

@@ -1,0 +1,70 @@
+"""Evidence on documents from counts that did not hold them. The head is fitted on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.model.channels import Evidence
+from nbcli.model.head import Head
+
+_HOPELESS = 30.0
+
+
+class Trials(NamedTuple):
+    """With very many classes, a document has evidence only for its likeliest, and its own."""
+
+    labels: tuple[str, ...]
+    evidence: Mapping[str, Evidence]  # by channel; each view is (documents, listed), centred
+    listed: np.ndarray  # (documents, listed): the classes, ascending
+    digests: np.ndarray  # (documents,), as are the next two
+    is_mail: np.ndarray
+    likeness: np.ndarray
+
+    def total(self, head: Head) -> np.ndarray:
+        """(documents, classes): the blended evidence."""
+        own = np.zeros(self.listed.shape)
+        for name, evidence in self.evidence.items():
+            own += head.blend(name, evidence, self.labels, self.listed)
+        total = np.repeat(own.min(axis=1, keepdims=True) - _HOPELESS, len(self.labels), axis=1)
+        np.put_along_axis(total, self.listed, own, axis=1)
+        return total
+
+    def take(self, rows: np.ndarray) -> Trials:
+        evidence = {
+            name: Evidence({view: scores[rows] for view, scores in views.items()}, reach[rows])
+            for name, (views, reach) in self.evidence.items()
+        }
+        return Trials(self.labels, evidence, *(column[rows] for column in self[2:]))
+
+    def arrays(self) -> dict[tuple[str, ...], np.ndarray]:
+        """All that it holds, under names that `trials_from` takes."""
+        found = {(name,): getattr(self, name) for name in self._fields[2:]}
+        by_name: dict[tuple[str, ...], np.ndarray] = dict(found.items())
+        for name, (views, reach) in self.evidence.items():
+            by_name["reach", name] = reach
+            by_name |= {("view", name, view): scores for view, scores in views.items()}
+        return by_name
+
+
+def trials_from(labels: Sequence[str], arrays: Mapping[tuple[str, ...], np.ndarray]) -> Trials:
+    evidence = {
+        name: Evidence({k[2]: v for k, v in arrays.items() if k[:2] == ("view", name)}, reach)
+        for (kind, *names), reach in sorted(arrays.items(), key=lambda item: item[0])
+        if kind == "reach"
+        for name in names
+    }
+    return Trials(tuple(labels), evidence, *(arrays[name,] for name in Trials._fields[2:]))
+
+
+def assembled(parts: Iterable[tuple[np.ndarray | slice, Trials]], size: int) -> Trials | None:
+    """From parts and the rows that each fills. A channel that a part lacks says nothing there."""
+    whole: dict[tuple[str, ...], np.ndarray] = {}
+    for rows, part in parts:
+        for name, values in part.arrays().items():
+            if name not in whole:
+                whole[name] = np.zeros((size, *values.shape[1:]), values.dtype)
+            whole[name][rows] = values
+    return trials_from(part.labels, whole) if whole else None
