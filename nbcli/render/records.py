@@ -62,6 +62,8 @@ def verdict_sections(
     """`more` has columns to follow the verdict and its probability, in every format."""
     shown, more = shown or [True] * len(documents), more or {}
     if style.format == "json":
+        if verdicts.familiarity is not None:
+            more = {"familiarity": verdicts.familiarity.tolist(), **more}
         return [Section(None, _json(documents, verdicts, style, shown, more))]
     names, shares = verdicts.names(), verdicts.own_probabilities().tolist()
     is_plain = style == Style("tsv") and not more

@@ -64,6 +64,12 @@ def test_ids_keep_input_order_and_an_unreadable_input_does_not_stop_the_rest(mod
     assert list(found[2]) == ["id", "error"] and "no such file" in found[2]["error"]
 
 
+def test_json_has_the_familiarity_once_a_least_one_is_set(model):
+    arguments = "predict", "-m", model, "--text", HAM, "--text", "quark gluon plasma lattice"
+    usual, odd = records(*arguments, "--min-familiarity", 0.05)
+    assert odd["familiarity"] < 0.05 < usual["familiarity"] and odd["verdict"] == "unsure"
+
+
 def test_thresholds_change_the_verdict_and_not_the_label(model):
     arguments = "predict", "-m", model, "--text", SPAM
     doubted = record(*arguments, "--unsure-below", 1)
