@@ -17,7 +17,6 @@ from nbcli.errors import some_of
 from nbcli.evaluation.summary import retraining_advice
 from nbcli.model import corrections
 from nbcli.model.store import Store
-from nbcli.settings import Settings
 from nbcli.training import updating
 
 
@@ -48,7 +47,8 @@ def command(
     inputs = Inputs(options)
     store = Store(model_path, lock_timeout)
     is_new = create and not os.path.exists(model_path)
-    inputs.follow(Settings() if is_new else correctable_settings(store), trained=not is_new)
+    if not is_new:
+        inputs.follow(correctable_settings(store), classes=store.labels())
     with working() as work:
         corpus = inputs.corpus(work, may_be_empty=not is_new)
         learn = updating.learn_and_recalibrate if recalibrate else corrections.learn

@@ -55,7 +55,9 @@ def command(
     if old and (given := [name for name, value in options.items() if value is not None]):
         raise SettingsError(f"--like takes its settings from {like}; leave out {flag(given[0])}")
     request = request_of(options)
-    inputs.follow(old.settings if old else request.draft(), trained=bool(old))
+    inputs.follow(
+        old.settings if old else request.draft(), bool(old), classes=old.labels if old else ()
+    )
     with working(jobs, scheduler) as work:
         corpus = inputs.corpus(work)
         inputs.require_two_classes(corpus)

@@ -21,6 +21,7 @@ from nbcli.training.training import fit
 from nbcli.workers import LOCAL, Work
 
 _WORTH_WORKERS = 1_000  # documents
+_LATER_SHARE = 0.3
 
 
 class Split(NamedTuple):
@@ -55,6 +56,17 @@ class Validation(NamedTuple):
         corpus = self.corpus
         ranks, owners = ranks_in_class(corpus.marks, corpus.classes, self.settings.scoring.seed)
         return Folds(deal(ranks, owners, count), ranks, shuffle_sizes(ranks, owners)[owners])
+
+    def by_date(self, corpus: Corpus) -> list[Split]:
+        """One split, which tests on the latest documents. One with no date trains."""
+        times = np.array([np.nan if d.time is None else d.time for d in corpus])
+        if (undated := int(np.isnan(times).sum())) > len(times) / 2:
+            raise InputError(
+                f"--by-date needs mail that says when it came, and {undated:,} of "
+                f"{len(times):,} documents do not; leave it out"
+            )
+        is_later = times >= np.nanquantile(times, 1 - _LATER_SHARE)
+        return [Split(~is_later, is_later)]
 
     def run(self, splits: list[Split], work: Work) -> list[Tested]:
         classes = self.corpus.classes

@@ -19,8 +19,6 @@ _HAM = frozenset(
     """ham notspam nonspam nospam notjunk legit legitimate inbox 正常 正常邮件 正常郵件 正常短信
     非垃圾 非垃圾邮件 非垃圾短信""".split()  # noqa: SIM905
 )
-# A cautious verdict takes these log odds of a grown model, and more of a young one.
-_OVERWHELMING, _YOUTH = 4.6, 20.0
 
 
 class Classes(Protocol):
@@ -50,9 +48,10 @@ def spam_among(labels: Sequence[str]) -> str | None:
 
 
 def overwhelming(classes: Classes, positive: int) -> float:
-    """The log odds of the positive class that a cautious verdict takes."""
+    """The log odds of the positive class that a cautious verdict takes: see docs/caution.md."""
     own = classes.documents[positive]
-    return float(_OVERWHELMING + _YOUTH / np.sqrt(min(own, classes.documents.sum() - own)))
+    fewest = min(own, classes.documents.sum() - own)
+    return float(max(4 + 30 / np.sqrt(fewest), np.log(99)))
 
 
 def required_positive(named: str | None, classes: Classes, flag: str) -> int:

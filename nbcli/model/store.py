@@ -30,6 +30,10 @@ class Store:
         with self.opened() as opened:
             return opened.settings()
 
+    def labels(self) -> tuple[str, ...]:
+        with self.opened() as opened:
+            return tuple(opened.header["labels"])
+
     def has_changed(self) -> bool:
         """Whether the path names another file than the one that was last opened."""
         try:

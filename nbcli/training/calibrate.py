@@ -76,13 +76,14 @@ def unsure_below_for(
 ) -> tuple[float, str | None]:
     """The lowest probability from which held-out verdicts are right that often.
 
-    One imagined error is added, so that a few lucky verdicts promise nothing.
+    An imagined error and a standard error are taken off, so that luck promises nothing.
     """
     given = ~verdicts.unsure
     edges, which = np.unique(-verdicts.probabilities.max(axis=1)[given], return_inverse=True)
     weights = importance[given] / importance.mean()
     right, decided = (np.cumsum(np.bincount(which, w)) for w in (weights * hits[given], weights))
-    reached = right / (decided + 1)
+    shares = right / (decided + 1)
+    reached = np.maximum(shares - np.sqrt(shares * (1 - shares) / (decided + 1)), 0)
     if (enough := np.flatnonzero(reached >= precision)).size:
         return 0.0 if enough[-1] == len(edges) - 1 else float(-edges[enough[-1]]), None
     if not len(edges):

@@ -103,3 +103,13 @@ def test_a_new_class_is_named_as_it_may_be_a_typing_mistake(model):
     said = run("learn", "-m", "m.npz", "spma=-", stdin=mail("cheap pills")).stdout
     assert said == b"m.npz: added 1, moved 0, skipped 0; new class: spma\n"
     assert record("learn", "-m", "m.npz", "SPAM=-", stdin=mail("cash"))["new_classes"] == []
+
+
+def test_a_number_joins_its_class_however_it_is_spelt():
+    write(Path("a.csv"), "label,text\n1.0,free prize\n0.0,see you\n")
+    write(Path("b.csv"), "label,text\n1,win cash\n0,call me\n")
+    write(Path("c.csv"), "label,text\n1,cheap loans\n")
+    run("train", "a.csv", "b.csv", "-m", "m.npz", "--variant", "multinomial")
+    run("learn", "-m", "m.npz", "c.csv")
+    assert record("inspect", "-m", "m.npz")["documents"] == {"0.0": 2, "1.0": 3}
+    assert record("evaluate", "-m", "m.npz", "b.csv")["accuracy"] == 1

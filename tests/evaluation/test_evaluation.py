@@ -13,6 +13,7 @@ from nbcli.evaluation import comparison, outcomes
 from nbcli.evaluation.validation import validation_of
 from nbcli.training.request import request_of
 from nbcli.workers import LOCAL
+from support import mail
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -145,3 +146,17 @@ def test_a_comparison_survives_a_column_that_a_fold_lacks():
     rows = [{"x": n % 2 + n / 100, "y": None if n else 0.5} for n in range(20)]
     found = comparison.compared(*folded(rows, [0, 1] * 10, variant="gaussian"), LOCAL, True, False)
     assert found["comparison"][-1]["accuracy"] == 1
+
+
+def test_a_split_by_date_tests_on_the_latest_mail():
+    days = [7, 1, 9, 3, 10, 2, 8, 4, 6, 5]
+    mails = [mail(f"note {day}", headers=f"Date: {day} Mar 2024 10:00 +0000\n") for day in days]
+    corpus, settings, _ = folded([*mails, mail("no date")], list("ababababab" + "a"))
+    (split,) = validation_of(corpus, settings, LOCAL).by_date(corpus)
+    assert split.test.tolist() == (~split.training).tolist() == [day > 7 for day in days] + [False]
+
+
+def test_a_split_by_date_needs_dates():
+    corpus, settings, _ = folded(*topics(2, 20))
+    with pytest.raises(InputError, match="20 of 20 documents do not"):
+        validation_of(corpus, settings, LOCAL).by_date(corpus)
