@@ -20,7 +20,7 @@ _BATCH_CHARACTERS = 20_000_000  # each batch of lessons rewrites the model
 
 class Judgement(NamedTuple):
     verdict: str
-    probability: float
+    probability: float | None  # of spam
     why: str
     is_spam: bool
 

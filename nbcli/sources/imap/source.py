@@ -1,15 +1,15 @@
 """An IMAP folder, or one mail in it, as a source."""
 
+import re
 from collections.abc import Iterator
-from functools import partial
 
 from nbcli.errors import InputError
 from nbcli.sources.document import Document, Piece
 from nbcli.sources.imap.folders import find_folder
 from nbcli.sources.imap.server import connected
 from nbcli.sources.imap.url import parse_url
-from nbcli.sources.mail.message import read_mail
-from nbcli.sources.opened import ready
+from nbcli.sources.mail.pieces import mail_reader, size_of_mail
+from nbcli.sources.opened import Opened, ready
 from nbcli.sources.reading import Reading
 
 
@@ -25,6 +25,8 @@ def url_pieces(source: str, label: str | None, reading: Reading) -> Iterator[Pie
         validity = server.open(folder).validity
         if url.uid is None:
             uids = server.search("UNDELETED")
+            if deleted := len(server.search("DELETED")):
+                reading.warn(f"{source}: left out {deleted:,} deleted mail{'s' * (deleted > 1)}")
         elif url.validity != validity or not (uids := server.search(f"UID {url.uid}")):
             raise InputError(
                 f"{source}: no mail has this id now; it was moved, deleted or renumbered, "
@@ -35,5 +37,15 @@ def url_pieces(source: str, label: str | None, reading: Reading) -> Iterator[Pie
             if data is None:
                 yield ready([Document(name, error=f"{name}: the server cannot give this mail")])
             else:
-                read = partial(read_mail, data, name, label, reading.encoding, reading.for_learning)
-                yield Piece(len(data) // 2 + 100, read)
+                yield _piece(Opened(name, label, data, iter(()), reading.encoding, reading))
+
+
+def _piece(mail: Opened) -> Piece:
+    read = mail_reader(mail.head, mail.path, mail.label, mail)
+    original = _in_mbox(mail.head) if mail.reading.keep_originals else b""
+    return mail.piece(size_of_mail(mail.head), read, original, "mbox")
+
+
+def _in_mbox(data: bytes) -> bytes:
+    quoted = re.sub(rb"(?m)^(?=>*From )", b">", data.replace(b"\r\n", b"\n"))
+    return b"From MAILER-DAEMON Thu Jan  1 00:00:00 1970\n" + quoted.removesuffix(b"\n") + b"\n\n"

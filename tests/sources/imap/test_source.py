@@ -115,6 +115,14 @@ def test_what_goes_to_a_worker_holds_no_secret(owner, read):
     assert b"lunch" in sent and PASSWORD.encode() not in sent
 
 
+def test_printed_originals_make_an_mbox(owner, model_path):
+    owner.receive(mail("one\nFrom here on"), mail("two"))
+    mbox = run("predict", "-m", model_path, owner.url, "--print", env=owner.env)
+    direct = records("predict", "-m", model_path, owner.url, env=owner.env)
+    again = records("predict", "-m", model_path, stdin=mbox.stdout)
+    assert [r["log_odds"] for r in again] == [r["log_odds"] for r in direct] and len(direct) == 2
+
+
 def test_training_needs_a_label(owner, tmp_path):
     said = run("train", owner.url, "-m", tmp_path / "m.npz", env=owner.env, expect=1).stderr
     assert f"spam={owner.url}".encode() in said
