@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from nbcli.errors import InputError, ModelError, NbcliError, SettingsError
 
 if TYPE_CHECKING:
+    from nbcli.api.estimator import Classifier
     from nbcli.api.model import Model, load, train
     from nbcli.explaining.breakdown import Explanation, Step
     from nbcli.model.verdicts import Prediction
 
 __version__ = "1.0.0"
 __all__ = [
+    "Classifier",
     "Explanation",
     "InputError",
     "Model",
@@ -24,6 +26,7 @@ __all__ = [
     "train",
 ]
 _HOMES = {
+    "Classifier": "nbcli.api.estimator",
     "Explanation": "nbcli.explaining.breakdown",
     "Model": "nbcli.api.model",
     "Prediction": "nbcli.model.verdicts",

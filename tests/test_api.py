@@ -19,7 +19,7 @@ def model():
 
 
 def test_the_public_names():
-    names = "Explanation InputError Model ModelError NbcliError Prediction SettingsError Step"
+    names = "Classifier Explanation InputError Model ModelError NbcliError Prediction SettingsError Step"
     assert nbcli.__all__ == [*names.split(), "load", "train"]
     assert all(getattr(nbcli, name).__name__ == name for name in nbcli.__all__)
     assert not hasattr(nbcli, "Scorer")

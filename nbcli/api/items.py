@@ -79,8 +79,12 @@ def warn_of_misnamed(document: Document, settings: Settings) -> None:
 def as_documents(
     items: Item | Iterable[Item], settings: Settings, for_learning: bool = False
 ) -> Iterator[Document]:
+    """A missing item is an empty one, so that the rest of a column is still scored."""
+    nothing: Item = {} if variant_named(settings.variant).reads_columns else ""
     for number, item in enumerate(_many(items)):
-        yield as_document(item, str(number), None, settings, for_learning)
+        yield as_document(
+            nothing if is_missing(item) else item, str(number), None, settings, for_learning
+        )
 
 
 def as_labelled(
@@ -97,6 +101,11 @@ def as_labelled(
         if not cell_text(label).strip():
             raise InputError(f"item {number} has no label; give it one, or leave it out")
         yield as_document(item, str(number), name_of(label), settings, for_learning=True)
+
+
+def is_missing(item: object) -> bool:
+    """None, NaN and pandas' own."""
+    return not isinstance(item, Iterable) and not cell_text(item)
 
 
 def is_single(given: object) -> bool:

@@ -56,6 +56,12 @@ class Model:
             found += self._core.decide(self._core.score(batch)).predictions(batch)
         return found[0] if is_single(items) else found
 
+    def familiarity(self, items: Iterable[Item]) -> list[float]:
+        """For each, the share of held-out training documents that were less like the rest."""
+        measuring = self._core.with_policy(min_familiarity=0)
+        batches = in_batches(as_documents(items, measuring.settings))
+        return [share for batch in batches for share in measuring.score(batch).familiarity.tolist()]
+
     def explain(self, item: Item, top: int = 12, against: Any = None) -> Explanation:
         """Steps that add up to the log odds, with the `top` largest terms (0 for all)."""
         if not isinstance(top, Integral) or top < 0:

@@ -18,6 +18,7 @@ from nbcli.evaluation.summary import retraining_advice
 from nbcli.model import corrections
 from nbcli.model.store import Store
 from nbcli.training import updating
+from nbcli.training.request import request_of
 
 
 @click.command("learn", cls=Command)
@@ -52,7 +53,8 @@ def command(
     with working() as work:
         corpus = inputs.corpus(work, may_be_empty=not is_new)
         learn = updating.learn_and_recalibrate if recalibrate else corrections.learn
-        start = updating.empty_model(corpus, inputs.layout()) if is_new else None
+        request = request_of({"cautious": True}).found_in(inputs.layout())
+        start = updating.empty_model(corpus, request) if is_new else None
         old, done = correct(store, partial(learn, corpus=corpus, work=work), start)
     if recalibrate and (reason := updating.why_not_recalibrated(done.model)):
         complain(f"{model_path}: learned, but not recalibrated: {reason}")

@@ -8,11 +8,10 @@ from nbcli.model.corrections import Correction, Learned
 from nbcli.model.head import Head
 from nbcli.model.model import Model
 from nbcli.model.trials import Trials, assembled
-from nbcli.settings import Layout
 from nbcli.sources.corpus import Corpus
 from nbcli.training.extracted import extract_corpus
 from nbcli.training.heldout import held_out_trials, trials_of
-from nbcli.training.request import request_of
+from nbcli.training.request import Request
 from nbcli.training.sample import draw_sample
 from nbcli.training.tuning import MOST_CLASSES_TO_REFIT, fit_head, newest
 from nbcli.workers import LOCAL, Work
@@ -21,12 +20,12 @@ from nbcli.workers import LOCAL, Work
 _ENOUGH_TRIALS = 500
 
 
-def empty_model(corpus: Corpus, layout: Layout | None = None) -> Model:
-    """A cautious model of the default variant, with features that suit the first documents."""
-    is_mail = any(document.is_mail for document in corpus)  # one short mail says little of the next
-    request = request_of({"cautious": True}).found_in(layout)
+def empty_model(corpus: Corpus, request: Request) -> Model:
+    """A model that has learned nothing, with features that suit its first documents."""
     chosen, _ = request.variant.choices(request.asked, request.draft(), corpus)
-    settings = request.draft(**{**chosen, "char_ngrams": ()} if is_mail else chosen)
+    if any(document.is_mail for document in corpus):  # one short mail says little of the next
+        chosen = {**chosen, "char_ngrams": request.asked.get("char_ngrams", ())}
+    settings = request.draft(**chosen)
     head = Head(request.variant.starting_weights(settings))
     return Model(settings, Counts((), np.zeros(0, np.int64), {}, {}), head)
 

@@ -69,7 +69,9 @@ def test_familiarity_is_a_rank_among_held_out_documents(variant):
     # A fold's model knows a little less than the whole one, so fresh documents rank higher.
     assert 0.45 < np.median(verdicts.familiarity) < 0.8
     assert 0 < np.mean(verdicts.familiarity[1:] < 0.05) < 0.08
-    assert model_of(TEXTS, LABELS, variant=variant).predict(strange).verdict != "unsure"
+    plain = model_of(TEXTS, LABELS, variant=variant)
+    assert plain.predict(strange).verdict != "unsure"
+    assert plain.familiarity([strange]) < [0.05]
 
 
 def test_a_model_that_never_measured_familiarity_says_so():

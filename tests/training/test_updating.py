@@ -6,6 +6,8 @@ from nbcli import Model
 from nbcli.model import corrections
 from nbcli.model.odds import log_loss
 from nbcli.model.store import Store
+from nbcli.settings import Settings
+from nbcli.training.request import request_of
 from nbcli.training.updating import empty_model, learn_and_recalibrate
 from support import mail, record, run
 
@@ -37,7 +39,7 @@ def test_recalibrating_keeps_up_with_training_again_and_leaves_the_counts_exact(
 def test_the_head_is_fitted_on_scores_from_before_learning(step):
     """Labels that are noise can only be told from counts that already hold them."""
     texts = [f"{text} own{n} also{n}" for n, text in enumerate(topics(2, 300, seed=2)[0])]
-    model = empty_model(corpus_of(texts, LABELS[:300], trained(TEXTS, LABELS).model.settings))
+    model = empty_model(corpus_of(texts, LABELS[:300], Settings()), request_of({}))
     for first in range(0, 300, step):
         some = corpus_of(texts[first : first + step], LABELS[first : first + step], model.settings)
         model = learn_and_recalibrate(model, some).model

@@ -1,0 +1,40 @@
+"""Noticing that a batch is unlike all that a model was trained on, from a small sample of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nbcli.features.texts import Texts
+from nbcli.model.counting import features_of
+from nbcli.model.familiarity import familiarity
+from nbcli.model.model import Model
+from nbcli.sources.document import Document
+
+_FEWEST = 200  # fewer may be a pile of odd ones that a person picked
+_FIRST_SAMPLE, _LATER_SAMPLE = 256, 32
+_SMALLEST_BATCH = 20
+_FAR_LESS = 0.15  # documents like the training data have a median of about 0.5
+
+
+def sampled_familiarity(model: Model, documents: Sequence[Document], number: int) -> list[float]:
+    """For batch `number`, from 1. Only batches 1, 2, 4, 8 and so on are sampled."""
+    is_wanted = model.head.likeness and model.settings.policy.min_familiarity != 0
+    if not is_wanted or number.bit_count() > 1 or len(documents) < _SMALLEST_BATCH:
+        return []
+    size = min(_FIRST_SAMPLE if number == 1 else _LATER_SAMPLE, len(documents))
+    picked = (documents[n * len(documents) // size] for n in range(size))
+    sample = [document for document in picked if document.text.strip()]
+    features = features_of(model.channels[:1], Texts(sample, model.settings.features))
+    return familiarity(model.likeness(features, len(sample)), model.head.likeness).tolist()
+
+
+def drift_warning(familiarities: Sequence[float], scored: int) -> str | None:
+    if scored < _FEWEST or len(familiarities) < _SMALLEST_BATCH:
+        return None
+    if (median := float(np.median(familiarities))) >= _FAR_LESS:
+        return None
+    return (
+        f"these documents are unlike the training data: the typical one is less familiar than "
+        f"{min(1 - median, 0.99):.0%} of it, so the probabilities promise too much; train on some "
+        "like them, or add --min-familiarity 0.05 to leave the strangest unsure (0 silences this)"
+    )
