@@ -19,8 +19,8 @@ def model():
 
 
 def test_the_public_names():
-    names = "Classifier Explanation InputError Model ModelError NbcliError Prediction SettingsError Step"
-    assert nbcli.__all__ == [*names.split(), "load", "train"]
+    names = "Classifier Explanation InputError Model ModelError NbcliError Prediction"
+    assert nbcli.__all__ == [*names.split(), "SettingsError", "Step", "load", "train"]
     assert all(getattr(nbcli, name).__name__ == name for name in nbcli.__all__)
     assert not hasattr(nbcli, "Scorer")
 

@@ -5,7 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbcli.features import keys
-from nbcli.features.matrix import ranges, sort_keys, tally
+from nbcli.features.matrix import places_of, ranges, sort_keys, tally
+from nbcli.model.counting import extract, gathered
+from nbcli.model.variants import variant_named
+from nbcli.sources.document import Document
+from nbcli.training.request import request_of
 
 # Keys that differ only in their low bits take the second pass.
 KEYS = st.integers(0, 2**64 - 1) | st.integers(0, 9) | st.integers(2**63, 2**63 + 9)
@@ -51,3 +55,25 @@ def test_a_prefixed_key_is_the_key_of_the_joined_text(prefix, word):
     assert keys.prefixed([prefix], np.array([0]), keys.keys_of([word])) == keys.keys_of(
         [prefix + word]
     )
+
+
+@given(st.lists(st.text("ab c", max_size=8), min_size=1, max_size=8), st.randoms())
+def test_features_that_are_cut_up_and_gathered_are_those_of_the_documents(texts, random):
+    settings = request_of({"char_ngrams": 2}).draft()
+    channels = variant_named("auto").channels(settings)
+
+    def block(some):
+        return extract(channels, settings.features, [Document("", text) for text in some]).block
+
+    def dense(found):
+        return {
+            n: (f.keys.tolist(), f.flat().toarray().tolist()) for n, f in found.features.items()
+        }
+
+    rows = np.array(random.sample(range(len(texts)), random.randint(1, len(texts))))
+    cut = random.randint(0, len(texts))
+    parts = zip(
+        (texts[:cut], texts[cut:]), np.split(places_of(rows, len(texts)), [cut]), strict=True
+    )
+    found = gathered([(block(some), places) for some, places in parts if some], len(rows))
+    assert dense(found) == dense(block(texts[row] for row in rows))

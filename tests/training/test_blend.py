@@ -1,0 +1,77 @@
+"""The fit of the head finds what was put into the held-out evidence."""
+
+import numpy as np
+import pytest
+
+from examples import probabilities, topics, trained
+from nbcli import Model
+from nbcli.bayes.counts import Counts
+from nbcli.model.channels import Evidence
+from nbcli.model.head import Head
+from nbcli.model.odds import softmax
+from nbcli.model.trials import Trials
+from nbcli.training import heldout
+from nbcli.training.blend import fit_blend, truth_of
+from support import mail
+
+SIZE, LABELS = 20_000, ("a", "b")
+START = Head({"words": {"good": 0.3, "noise": 0.3}, "absent": {"good": 0.7}})
+
+
+def drawn(head, size=SIZE):
+    """Trials, and classes that are drawn from the probabilities that the head gives them."""
+    random = np.random.default_rng(0)
+    views = {name: random.normal(size=(size, 2)) for name in ("good", "noise")}
+    evidence = {"words": Evidence(views, random.uniform(0, 6, size))}
+    trials = Trials(LABELS, evidence, np.tile([0, 1], (size, 1)), *np.zeros((3, size)))
+    shares = softmax(head.finish(trials.total(head), np.zeros(2), LABELS))
+    return trials, (random.random(size) < shares[:, 1]).astype(int)
+
+
+def fitted(trials, classes, sizes=None):
+    counts = Counts(LABELS, np.bincount(classes) if sizes is None else np.array(sizes), {}, {})
+    truth = truth_of(counts, classes)
+    head = fit_blend(START, trials, truth)
+    return head, softmax(head.finish(trials.total(head), truth.log_prior, LABELS))
+
+
+def test_weights_leans_and_offsets_are_recovered():
+    true = Head({"words": {"good": 1.5, "noise": 0}}, {"words": {"b": 0.4}}, {"b": -1.0})
+    trials, classes = drawn(true)
+    head, shares = fitted(trials, classes)
+    assert head.weights["words"] == pytest.approx(true.weights["words"], abs=0.05)
+    assert head.leans["words"]["b"] - head.leans["words"]["a"] == pytest.approx(0.4, abs=0.03)
+    assert np.abs(shares - softmax(true.finish(trials.total(true), 0, LABELS))).max() < 0.04
+    assert head.weights["absent"] == START.weights["absent"]
+
+
+def test_a_few_documents_barely_move_the_weights():
+    head, _ = fitted(*drawn(Head({"words": {"good": 3, "noise": 0}}), size=16))
+    assert head.weights["words"] == pytest.approx(START.weights["words"], abs=0.3)
+
+
+def test_the_sample_is_brought_back_to_the_shares_of_the_corpus():
+    _, shares = fitted(*drawn(Head({"words": {"good": 0, "noise": 0}})), sizes=[900, 100])
+    assert shares[:, 1].mean() == pytest.approx(0.1, abs=0.01)
+
+
+@pytest.mark.parametrize("telling", ["subject", "words"])
+def test_training_gives_the_weight_to_the_channel_that_tells(telling):
+    (signal, labels), (noise, _) = topics(2, 400), topics(2, 400, seed=1)
+    fields = (noise, signal) if telling == "subject" else (signal, noise)
+    weights = trained(list(map(mail, *fields)), labels, char_ngrams=0).model.head.weights
+    totals = {name: sum(weights[name].values()) for name in ("subject", "words")}
+    assert totals[telling] > 3 * min(totals.values())
+
+
+def test_a_shortlist_of_classes_gives_nearly_the_same_model(monkeypatch):
+    texts, labels = topics(12, 600)
+    whole = trained(texts, labels, char_ngrams=0)
+    monkeypatch.setattr(heldout, "_MOST_SCORES", 1)
+    monkeypatch.setattr(heldout, "_SHORTEST_LIST", 8)
+    short = trained(texts, labels, char_ngrams=0)
+    assert short.model.head != whole.model.head
+    assert short.accuracy == pytest.approx(whole.accuracy, abs=0.01)
+    fresh = topics(12, 100, seed=1)[0]
+    found = [probabilities(Model(each.model), fresh) for each in (short, whole)]
+    assert np.abs(found[0] - found[1]).max() < 0.03
