@@ -16,7 +16,7 @@ from nbcli.errors import NbcliError, SettingsError
 
 COMMANDS = (
     *("train", "predict", "explain", "evaluate", "inspect", "tokens"),
-    *("learn", "forget", "merge", "filter", "sweep"),
+    *("learn", "forget", "merge", "filter", "sweep", "serve"),
 )
 
 

@@ -1,24 +1,33 @@
-"""The verdict header that `filter` puts on a mail, leaving every other byte as it was."""
+"""The verdict's header fields on a mail, leaving every other byte as it was."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From (?![ \t]*:)[^\n]*\n)?(?:[ \t][^\n]*\n)*")
 
 
-def unstamped(mail: bytes) -> bytes:
-    """The mail without any X-Nbcli field in its header."""
+def unstamped(mail: bytes, others: Iterable[str] = ()) -> bytes:
+    """The mail without any X-Nbcli field in its header, nor any that is named in `others`."""
     start, newline = _layout(mail)
-    mark = newline[-1:]
-    # Delivery agents end the header at the first empty line in the mail's own line ends.
-    blank = re.compile(rb"(?:\A|%s)(?:%s|%s)" % (mark, newline, mark)).search(mail[start:])
-    end = start + blank.end() if blank else len(mail)
-    field = rb"(?i)(?:\A|(?<=%s))x-nbcli[ \t]*:[^%s]*+(?:%s[ \t][^%s]*+)*+%s?" % ((mark,) * 5)
+    mark, end, names = newline[-1:], header_end(mail), "|".join(["X-Nbcli", *others]).encode()
+    value = rb"[^%s]*+(?:%s[ \t][^%s]*+)*+%s?" % ((mark,) * 4)
+    field = rb"(?i)(?:\A|(?<=%s))(?:%s)[ \t]*:%s" % (mark, names, value)
     return mail[:start] + re.sub(field, b"", mail[start:end]) + mail[end:]
 
 
-def stamped(mail: bytes, value: str) -> bytes:
+def stamped(mail: bytes, value: str, others: Mapping[str, str] = {}) -> bytes:
     start, newline = _layout(mail)
-    return mail[:start] + b"X-Nbcli: " + value.encode() + newline + mail[start:]
+    fields = {"X-Nbcli": value, **others}
+    lines = b"".join(f"{name}: {text}".encode() + newline for name, text in fields.items())
+    return mail[:start] + lines + mail[start:]
+
+
+def header_end(mail: bytes) -> int:
+    """Delivery agents end the header after the first empty line in the mail's own line ends."""
+    start, newline = _layout(mail)
+    mark = newline[-1:]
+    blank = re.search(rb"(?:\A|%s)(?:%s|%s)" % (mark, newline, mark), memoryview(mail)[start:])
+    return start + blank.end() if blank else len(mail)
 
 
 def _layout(mail: bytes) -> tuple[int, bytes]:

@@ -1,0 +1,1 @@
+"""A resident scorer that speaks SpamAssassin's spamd protocol."""
