@@ -7,7 +7,7 @@ import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-WIDTH, HEADS, LAYERS, MOST_TOKENS = 16, 2, 2, 48
+WIDTH, HEADS, LAYERS, MOST_TOKENS = 16, 2, 3, 48
 # Any other word is spelt letter by letter.
 PIECES = ["[UNK]", "[CLS]", "[SEP]", "free", "prize", "lunch", "##ing", *"免费中奖会议.,!?[]"]
 PIECES += [

@@ -8,7 +8,7 @@ _GROUPS = {
         max_false_positive_rate""",
     "Reading": """input_format encoding text_columns label_column id_column sheet decimal
         password_command""",
-    "Features": "stopwords user_dict ngrams char_ngrams weighting min_df select",
+    "Features": "stopwords user_dict ngrams char_ngrams weighting min_df select encoder",
     "Arithmetic": "alpha prior prior_alpha calibrate seed",
     "Table columns": "columns density var_smoothing shrinkage",
     "Running": "jobs scheduler lock_timeout",

@@ -201,6 +201,17 @@ training = _together(
         help=f"One of {', '.join(VARIANTS)}. [default: auto]",
     ),
     click.option(
+        "--meaning",
+        is_flag=True,
+        default=None,
+        help="Also weigh what the text means, by a pretrained encoder. Helps most with few labels.",
+    ),
+    click.option(
+        "--encoder",
+        metavar="ENCODER",
+        help="A name on the model hub, or a folder, for --meaning. [default: one that suits the text]",
+    ),
+    click.option(
         "--alpha",
         callback=_alpha,
         metavar="A|auto",

@@ -23,6 +23,9 @@ class Features(NamedTuple):
     stopwords: tuple[str, ...] = ()
     user_dict: tuple[str, ...] = ()
     columns: Mapping[str, str] = {}  # name: kind
+    meaning: bool = False
+    encoder: str = ""  # a name on the hub, or a folder's whole path
+    encoder_fingerprint: str = ""
     density: str = "normal"
     bin_widths: Mapping[str, float] = {}
     links_and_senders: bool = False
@@ -38,6 +41,7 @@ class Features(NamedTuple):
         """Without the differences that leave the counts the same."""
         return self._replace(
             weighting="binary" if self.binary else "count",
+            encoder="",
             columns={name.lower(): kind for name, kind in self.used_columns().items()},
             bin_widths={name.lower(): width for name, width in self.bin_widths.items()},
         )

@@ -104,11 +104,12 @@ def _prior(value: str | Mapping[str, float]) -> str | dict[str, float]:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
+    "meaning": bool,
     "char_ngrams": _lengths,
     "cautious": bool,
     "columns": _kinds,
     "positive": name_of,
     "prior": _prior,
     "text_columns": _names,
-    **dict.fromkeys(("label_column", "id_column"), str),
+    **dict.fromkeys(("label_column", "id_column", "encoder"), str),
 }

@@ -6,10 +6,12 @@ import numpy as np
 
 from nbcli.errors import some_of
 from nbcli.features.tokens import is_han
+from nbcli.model.model import Model
 from nbcli.settings import Settings
 from nbcli.training.tuning import Tuned
 
 _ENOUGH_TO_DOUBT = 50
+_FEW_PER_CLASS, _POOR_ACCURACY = 200, 0.85
 
 
 def about_labels(tuned: Tuned) -> Iterator[str]:
@@ -26,6 +28,13 @@ def about_labels(tuned: Tuned) -> Iterator[str]:
             f"no more accurate than always saying {labels[sizes.argmax()]}; "
             "check the labels, and which columns were read"
         )
+
+
+def about_meaning(model: Model, accuracy: float | None) -> Iterator[str]:
+    could_help = "meaning" in model.variant.options and not model.settings.features.meaning
+    is_poor = accuracy is not None and accuracy < _POOR_ACCURACY
+    if could_help and is_poor and model.counts.documents.mean() < _FEW_PER_CLASS:
+        yield "with so few labels, --meaning may cut the errors: it adds a pretrained encoder"
 
 
 def about_settings(settings: Settings) -> Iterator[str]:

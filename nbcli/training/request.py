@@ -14,12 +14,18 @@ from nbcli.settings import Layout, Settings, flag
 from nbcli.settings.values import checked_values
 from nbcli.sources.corpus import Corpus
 
-_DERIVED = {"tokenizer", "bin_widths", "subject_char_ngrams", "links_and_senders"}
+_DERIVED = {
+    "encoder_fingerprint",
+    "tokenizer",
+    "bin_widths",
+    "subject_char_ngrams",
+    "links_and_senders",
+}
 _PICKS = {"max_false_positive_rate": "threshold", "min_precision": "unsure_below"}
 _WORD_LISTS = {"stopwords": stop_words, "user_dict": user_dictionary}
 _SOME_VARIANTS = {
     *("ngrams", "char_ngrams", "stopwords", "user_dict", "weighting", "min_df", "select"),
-    *("columns", "var_smoothing", "shrinkage", "density", "min_familiarity"),
+    *("columns", "var_smoothing", "shrinkage", "density", "meaning", "encoder", "min_familiarity"),
 }
 
 

@@ -1,4 +1,7 @@
-"""Texts to embeddings: the mean of their tokens' vectors, at unit length."""
+"""Texts to embeddings: the mean of their pieces' vectors at two depths, each at unit length.
+
+A piece is one of the encoder's own tokens: a common word, or a part of a rare one.
+"""
 
 import hashlib
 import json
@@ -13,17 +16,18 @@ from nbcli.errors import ModelError
 from nbcli.features.encoder import hub
 from nbcli.features.encoder.network import KINDS, Network
 
-MOST_TOKENS = 256
+MOST_PIECES = 256
 MOST_CHARACTERS = 10_000  # spares the tokenizer the rest of a long text
-_BATCH_TOKENS = 1024
+_BATCH_PIECES = 1024
+_UNKNOWN = ("[UNK]", "<unk>", "▁")
 _loaded: dict[str, "Encoder"] = {}  # a forked worker inherits them
 
 
 class Shares(NamedTuple):
-    """One text's embedding, token by token. The vectors add up to it."""
+    """One text's embedding, piece by piece. The vectors add up to it."""
 
-    spans: np.ndarray  # (tokens, 2): the first character, and the one past the last
-    vectors: np.ndarray  # (tokens, width)
+    spans: list[tuple[int, int]]  # in characters; empty for the marks that open and close a text
+    vectors: np.ndarray  # (pieces, width)
 
 
 class Encoder:
@@ -34,54 +38,54 @@ class Encoder:
 
         _check_kind(folder)
         self._network = Network(_json(folder / hub.CONFIG), load_file(folder / hub.WEIGHTS))
-        self.width = self._network.width
+        self.width = 2 * self._network.width
         lengths = _json(folder / hub.LENGTH), _json(folder / hub.TOKENIZER_CONFIG)
         own = lengths[0].get("max_seq_length") or lengths[1].get("model_max_length")
-        self.most_tokens = int(min(own or MOST_TOKENS, MOST_TOKENS, self._network.positions))
+        self.most_pieces = int(min(own or MOST_PIECES, MOST_PIECES, self._network.positions))
         self._tokenizer = Tokenizer.from_file(str(folder / hub.TOKENIZER))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self.most_tokens)
+        self._tokenizer.enable_truncation(self.most_pieces)
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a mail is text like any other
         self._network.run([[self._tokenizer.get_vocab_size() - 1]])  # fails if the parts differ
         # Of the numbers and not of the file, so that a copy that was saved again is the same.
-        digest = hashlib.sha256(f"{self.most_tokens} {self._network.heads}".encode())
+        digest = hashlib.sha256(f"{self.most_pieces} {self._network.heads}".encode())
         for tensor in self._network.weights.values():
             digest.update(tensor.data)
         self.fingerprint = digest.hexdigest()[:16]
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """(texts, width). A text with no tokens has a row of zeros."""
-        tokens = [self._tokens(text) for text in texts]
-        numbers = [each.ids if 0 in each.special_tokens_mask else () for each in tokens]
+        """(texts, width). A text with no piece that the encoder knows has a row of zeros."""
         embeddings = np.zeros((len(texts), self.width), np.float32)
-        for rows in _by_length(list(map(len, numbers))):
-            batch = [numbers[row] for row in rows]
-            starts = np.cumsum([0, *map(len, batch[:-1])])
-            sums = np.add.reduceat(self._network.run(batch), starts)
-            embeddings[rows] = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+        for row, shares in self.shares(texts):
+            embeddings[row] = shares.vectors.sum(axis=0)
         return embeddings
 
-    def shares(self, text: str) -> Shares:
-        """The marks that open and close a text stand nowhere in it, so its tokens split theirs."""
-        tokens = self._tokens(text)
-        own = np.array(tokens.special_tokens_mask) == 0
-        if not own.any():
-            return Shares(np.zeros((0, 2), int), np.zeros((0, self.width)))
-        vectors = self._network.run([tokens.ids]).astype(float)
-        vectors /= np.linalg.norm(vectors.sum(axis=0))
-        marks = vectors[~own].sum(axis=0)
-        return Shares(np.array(tokens.offsets)[own], vectors[own] + marks / own.sum())
+    def shares(self, texts: Sequence[str]) -> Iterator[tuple[int, Shares]]:
+        """With each text's place among the others, shortest first."""
+        pieces = [self._pieces(text) for text in texts]
+        lengths = [len(each) if _has_known(each) else 0 for each in pieces]
+        for rows in _by_length(lengths):
+            vectors = self._network.run([pieces[row].ids for row in rows])
+            ends = np.cumsum([lengths[row] for row in rows])
+            for row, own in zip(rows, np.split(vectors, ends[:-1]), strict=True):
+                own /= np.linalg.norm(own.sum(axis=0), axis=1, keepdims=True)
+                yield row, Shares(pieces[row].offsets, own.reshape(len(own), -1))
 
-    def _tokens(self, text: str) -> Any:
+    def _pieces(self, text: str) -> Any:
         # A lone surrogate becomes one "?", which keeps the offsets.
         return self._tokenizer.encode(text[:MOST_CHARACTERS].encode(errors="replace").decode())
+
+
+def _has_known(pieces: Any) -> bool:
+    marked = zip(pieces.tokens, pieces.special_tokens_mask, strict=True)
+    return any(not is_mark and piece not in _UNKNOWN for piece, is_mark in marked)
 
 
 def _by_length(lengths: list[int]) -> Iterator[list[int]]:
     """The places of the lengths that are not 0, shortest first, in batches of a bounded size."""
     rows: list[int] = []
     for row in sorted(np.flatnonzero(lengths).tolist(), key=lengths.__getitem__):
-        if (len(rows) + 1) * lengths[row] > _BATCH_TOKENS:
+        if (len(rows) + 1) * lengths[row] > _BATCH_PIECES:
             yield rows
             rows = []
         rows.append(row)

@@ -39,7 +39,11 @@ class Network:
         self.positions = len(self.weights[_POSITIONS]) - self.first_position
 
     def run(self, texts: Sequence[Sequence[int]]) -> np.ndarray:
-        """Token numbers to vectors (all the texts' tokens, width). Fastest if sorted by length."""
+        """Token numbers to vectors (all the texts' tokens, 2, width). Fastest if sorted by length.
+
+        A token's first vector is from two thirds of the way up, where more of its wording and
+        tone is left. The second is the last layer's.
+        """
         lengths = list(map(len, texts))
         places = np.concatenate([np.arange(length) for length in lengths]) + self.first_position
         states = self.weights[_WORDS][np.concatenate(texts)] + self.weights[_POSITIONS][places]
@@ -47,6 +51,8 @@ class Network:
             states += self.weights[_SEGMENTS][0]
         states = self._normalised(states, "embeddings")
         for number in range(self.layers):
+            if number == self.layers * 2 // 3:
+                earlier = states.copy()
             layer = f"encoder.layer.{number}"
             heard = self._attend(states, lengths, f"{layer}.attention.self")
             states += self._linear(heard, f"{layer}.attention.output.dense")
@@ -54,7 +60,7 @@ class Network:
             inner = gelu(self._linear(states, f"{layer}.intermediate.dense"))
             states += self._linear(inner, f"{layer}.output.dense")
             states = self._normalised(states, f"{layer}.output")
-        return states
+        return np.stack([earlier, states], axis=1)
 
     def _linear(self, states: np.ndarray, name: str) -> np.ndarray:
         result = states @ self.weights[f"{name}.weight"].T

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nbcli.model.channels import Channel, trust, weighted
-from nbcli.model.variants.variant import Values, Variant
+from nbcli.model.variants.variant import TEXT_OPTIONS, Values, Variant
 from nbcli.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,9 +31,17 @@ _VIEW_WEIGHTS = {
     "rare, strong": 0.04,
     "exclusive": 0.07,
 }
+_MEANING_WEIGHTS = {
+    "fine distance": 0.08,
+    "fine direction": 0.08,
+    "broad distance": 0.17,
+    "broad direction": 0.17,
+}
+_BESIDE_MEANING = 0.4  # much of what the words say is then said twice
 
 
 class Auto(Variant):
+    options = (*TEXT_OPTIONS, "meaning", "encoder")
     sums = "weighted"
 
     def defaults(self, asked: Values) -> Values:
@@ -42,12 +50,18 @@ class Auto(Variant):
             "weighting": asked.get("weighting", "binary"),
             "subject_char_ngrams": asked.get("char_ngrams", CHAR_NGRAMS),
             "links_and_senders": True,
+            "meaning": asked.get("meaning", False) or "encoder" in asked,
             "alpha": None if asked.get("alpha") == "auto" else asked.get("alpha"),
         }
 
     def choices(self, asked: Values, draft: Settings, corpus: "Corpus") -> tuple[Values, list[str]]:
         is_short = np.median(corpus.lengths) < SHORT_TEXT
-        return {"char_ngrams": asked.get("char_ngrams", CHAR_NGRAMS if is_short else ())}, []
+        chosen = {"char_ngrams": asked.get("char_ngrams", CHAR_NGRAMS if is_short else ())}
+        if draft.features.meaning:
+            from nbcli.features.encoder.choice import encoder_settings
+
+            chosen |= encoder_settings(asked.get("encoder"), corpus)
+        return chosen, []
 
     def channels(self, settings: Settings) -> list[Channel]:
         features = settings.features
@@ -60,17 +74,24 @@ class Auto(Variant):
             "headers": weighted.Headers,
             "links": features.links_and_senders and trust.Links,
             "senders": features.links_and_senders and trust.Senders,
+            "meaning": features.meaning and _meaning,
         }
         return [kind(name, settings) for name, kind in kinds.items() if callable(kind)]
 
     def starting_weights(self, settings: Settings) -> dict[str, dict[str, float]]:
+        share = _BESIDE_MEANING if settings.features.meaning else 1.0
         return {
-            channel.name: {
-                view: _CHANNEL_WEIGHTS[channel.name] * weight
-                for view, weight in _VIEW_WEIGHTS.items()
-            }
-            for channel in self.channels(settings)
+            name: dict(_MEANING_WEIGHTS)
+            if name == "meaning"
+            else {view: share * _CHANNEL_WEIGHTS[name] * w for view, w in _VIEW_WEIGHTS.items()}
+            for name in (channel.name for channel in self.channels(settings))
         }
+
+
+def _meaning(name: str, settings: Settings) -> Channel:
+    from nbcli.model.channels.meaning import Meaning
+
+    return Meaning(name, settings)
 
 
 VARIANT = Auto()

@@ -21,23 +21,33 @@ def encoder(tmp_path_factory):
     return Encoder(tiny_encoder.save(tmp_path_factory.mktemp("encoder")))
 
 
+def alone(encoder, text):
+    return dict(encoder.shares([text])).get(0)
+
+
 @given(st.lists(TEXTS, max_size=6))
 def test_the_shares_of_a_text_add_up_to_its_embedding_in_any_batch(encoder, texts):
     for text, embedding in zip(texts, encoder.embed(texts), strict=True):
-        spans, vectors = encoder.shares(text)
-        assert vectors.sum(axis=0) == pytest.approx(embedding, abs=1e-5)
-        assert np.linalg.norm(embedding) == pytest.approx(min(len(spans), 1), abs=1e-5)
-        assert all(0 <= start <= end <= len(text) for start, end in spans)
+        if shares := alone(encoder, text):
+            assert shares.vectors.sum(axis=0) == pytest.approx(embedding, abs=1e-5)
+            assert np.linalg.norm(embedding.reshape(2, -1), axis=1) == pytest.approx(1, abs=1e-5)
+            assert all(0 <= start <= end <= len(text) for start, end in shares.spans)
+        else:
+            assert not embedding.any()
 
 
 def test_a_share_knows_its_characters(encoder):
     text = "😀 FREE Lunching, 免费"
-    pieces = [text[start:end] for start, end in encoder.shares(text).spans]
-    assert pieces == ["😀", "FREE", "Lunch", "ing", ",", "免", "费"]
+    pieces = [text[start:end] for start, end in alone(encoder, text).spans]
+    assert pieces == ["", "😀", "FREE", "Lunch", "ing", ",", "免", "费", ""]
 
 
 def test_the_encoders_own_marks_are_text(encoder):
-    assert len(encoder.shares("[SEP]").spans) == len("[sep]")
+    assert len(alone(encoder, "[SEP]").spans) == len("[sep]") + 2
+
+
+def test_a_text_with_no_known_piece_has_no_embedding(encoder):
+    assert encoder.embed(["", "привет", "привет free"]).any(axis=1).tolist() == [False, False, True]
 
 
 def test_only_the_opening_of_a_long_text_is_read(encoder):
@@ -57,7 +67,7 @@ def test_the_fingerprint_is_of_the_weights_and_not_of_their_file(encoder, tmp_pa
     folder, tensors = tiny_encoder.save(tmp_path), tiny_encoder.tensors()
     tensors["embeddings.position_ids"] = np.arange(64)
     save_file(tensors, folder / "model.safetensors", {"format": "pt"})
-    assert load(str(folder), encoder.fingerprint).width == tiny_encoder.WIDTH
+    assert load(str(folder), encoder.fingerprint).width == 2 * tiny_encoder.WIDTH
     other = tiny_encoder.save(tmp_path / "other")
     tensors["encoder.layer.1.output.dense.bias"][3] += 0.01
     save_file(tensors, other / "model.safetensors")
@@ -73,7 +83,7 @@ def test_the_fingerprint_is_of_the_weights_and_not_of_their_file(encoder, tmp_pa
         ("tokenizer.json", {}, "Model missing"),
         ("config.json", {"model_type": "t5"}, "of the kind t5"),
         ("config.json", tiny_encoder.CONFIG | {"hidden_act": "relu"}, "hidden_act is relu"),
-        ("config.json", tiny_encoder.CONFIG | {"num_hidden_layers": 3}, "no encoder.layer.2"),
+        ("config.json", tiny_encoder.CONFIG | {"num_hidden_layers": 4}, "no encoder.layer.3"),
         ("modules.json", [{"type": "models.Dense"}], "a Dense step"),
         ("1_Pooling/config.json", {"pooling_mode_cls_token": True}, "mean of its tokens"),
         ("1_Pooling/config.json", {"pooling_mode": "cls"}, "mean of its tokens"),

@@ -21,6 +21,7 @@ def by_the_paper(weights, numbers, first=0, bias=None):
     x = weights["embeddings.word_embeddings.weight"][numbers].astype(float)
     x += weights["embeddings.position_embeddings.weight"][first : first + len(numbers)]
     x = norm(x + weights["embeddings.token_type_embeddings.weight"][0], "embeddings")
+    depths = []
     for layer in (f"encoder.layer.{number}" for number in range(LAYERS)):
         q, k, v = (
             np.hsplit(linear(x, f"{layer}.attention.self.{part}"), HEADS)
@@ -32,7 +33,8 @@ def by_the_paper(weights, numbers, first=0, bias=None):
         x = norm(x + linear(heard, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
         inner = linear(x, f"{layer}.intermediate.dense")
         x = norm(x + linear(inner * ndtr(inner), f"{layer}.output.dense"), f"{layer}.output")
-    return x
+        depths.append(x)
+    return np.stack(depths[1:], axis=1)  # after two layers, and after all three
 
 
 def test_a_batch_equals_the_formulas_text_by_text():

@@ -1,0 +1,141 @@
+"""The channel of `--meaning`: Gaussian Bayes on a pretrained encoder's embedding of the text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.discriminant import VIEWS, Linear, discriminants, sums_of
+from nbcli.features.encoder.encoder import Encoder, Shares, load
+from nbcli.features.family import Family, family_of
+from nbcli.features.keys import keys_of
+from nbcli.features.occurrences import Occurrences, Quotes
+from nbcli.features.openings import Opening, openings_of
+from nbcli.features.texts import Texts
+from nbcli.features.tokens import Tokens
+from nbcli.model.channels import Channel, Evidence, Members, Terms, Weigher
+from nbcli.settings import Settings
+from nbcli.sources.document import label_key
+
+_PRODUCTS = "meaning products"
+
+
+class Embeddings(NamedTuple):
+    """Of the documents that have one."""
+
+    height: int
+    rows: np.ndarray
+    vectors: np.ndarray  # (rows, width)
+    openings: Sequence[Opening] = ()  # what each was made from
+
+    def renumbered(self, places: np.ndarray, height: int) -> Embeddings | None:
+        rows = places[self.rows]
+        kept = rows >= 0
+        return Embeddings(height, rows[kept], self.vectors[kept]) if kept.any() else None
+
+    def overlaid(self, others: Sequence[Embeddings]) -> Embeddings:
+        rows, vectors = zip(*((each.rows, each.vectors) for each in (self, *others)), strict=True)
+        return Embeddings(self.height, np.concatenate(rows), np.concatenate(vectors))
+
+
+class Meaning(Channel):
+    views = VIEWS
+    in_digest = False
+    batch_characters = 25_000  # a second or two
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name, self.settings = name, settings.features
+
+    def encoder(self) -> Encoder:
+        return load(self.settings.encoder, self.settings.encoder_fingerprint)
+
+    def prepare(self) -> None:
+        self.encoder()
+
+    def stand_in(self, texts: Texts) -> Family | None:
+        """What is read. An embedding varies in its last digits, and with the order of the words."""
+        read = [opening.text for opening in openings_of(texts)]
+        places = Quotes(self.name, keys_of(read), np.arange(len(read)), read)
+        return family_of([places], len(read), binary=True)
+
+    def extract(self, texts: Texts) -> Embeddings | None:
+        openings = openings_of(texts)
+        vectors = self.encoder().embed([opening.text for opening in openings])
+        if not len(rows := np.flatnonzero(vectors.any(axis=1))):
+            return None
+        return Embeddings(len(openings), rows, vectors[rows], [openings[row] for row in rows])
+
+    def count(self, features: Embeddings, members: Members) -> Counts:
+        classes, copies = members.classes[features.rows], members.copies[features.rows]
+        sums, products = sums_of(features.vectors, classes, copies)
+        keys = {number: (self.name, label_key(members.labels[number])) for number in sums}
+        sizes = np.bincount(classes, copies)
+        totals = {key: (int(sizes[number]),) for number, key in keys.items()}
+        arrays = {key: sums[number] for number, key in keys.items()} | {(_PRODUCTS, ""): products}
+        nothing = np.zeros(len(members.labels), np.int64)
+        return Counts(members.labels, nothing, {}, totals, arrays=arrays)
+
+    def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> Weigher:
+        sizes = np.array(counts.class_totals(self.name, 1)).reshape(-1)
+        if not sizes.any():
+            return _Weigher(self, {}, is_empty=True)
+        products = counts.arrays[_PRODUCTS, ""]
+        nothing = np.zeros(len(products))
+        sums = [counts.arrays.get((self.name, label_key(each)), nothing) for each in counts.labels]
+        found = discriminants(sizes, np.array(sums), products)
+        return _Weigher(self, {view: found[view] for view in VIEWS if view in views})
+
+
+class _Weigher(Weigher):
+    def __init__(
+        self, channel: Meaning, views: Mapping[str, Linear], is_empty: bool = False
+    ) -> None:
+        self.channel, self.views, self.reach = channel, views, float(not is_empty)
+
+    def weigh(self, features: Embeddings) -> _Weighed:
+        return _Weighed(self, features)
+
+
+class _Weighed(NamedTuple):
+    weigher: _Weigher
+    features: Embeddings
+
+    def evidence(self) -> Evidence:
+        height, rows, vectors, _ = self.features
+        reach, views = np.zeros(height), {}
+        reach[rows] = self.weigher.reach
+        for name, (slopes, intercepts) in self.weigher.views.items():
+            views[name] = np.zeros((height, len(intercepts)))
+            views[name][rows] = vectors @ slopes + intercepts
+        return Evidence(views, reach)
+
+    def terms(self, pairs: np.ndarray) -> Iterator[Terms]:
+        """The encoder runs again, as keeping a vector for each piece would fill the memory."""
+        rows, openings = self.features.rows, self.features.openings
+        found: dict[Tokens, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
+        texts = [opening.text for opening in openings]
+        for number, shares in self.weigher.channel.encoder().shares(texts):
+            whole, values = self._values(number, shares, pairs[rows[number]])
+            for tokens, places, own in openings[number].shared_out(shares.spans, values, whole):
+                found[tokens].append((places, own))
+        for tokens, parts in found.items():
+            places, values = map(np.concatenate, zip(*parts, strict=True))
+            views = {
+                name: values[:, 1 + 2 * n : 3 + 2 * n] for n, name in enumerate(self.weigher.views)
+            }
+            where = Occurrences(tokens, tokens.keys[places], places, places)
+            yield Terms(where, Evidence(views, values[:, 0]))
+
+    def _values(
+        self, number: int, shares: Shares, pair: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Of a document and of its pieces, in columns: the reach, then two for each view."""
+        whole, pieces = [[self.weigher.reach]], [np.zeros((len(shares.spans), 1))]
+        for slopes, intercepts in self.weigher.views.values():
+            whole.append(self.features.vectors[number] @ slopes[:, pair] + intercepts[pair])
+            pieces.append(shares.vectors @ slopes[:, pair])
+        return np.concatenate(whole), np.hstack(pieces)
