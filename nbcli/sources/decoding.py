@@ -9,12 +9,15 @@ from typing import NamedTuple
 from nbcli.errors import InputError
 from nbcli.sources.streams import take
 
-# Each further candidate costs accuracy on short texts: with cp1250, "£" is read as "Ł".
+# Each further candidate costs accuracy on short texts: with cp1257, Albanian is misread.
 _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "iso2022_jp_2", "iso2022_jp_ext", "cp949"),
     *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
+    *("cp1250", "iso8859-2"),
 )
+# Western text is the likeliest, and on a near tie "£100" would be read as "Ł100".
+_PRIORS = {"cp1252": 1.5}
 _DOUBTFUL = 0.02
 # Where mail parts from the web's table of labels. "ASCII" is what mailers write when they do
 # not know, so it counts as no label.
@@ -63,13 +66,15 @@ def guess(data: bytes) -> Guess:
         return Guess("utf-8")
     import chardet
 
-    found = chardet.detect(
+    ranked = chardet.detect_all(
         _telling_lines(data),
+        ignore_threshold=True,
         prefer_superset=True,
         compat_names=False,
         max_bytes=_SAMPLE_BYTES,
         include_encodings=_CANDIDATES,
     )
+    found = max(ranked, key=lambda each: each["confidence"] * _PRIORS.get(str(each["encoding"]), 1))
     codec = found["encoding"]
     if codec and found["confidence"] < _DOUBTFUL:
         return Guess(codec, f"assumed the encoding {codec}; if that is wrong, give --encoding")

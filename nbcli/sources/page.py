@@ -25,7 +25,6 @@ _UNSEEN = frozenset(("script", "style", "template", "title", "xml"))
 # These have no content, but lxml takes all that follows them for it.
 _EMPTY = frozenset(("embed", "bgsound", "keygen", "source", "spacer", "track", "wbr"))
 _SPECIAL = _UNSEEN | CONTROLS | {"a", "base"}
-_WITH_FONT = _SPECIAL | {"font"}
 _STYLING = frozenset(("style", "hidden", "color", "bgcolor", "background", "text"))
 _LOOK_NAMES = (*_STYLING, "size")
 _NO_TEXT = Look(seen=False, removed=True)  # told from a style's doing by its identity
@@ -58,40 +57,50 @@ class Page:
         self.base = ""
         self.anchors: list[tuple[str, int]] = []  # a target, or "" for none, from this piece on
         self.pictured: set[int] = set()  # the anchors that show a picture
-        self.noted = _SPECIAL  # the tags that need a closer look
+        self.noted = set(_SPECIAL)  # the tags that need a closer look
         self.open: list[Look | None] = []  # for each open element, the look to go back to
         self.place = -1
         # Most of the time goes on the three events, so text is taken without any Python.
         self.data = self.pieces.append
-        self.start = self._start_matched if matched else self._start
+        self.start, self.end = self._tag_events()
 
-    def _start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        if tag in self.noted or (attributes and not _STYLING.isdisjoint(attributes)):
-            self._enter(tag, attributes)
-        else:
-            self.open.append(None)
-        if tag in BLOCKS:
-            self.pieces.append("\n")
-        elif tag == "img" and not (self.look.removed or self.look.invisible):
-            self.pictured.add(len(self.anchors) - 1)
-        if len(self.open) > limits.HTML_DEPTH:
-            raise TooDeep
+    def _tag_events(self) -> tuple[Callable[[str, Mapping[str, str]], None], Callable[[str], None]]:
+        """As closures, which are quicker than methods."""
+        opened, write, is_unstyled = self.open, self.pieces.append, _STYLING.isdisjoint
+        noted, deepest = self.noted, limits.HTML_DEPTH
 
-    def _start_matched(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self.place += 1
-        self._start(tag, {"style": "", **attributes} if self.place in self.matched else attributes)
+        def start(tag: str, attributes: Mapping[str, str]) -> None:
+            if tag in noted or (attributes and not is_unstyled(attributes)):
+                self._enter(tag, attributes)
+            else:
+                opened.append(None)
+            if tag in BLOCKS:
+                write("\n")
+            elif tag == "img" and not (self.look.removed or self.look.invisible):
+                self.pictured.add(len(self.anchors) - 1)
+            if len(opened) > deepest:
+                raise TooDeep
 
-    def end(self, tag: str) -> None:
-        if tag in BLOCKS:
-            self.pieces.append("\n")
-        if outer := self.open.pop():
-            if tag == "a":
-                self.anchors.append(("", len(self.pieces)))
-            elif self.media is not None:
-                self.sheets.append(("".join(self.pieces[self.sheet_start :]), self.media))
-                self.media = None
-            if outer is not self.look:
-                self._turn(outer)
+        def start_matched(tag: str, attributes: Mapping[str, str]) -> None:
+            self.place += 1
+            start(tag, {"style": "", **attributes} if self.place in self.matched else attributes)
+
+        def end(tag: str) -> None:
+            if tag in BLOCKS:
+                write("\n")
+            if outer := opened.pop():
+                self._leave(tag, outer)
+
+        return start_matched if self.matched else start, end
+
+    def _leave(self, tag: str, outer: Look) -> None:
+        if tag == "a":
+            self.anchors.append(("", len(self.pieces)))
+        elif self.media is not None:
+            self.sheets.append(("".join(self.pieces[self.sheet_start :]), self.media))
+            self.media = None
+        if outer is not self.look:
+            self._turn(outer)
 
     def close(self) -> None:
         """Blanks what is hidden. Lines stay apart unless they take no room."""
@@ -130,7 +139,8 @@ class Page:
     def _turn(self, look: Look) -> None:
         if not (look.seen and self.look.seen):
             self.turns.append((len(self.pieces), look))
-            self.noted = _WITH_FONT if look.sizeless else _SPECIAL
+            if look.sizeless:
+                self.noted.add("font")  # whose size can bring text back
         self.look = look
 
     def links(self) -> Iterator[Link]:

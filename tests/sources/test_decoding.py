@@ -12,6 +12,11 @@ SENTENCES = [
     ("cp949", "내일 오후에 회의실에서 만나요"),
     ("cp1251", "Встреча перенесена на завтра"),
     ("cp1252", "You have won £500 and a trip to the café"),
+    ("cp1252", "Only £20 for a naïve café owner"),
+    ("cp1250", "Spotkanie zostało przełożone na środę, proszę przyjść wcześniej"),
+    ("iso8859-2", "Spotkanie zostało przełożone na środę, proszę przyjść wcześniej"),
+    ("koi8-r", "Встреча перенесена на завтра"),
+    ("iso2022_jp", "明日の午後に会議室でお会いしましょう"),
     ("cp1253", "Η συνάντηση μεταφέρθηκε για αύριο"),
     ("cp1254", "Toplantı yarın öğleden sonraya alındı"),
     ("cp1255", "הפגישה נדחתה למחר בבוקר"),
@@ -49,6 +54,22 @@ def test_text_may_start_like_a_binary_format(read, start, codec):
 def test_a_binary_file_is_an_error(read):
     (document,) = read(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     assert "is not text" in document.error and "--encoding" in document.error
+
+
+def test_a_doubtful_encoding_is_named_for_a_file_but_not_for_a_mail(read):
+    data, warnings = "Встреча перенесена на завтра".encode("cp855"), []
+    read(data, lines=True, warn=warnings.append)
+    for said in (read(data)[0].note, *warnings):
+        assert "assumed the encoding" in said and "--encoding" in said
+    assert len(warnings) == 1
+    assert read(b"From: a@example.org\n\n" + data)[0].note is None
+    assert read("Встреча перенесена на завтра".encode("cp1251"))[0].note is None
+
+
+@pytest.mark.parametrize("saved_as", ["cp1257", "utf-8"])
+def test_a_page_names_its_charset_unless_it_was_saved_as_utf8(read, saved_as):
+    page = "<meta charset=windows-1257>ačiū".encode(saved_as)
+    assert read(page, "page.html")[0].text.strip() == "ačiū"
 
 
 def test_a_named_encoding_wins(read):
