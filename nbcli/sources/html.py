@@ -30,6 +30,7 @@ class HtmlReader:
         self.steps_left = limits.STYLE_STEPS
         self.styles: dict[str, list[Declaration]] = {}
         self.found_links: dict[Link, None] = {}
+        self.targets: list[Any] = []
         self.note: str | None = None
 
     @property
@@ -48,7 +49,11 @@ class HtmlReader:
                 self.note = self.note or limits.passed(limits.LINKS, "links")
                 break
             self.found_links[link] = None
-        return "".join(page.pieces)
+        text = "".join(page.pieces)
+        # lxml's parser is a reference cycle, and would keep its target until a full collection.
+        while self.targets:
+            self.targets.pop().release()
+        return text
 
     def _within_tags(self, data: bytes) -> bytes:
         allowed, self.tags_left = self.tags_left, max(self.tags_left - data.count(b"<"), 0)
@@ -60,7 +65,7 @@ class HtmlReader:
     def _styled_page(self, data: bytes) -> Page:
         page = self._parse(data, Page(self._inline))
         self._count(sum(len(css) + len(media) for css, media in page.sheets))
-        if not page.sheets or not self._matters(page, _glance(page)):
+        if not page.sheets or not self._matters(page, _glance(page, data)):
             return page
         from nbcli.sources.css.matching import Tree
         from nbcli.sources.css.sheets import rules_of
@@ -107,6 +112,7 @@ class HtmlReader:
     def _parse(self, data: bytes, target: Any) -> Any:
         from lxml import etree
 
+        self.targets.append(target)
         parser = etree.HTMLParser(target=target, huge_tree=True, encoding="utf-8")
         try:
             parser.feed(b" ")
@@ -123,11 +129,24 @@ def _ignored(limit: int, unit: str) -> str:
     return f"hidden text was read too, as the styles pass the limit of {limit:,} {unit}"
 
 
-def _glance(page: Page) -> set[Declaration] | None:
-    """At least all that the sheets declare, without parsing them, or None if that takes more."""
+def _glance(page: Page, data: bytes) -> set[Declaration] | None:
+    """All that the sheets may declare for the page, or None if it takes a parser to tell."""
     css = "}".join(css for css, _ in page.sheets)
     if "\\" in css or page.hides_text:
         return None
     if "/*" in css:
-        css += "}" + re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css)
-    return {found for piece in set(re.split(r"[{};]", css)) for found in one_declaration(piece)}
+        css = re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css)
+    named = re.findall(rb"""class\s*+=\s*+(?:"([^"]*+)|'([^']*+)|([^\s>]*+))""", data.lower())
+    classes = set(b" ".join(chain.from_iterable(named)).decode().split())
+    pieces = set()
+    for rule in css.lower().split("}"):
+        selectors, _, body = rule.rpartition("{")
+        if not selectors or any(_may_match(each, classes) for each in selectors.split(",")):
+            pieces.update(body.split(";"))
+    return {found for piece in pieces for found in one_declaration(piece)}
+
+
+def _may_match(selector: str, classes: set[str]) -> bool:
+    if "(" in selector or "[" in selector or "{" in selector or not selector.isascii():
+        return True
+    return ":hover" not in selector and classes.issuperset(re.findall(r"\.([\w-]+)", selector))

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from nbcli.sources import limits
-from nbcli.sources.css.declarations import Declaration
+from nbcli.sources.css.declarations import UNKNOWN, Declaration
 from nbcli.sources.css.look import (
     BLOCKS,
     CONTROLS,
@@ -25,8 +25,8 @@ _UNSEEN = frozenset(("script", "style", "template", "title", "xml"))
 # These have no content, but lxml takes all that follows them for it.
 _EMPTY = frozenset(("embed", "bgsound", "keygen", "source", "spacer", "track", "wbr"))
 _SPECIAL = _UNSEEN | CONTROLS | {"a", "base"}
-_STYLING = frozenset(("style", "hidden", "color", "bgcolor", "background", "text"))
-_LOOK_NAMES = (*_STYLING, "size")
+_RARE = frozenset(("hidden", "background", "text"))
+_STYLING = _RARE | {"style", "color", "bgcolor"}
 _NO_TEXT = Look(seen=False, removed=True)  # told from a style's doing by its identity
 _LINK_CHARACTERS = 4_000
 
@@ -113,12 +113,16 @@ class Page:
                     piece if piece == "\n" and not look.removed else "" for piece in hidden
                 ]
 
+    def release(self) -> None:
+        self.pieces.clear()
+        vars(self).clear()
+
     def _enter(self, tag: str, attributes: Mapping[str, str]) -> None:
         look = self.look
         self.open.append(look)
         if tag == "a":
             self.anchors.append((attributes.get("href", ""), len(self.pieces)))
-            if look is PLAIN and _STYLING.isdisjoint(attributes):
+            if look.colour == UNKNOWN and _STYLING.isdisjoint(attributes):
                 return
         elif tag == "base":
             self.base = self.base or attributes.get("href", "")[:_LINK_CHARACTERS]
@@ -128,13 +132,16 @@ class Page:
             self._turn(_NO_TEXT)
             return
         if self.inline and not look.removed and tag not in _EMPTY:
-            from_sheets = self.matched.get(self.place, ())
-            key = look, tag, "href" in attributes, *map(attributes.get, _LOOK_NAMES), *from_sheets
+            from_sheets, get = self.matched.get(self.place, ()), attributes.get
+            key = (id(look), tag, get("style"), get("color"), get("bgcolor"), *from_sheets)
+            if look.sizeless or tag == "a" or not _RARE.isdisjoint(attributes):
+                key += ("size" in attributes, "href" in attributes, *map(get, _RARE))
             if not (inner := self.looks.get(key)):
                 own = self.inline(attributes["style"]) if "style" in attributes else ()
                 style = cascade(tag, attributes, [*from_sheets, *own])
                 inner = self.looks[key] = _restyled(look, tag, tuple(style.items()))
-            self._turn(inner)
+            if inner is not look:
+                self._turn(inner)
 
     def _turn(self, look: Look) -> None:
         if not (look.seen and self.look.seen):
@@ -169,4 +176,10 @@ class Page:
 
 @lru_cache(4096)
 def _restyled(parent: Look, tag: str, style: tuple[tuple[str, object], ...]) -> Look:
-    return restyled(parent, tag, dict(style))
+    return _shared(restyled(parent, tag, dict(style)))
+
+
+@lru_cache(4096)
+def _shared(look: Look) -> Look:
+    """Equal looks are one object, so that they can be told by identity."""
+    return PLAIN if look == PLAIN else look

@@ -99,6 +99,8 @@ NONE, BLOCK = "{display:none}", "{display:block}"
         styled(f"i + p {NONE}", "<i></i><p>maybe</p>"),
         styled(f"div:has(b) i ~ :nth-of-type(2) {NONE}", "<div><i></i><b></b><b>maybe</b></div>"),
         styled(f"@media only screen and (min-width:1px) {{.a {NONE}}}"),
+        styled(f"br + .Up {NONE}", "<br><b CLASS='x Up'>maybe"),
+        styled(f"q:hover, :not(.q) > .a {NONE}"),
         styled(f"@media not print {{.a {NONE}}}"),
         styled(f".a {NONE} @media print {{.a {BLOCK}}}"),
         styled(".a {color:white}", '<body bgcolor=ffffff><p class="a">maybe'),

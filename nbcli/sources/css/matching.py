@@ -96,22 +96,23 @@ class Tree:
     def close(self) -> None:
         pass
 
+    def release(self) -> None:
+        for node in self.nodes:
+            node.children.clear()
+        vars(self).clear()
+
     def match(self, rules: list[Rule]) -> list[Matched]:
         """The declarations for each element, once for each screen on which they differ."""
         matcher = _matcher(rules, self.spend)
         screens: dict[int, Matched] = {width: {} for width in sorted(SCREENS)}
         tags = matcher.lower_local_name_selectors
         any_element = matcher.other_selectors or matcher.lang_attr_selectors
-        try:
-            for place, node in enumerate(self.nodes):
-                if node.classes or node.id or node.local_name in tags or any_element:
-                    for *_, rule in matcher.match(node):
-                        self.spend(len(rule.declarations))
-                        for width in rule.screens:
-                            screens[width].setdefault(place, []).extend(rule.declarations)
-        finally:
-            for node in self.nodes:  # so that they are freed without the garbage collector
-                node.children.clear()
+        for place, node in enumerate(self.nodes):
+            if node.classes or node.id or node.local_name in tags or any_element:
+                for *_, rule in matcher.match(node):
+                    self.spend(len(rule.declarations))
+                    for width in rule.screens:
+                        screens[width].setdefault(place, []).extend(rule.declarations)
         phone, desktop = screens.values()
         return [phone] if phone == desktop else [phone, desktop]
 

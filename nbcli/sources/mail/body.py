@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from nbcli.sources import limits
-from nbcli.sources.decoding import declared_in_html, decode
+from nbcli.sources.decoding import declared_in_html, decode, is_plain
 from nbcli.sources.html import HtmlReader
 from nbcli.sources.mail.charsets import mail_text
 from nbcli.sources.mail.headers import header_text, split_header, split_mail, without_preamble
@@ -59,6 +59,13 @@ class Body:
             self.note = limits.passed(limits.HEADER_BYTES, "bytes in a header")
             value = value[: limits.HEADER_BYTES]
         return header_text(value, None if value.isascii() else self.header_codec)
+
+    def fields(self, values: list[bytes]) -> list[str]:
+        """As `field` for each, but at one stroke for the plain headers that most mail has."""
+        joined = b"\n\n".join(values)
+        if len(joined) > limits.HEADER_BYTES or b"=?" in joined or not is_plain(joined):
+            return [self.field(value) for value in values]
+        return [" ".join(value.split()) for value in joined.decode().split("\n\n")]
 
     def read(self, fields: dict[str, bytes], body: bytes) -> None:
         # A stack rather than recursion, which would hold a copy of the mail for each level.

@@ -11,6 +11,8 @@ _WIDE = ("utf-16", "utf-32")
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DOUBLE_BYTE = ("gb", "big5", "euc", "shift", "cp9")
 _TWO_WIDE_CHARACTERS = r"[^\0-\u07ff]{2}"
+# The Windows code pages share these, so there is nothing to detect in them.
+_PUNCTUATION = "…‘’“”•–—™\xa0©«®°·»".encode("cp1252")
 _ACCENTS = bytes(byte > 0xA0 for byte in range(256))
 
 
@@ -33,6 +35,8 @@ def _believed(data: bytes, codec: str | None) -> str | None:
         return codec
     if data.isascii():
         return codec if codec and codec.startswith(_SEVEN_BIT) else None
+    if not codec and data.translate(None, _PUNCTUATION).isascii() and b"\x1b$" not in data:
+        return "cp1252"
     with suppress(UnicodeDecodeError):
         text = data.decode()
         # Other text is hardly ever valid UTF-8, but for a few double-byte characters.

@@ -10,6 +10,7 @@ from nbcli.sources.mail.charsets import mail_text
 from nbcli.sources.mail.transfer import lenient_base64
 
 _FIELD = re.compile(rb"([!-9;-~]{1,200}+)[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
+_FIELD_OR_REST = re.compile(_FIELD.pattern + rb"|(?s:.+)")
 _FIELDS = re.compile(
     rb"(?:[!-9;-~]{1,200}+[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?){0,%d}+" % limits.HEADER_FIELDS
 )
@@ -43,6 +44,16 @@ def _with_line_feeds(data: bytes) -> bytes:
 
 def split_header(data: bytes) -> tuple[dict[str, bytes], bytes]:
     """The first value of each field, by lower-case name, and the body. Lines end in LF."""
+    end = data.find(b"\n\n", 0, limits.HEADER_FIELDS) + 1
+    found: list[tuple[bytes, bytes]] = _FIELD_OR_REST.findall(data, 0, end)
+    if not (found and found[-1][0]):
+        found, end = _fields_of_odd_header(data)
+    fields = {name.decode().lower(): value for name, value in reversed(found)}
+    return fields, data[end + data.startswith(b"\n", end) :]
+
+
+def _fields_of_odd_header(data: bytes) -> tuple[list[tuple[bytes, bytes]], int]:
+    """Of one that is very long, has stray lines or lacks an empty line. Also where it ends."""
     found: list[tuple[bytes, bytes]] = []
     position = 0
     for _ in range(_MOST_STRAY_LINES):
@@ -55,8 +66,7 @@ def split_header(data: bytes) -> tuple[dict[str, bytes], bytes]:
         if not (resumed := _after_stray_line(data, position)):
             break
         position = resumed
-    fields = {name.decode().lower(): value for name, value in reversed(found)}
-    return fields, data[position + data.startswith(b"\n", position) :]
+    return found, position
 
 
 def _after_stray_line(data: bytes, position: int) -> int | None:

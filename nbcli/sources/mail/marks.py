@@ -48,10 +48,9 @@ def untagged(subject: str) -> str:
 
 def wrapped_original(fields: dict[str, bytes], body: bytes) -> bytes | None:
     """The mail that SpamAssassin has attached to its report, if this is such a report."""
-    mime = mime_of(fields)
-    if mime.type != "multipart/mixed":
+    if b"mixed" not in fields.get("content-type", b"").lower():
         return None
-    parts = [split_header(piece) for piece in islice(cut(body, mime.boundary), 3)]
+    parts = [split_header(piece) for piece in islice(cut(body, mime_of(fields).boundary), 3)]
     if len(parts) != 2:
         return None
     (report, _), (wrapper, original) = parts

@@ -55,16 +55,17 @@ def read_mail(
             header = original[: max(len(original) - len(body), 0)]
             checks = _checks(fields, header)
     mail.read(fields, body)
-    headers = [(field, mail.field(fields[field])) for field in _FIELDS if field in fields]
-    if "message-id" in fields:
-        headers.append(("message-id-shape", _shape(mail.field(fields["message-id"]))))
-    subject = untagged(mail.field(fields.get("subject", b"")))
+    present = [field for field in _FIELDS if field in fields]
+    subject, *values = mail.fields([fields.get("subject", b""), *[fields[f] for f in present]])
+    headers = dict(zip(present, values, strict=True))
+    if "message-id" in headers:
+        headers["message-id-shape"] = _shape(headers["message-id"])
     document = Document(
         name,
         "\n".join(mail.texts),
         label,
-        subject,
-        (*headers, *mail.parts),
+        untagged(subject),
+        (*headers.items(), *mail.parts),
         note=mail.note or mail.html.note,
         identity=identity,
         links=mail.html.links,
