@@ -209,7 +209,7 @@ training = _together(
     click.option(
         "--encoder",
         metavar="ENCODER",
-        help="A name on the model hub, or a folder, for --meaning. [default: one that suits the text]",
+        help="For --meaning: a name on the hub, or a folder. [default: one that suits the text]",
     ),
     click.option(
         "--alpha",
