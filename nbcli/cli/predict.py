@@ -1,9 +1,9 @@
 """nbcli predict"""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 import click
@@ -18,6 +18,7 @@ from nbcli.cli.wanted import Output, output_for
 from nbcli.cli.working import working
 from nbcli.cli.writers import verdict_writer
 from nbcli.errors import InputError
+from nbcli.evaluation.drift import drift_warning, sampled_familiarity
 from nbcli.model.model import Model
 from nbcli.model.policy import required_positive
 from nbcli.model.store import Store
@@ -34,6 +35,8 @@ class _Scored(NamedTuple):
     sections: Sequence[Section | Passage]
     troubled: list[Document]
     piped_lines: int  # in standard input, if that was one text
+    size: int
+    familiarities: list[float]  # of a sample
 
 
 @click.command("predict", cls=Command)
@@ -92,6 +95,8 @@ def command(
     batches = inputs.batches(
         keep_rows=keep_columns, keep_originals=prints, split_mailboxes=not exit_verdict
     )
+    total = 0
+    familiarities: list[float] = []
     with verdict_writer(wanted.style, output, model) as write:
         if exit_verdict:
             sections, code = _one_verdict(model, wanted, batches, inputs)
@@ -99,25 +104,36 @@ def command(
             return code
         # A bar would garble verdicts that go to the terminal, or to a pipe that ends there.
         with working(jobs, scheduler, show_progress=bool(output) or not is_pipe(1)) as work:
-            for scored in work.map(partial(_score, model, wanted), batches, "Scoring"):
+            for scored in work.map(partial(_score, model, wanted), _numbered(batches), "Scoring"):
+                total += scored.size
+                familiarities += scored.familiarities
                 write(scored.sections)
                 inputs.report(scored.troubled)
                 if scored.piped_lines >= _MANY_LINES and not inputs.reading.input_format:
                     _hint_at_lines(scored.piped_lines)
+    if warning := drift_warning(familiarities, total):
+        complain(warning)
     return inputs.exit_code
 
 
-def _hint_at_lines(count: int) -> None:
+def _numbered(batches: Iterable[Batch | None]) -> Iterator[tuple[int, Batch] | None]:
+    numbers = count(1)
+    return (None if batch is None else (next(numbers), batch) for batch in batches)
+
+
+def _hint_at_lines(lines: int) -> None:
     if os.isatty(1) or os.isatty(2):
-        complain(f"scored {count:,} lines as one document; add --lines to score each")
+        complain(f"scored {lines:,} lines as one document; add --lines to score each")
 
 
-def _score(model: Model, wanted: Output, batch: Batch) -> _Scored:
+def _score(model: Model, wanted: Output, numbered: tuple[int, Batch]) -> _Scored:
+    number, batch = numbered
     documents, verdicts = model.judge(documents_in(batch))
     troubled = [Document(d.id, note=d.note, error=d.error) for d in documents if d.error or d.note]
     piped = next((d for d in documents[:1] if d.id == "-" and not d.is_mail), None)
     lines = sum(map(bool, map(str.strip, piped.text.split("\n")))) if piped else 0
-    return _Scored(wanted.sections(documents, verdicts), troubled, lines)
+    sample = sampled_familiarity(model, documents, number)
+    return _Scored(wanted.sections(documents, verdicts), troubled, lines, len(documents), sample)
 
 
 def _one_verdict(

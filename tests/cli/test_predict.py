@@ -70,6 +70,16 @@ def test_json_has_the_familiarity_once_a_least_one_is_set(model):
     assert odd["familiarity"] < 0.05 < usual["familiarity"] and odd["verdict"] == "unsure"
 
 
+def test_a_large_unfamiliar_batch_gets_one_warning(model):
+    arguments, odd = ("predict", "-m", model, "--lines"), b"quark gluon plasma lattice\n"
+    assert run(*arguments, stdin=odd * 300).stderr.count(b"unlike the training data") == 1
+    assert not run(*arguments, stdin=odd * 50).stderr
+    assert not run(*arguments, "--min-familiarity", 0, stdin=odd * 300).stderr
+    assert not run("predict", "-m", model, SAMPLES / "messages.csv").stderr
+    blank = write(Path("blank.csv"), "id,text\n" + "1,\n" * 300)
+    assert not run("predict", "-m", model, blank).stderr
+
+
 def test_thresholds_change_the_verdict_and_not_the_label(model):
     arguments = "predict", "-m", model, "--text", SPAM
     doubted = record(*arguments, "--unsure-below", 1)
