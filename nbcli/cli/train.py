@@ -15,6 +15,7 @@ from nbcli.evaluation.summary import describe
 from nbcli.model.store import Store
 from nbcli.settings import flag
 from nbcli.training import training
+from nbcli.training.doubts import about_meaning
 from nbcli.training.request import request_of
 
 
@@ -66,7 +67,7 @@ def command(
         else:
             trained = training.train(corpus, request.found_in(inputs.layout()), work)
     store.save(trained.model)
-    for message in trained.warnings:
+    for message in (*trained.warnings, *about_meaning(trained.model, trained.accuracy)):
         complain(message)
     summary = {**trained._asdict(), **describe(trained.model), **inputs.described()}
     show_report(summary | {"model": model_path}, output_format, "draw_training")

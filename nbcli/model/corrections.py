@@ -12,7 +12,7 @@ from nbcli.errors import ModelError, some_of
 from nbcli.features.digests import row_key
 from nbcli.model import ledger
 from nbcli.model.channels import Channel, Members
-from nbcli.model.counting import check_labels, digest, extract
+from nbcli.model.counting import check_labels, digest, extract, prepared
 from nbcli.model.model import Model
 from nbcli.model.policy import positive_class, spam_among
 from nbcli.model.variants import variant_named
@@ -24,6 +24,7 @@ from nbcli.workers import LOCAL, Work
 # For the index of a document, how many copies each class gains or, if negative, loses.
 Changes = dict[int, dict[int, int]]
 _NAMES = {
+    "encoder_fingerprint": "--encoder",
     "tokenizer": "its tokenizer version",
     "subject_char_ngrams": "--char-ngrams",
     "bin_widths": "the bin widths of --density kde",
@@ -185,7 +186,8 @@ def _changed(
     losses: list[Counts] = []
 
     def gains() -> Iterator[Counts]:
-        for gained, lost in work.map(counting, _batches(corpus, changes), "Counting"):
+        batches = _batches(corpus, changes, prepared(model.channels))
+        for gained, lost in work.map(counting, batches, "Counting"):
             losses.extend(lost)
             yield from gained
 
@@ -202,12 +204,12 @@ def _changed(
 
 
 def _batches(
-    corpus: Corpus, changes: Changes
+    corpus: Corpus, changes: Changes, characters: int
 ) -> Iterator[tuple[list[Document], list[dict[int, int]]]]:
     chosen = np.zeros(len(corpus), bool)
     chosen[list(changes)] = True
     ordered = (changes[index] for index in sorted(changes))
-    for batch in in_batches(corpus.subset(chosen)):
+    for batch in in_batches(corpus.subset(chosen), characters):
         yield batch, [next(ordered) for _ in batch]
 
 

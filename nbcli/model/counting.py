@@ -67,6 +67,14 @@ class Extraction(NamedTuple):
         )
 
 
+def prepared(channels: Sequence[Channel]) -> int:
+    """How many characters make a batch. Call it before workers start, so that they share what the
+    channels load."""
+    for channel in channels:
+        channel.prepare()
+    return min(channel.batch_characters for channel in channels)
+
+
 def features_of(channels: Iterable[Channel], texts: Texts) -> dict[str, Any]:
     found = {channel.name: channel.extract(texts) for channel in channels}
     return {name: features for name, features in found.items() if features is not None}
@@ -78,8 +86,7 @@ def extract(
     require_readable(channels, documents)
     texts = Texts(documents, settings)
     features = features_of(channels, texts)
-    digested = {channel.name for channel in channels if channel.in_digest}
-    digests = digests_of(documents, {name: features[name] for name in digested & set(features)})
+    digests = _digests(channels, texts, features)
     pairs = zip(documents, digests.tolist(), strict=True)
     identities = frozenset((d.identity, digest) for d, digest in pairs if d.identity)
     words = texts.distinct_words().union(*(channel.spellings(texts) for channel in channels))
@@ -93,8 +100,13 @@ def digest(
     channels: Sequence[Channel], settings: Features, documents: Sequence[Document]
 ) -> np.ndarray:
     require_readable(channels, documents)
-    digested = (channel for channel in channels if channel.in_digest)
-    return digests_of(documents, features_of(digested, Texts(documents, settings)))
+    texts = Texts(documents, settings)
+    return _digests(channels, texts, features_of((c for c in channels if c.in_digest), texts))
+
+
+def _digests(channels: Sequence[Channel], texts: Texts, features: Mapping[str, Any]) -> np.ndarray:
+    found = {c.name: features.get(c.name) if c.in_digest else c.stand_in(texts) for c in channels}
+    return digests_of(texts.documents, {name: own for name, own in found.items() if own})
 
 
 def count(channels: Sequence[Channel], block: Block, members: Members) -> Counts:

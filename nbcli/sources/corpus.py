@@ -8,20 +8,20 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from nbcli.sources.document import Document, in_batches, label_key
+from nbcli.sources.document import BATCH_CHARACTERS, Document, in_batches, label_key
 from nbcli.sources.spool import Spool
 
 
 class Corpus:
     """`classes` (indices into `labels`) and `lengths` have one entry per document."""
 
-    def __init__(self, documents: Iterable[Document]) -> None:
+    def __init__(self, documents: Iterable[Document], characters: int = BATCH_CHARACTERS) -> None:
         self._batches: Spool[list[Document]] = Spool()
         self._sizes: list[int] = []
         spellings: dict[str, int] = {}
         spelt: list[int] = []
         lengths: list[int] = []
-        for batch in in_batches(documents):
+        for batch in in_batches(documents, characters):
             spelt += (spellings.setdefault(d.label or "", len(spellings)) for d in batch)
             lengths += (len(document.text) for document in batch)
             self._batches.append(batch)
@@ -56,6 +56,14 @@ class Corpus:
         for number, kept in self._kept_by_batch():
             batch = self._batches[number]
             yield batch if kept.all() else [batch[index] for index in np.flatnonzero(kept).tolist()]
+
+    def in_batches_of(self, characters: int) -> Corpus:
+        """For work that is slow, so that progress shows and each worker gets some."""
+        if characters >= BATCH_CHARACTERS:
+            return self
+        smaller = Corpus(self, characters)
+        smaller.labels = self.labels
+        return smaller
 
     def subset(self, chosen: np.ndarray) -> Corpus:
         """The documents where the mask is true. Classes left with none are dropped."""

@@ -9,7 +9,7 @@ import numpy as np
 from nbcli.bayes.counts import Counts, class_numbers, total_of
 from nbcli.features.matrix import places_of
 from nbcli.model.channels import Channel, Members
-from nbcli.model.counting import Block, extract, gathered
+from nbcli.model.counting import Block, extract, gathered, prepared
 from nbcli.model.variants import variant_named
 from nbcli.settings import Features, Settings
 from nbcli.sources.corpus import Corpus
@@ -29,6 +29,7 @@ class Extracted(NamedTuple):
 
 def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> Extracted:
     channels = variant_named(settings.variant).channels(settings)
+    corpus = corpus.in_batches_of(prepared(channels))
     blocks: Spool[Block] = Spool()
     digests = []
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from nbcli.bayes.counts import Counts
+from nbcli.features.family import Family
 from nbcli.features.occurrences import Occurrences, Quotes
 from nbcli.features.texts import Texts
-from nbcli.sources.document import Document
+from nbcli.sources.document import BATCH_CHARACTERS, Document
 
 
 class Evidence(NamedTuple):
@@ -72,6 +73,10 @@ class Channel:
     views: Collection[str]
     in_digest = True  # its features are a `Family`, and part of what makes two documents the same
     in_plain_text = True  # it can speak of a text that has no subject or headers
+    batch_characters = BATCH_CHARACTERS
+
+    def prepare(self) -> None:
+        """Loads what it needs from outside the model."""
 
     def problems(self, documents: Sequence[Document]) -> dict[int, str]:
         """Why it cannot read some of the documents, by their index."""
@@ -80,6 +85,10 @@ class Channel:
     def extract(self, texts: Texts) -> Extract | None:
         """None if no document has a feature. A row depends on its own document alone."""
         raise NotImplementedError
+
+    def stand_in(self, texts: Texts) -> Family | None:
+        """What the digest holds in place of features that are not `in_digest`."""
+        return None
 
     def spellings(self, texts: Texts) -> Iterable[str]:
         """The names of its features, other than the tokens of the texts."""

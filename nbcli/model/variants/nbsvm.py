@@ -5,6 +5,7 @@ import numpy as np
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.svm import SVM_VIEW, fit_svm
 from nbcli.bayes.weighted import Weighted
+from nbcli.features.family import Family
 from nbcli.model.variants.auto import Auto
 from nbcli.model.variants.variant import Values
 from nbcli.settings import Settings
@@ -14,15 +15,18 @@ class Nbsvm(Auto):
     counts_only = False
 
     def starting_weights(self, settings: Settings) -> dict[str, dict[str, float]]:
-        return {
-            channel: {view: weight / 2 for view, weight in views.items()} | {SVM_VIEW: 1.0}
-            for channel, views in super().starting_weights(settings).items()
+        start = super().starting_weights(settings)
+        return start | {
+            channel.name: {view: w / 2 for view, w in start[channel.name].items()} | {SVM_VIEW: 1.0}
+            for channel in self.channels(settings)
+            if SVM_VIEW in channel.views
         }
 
     def solve(self, counts: Counts, features: Values, classes: np.ndarray) -> Values:
         channels = {
             name: (Weighted(counts, name, (), None, False), family.keys, family.flat())
             for name, family in features.items()
+            if isinstance(family, Family)
         }
         return fit_svm(channels, classes, len(counts.labels)) if channels else {}
 
