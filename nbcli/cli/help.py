@@ -20,7 +20,7 @@ class Command(click.Command):
         titles = {name: title for title, names in _GROUPS.items() for name in names.split()}
         groups: dict[str, list[tuple[str, str]]] = {"Options": [], **{t: [] for t in _GROUPS}}
         for option in self.get_params(ctx):
-            if row := option.get_help_record(ctx):
+            if isinstance(option, click.Option) and (row := option.get_help_record(ctx)):
                 groups[titles.get(option.name or "", "Options")].append(row)
         for title, rows in groups.items():
             if rows:

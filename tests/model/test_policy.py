@@ -6,6 +6,8 @@ import pytest
 import nbcli
 from examples import LABELS, MAIL_LABELS, MAILS, TEXTS, document_of, model_of, topics, trained
 from nbcli.bayes.counts import Counts
+from nbcli.features.texts import Texts
+from nbcli.model.counting import features_of
 from nbcli.model.verdicts import Scores, decide
 from nbcli.settings import Policy
 from support import ROOT
@@ -78,3 +80,11 @@ def test_a_model_that_never_measured_familiarity_says_so():
     old = nbcli.load(ROOT / "tests/models/format1-auto.npz")._core
     with pytest.raises(nbcli.SettingsError, match="train it again"):
         old.with_policy(min_familiarity=0.1)
+
+
+def test_likeness_is_one_classs_share_of_the_words_by_their_idf():
+    model = trained(["red sky", "red sea", "blue sea"], list("aab"), variant="multinomial").model
+    texts = Texts([document_of("red blue new", model)], model.settings.features)
+    red, blue, new = np.log(5 / np.array([3, 2, 1]))
+    found = model.likeness(features_of(model.channels, texts), 1)
+    assert found == pytest.approx([max(red * 2 / 3, blue / 2) / (red + blue + new)])

@@ -11,7 +11,7 @@ from nbcli.model.head import Head
 from nbcli.model.odds import softmax
 from nbcli.model.trials import Trials
 from nbcli.training import heldout
-from nbcli.training.blend import fit_blend, truth_of
+from nbcli.training.blend import fit_blend, fit_plain_blend, truth_of
 from support import mail
 
 SIZE, LABELS = 20_000, ("a", "b")
@@ -53,6 +53,15 @@ def test_a_few_documents_barely_move_the_weights():
 def test_the_sample_is_brought_back_to_the_shares_of_the_corpus():
     _, shares = fitted(*drawn(Head({"words": {"good": 0, "noise": 0}})), sizes=[900, 100])
     assert shares[:, 1].mean() == pytest.approx(0.1, abs=0.01)
+
+
+def test_the_blend_for_plain_text_leans_less_on_its_offset():
+    trials, classes = drawn(Head({"words": {"good": 1, "noise": 0}}), size=100)
+    truth = truth_of(Counts(LABELS, np.bincount(classes), {}, {}), classes)
+    trials.evidence["words"].views["good"][:, 1] += 3
+    trials.evidence["words"].reach[:] = 0
+    plain = fit_plain_blend(START, trials, truth, ["words"])
+    assert 0 < plain["offsets"]["a"] < 0.5 * fit_blend(START, trials, truth).offsets["a"]
 
 
 @pytest.mark.parametrize("telling", ["subject", "words"])

@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 
 from examples import as_rows, model_of, probabilities, trained
+from nbcli.bayes.counts import Counts
 from nbcli.evaluation.metrics import probability_metrics
-from nbcli.training.calibrate import threshold_for
+from nbcli.model.head import Head
+from nbcli.model.verdicts import Scores, decide
+from nbcli.settings import Policy
+from nbcli.training.blend import truth_of
+from nbcli.training.calibrate import fit_isotonic, fit_platt, threshold_for, unsure_below_for
 
 
 def echoed(class_count, size, seed):
@@ -36,6 +41,32 @@ def test_calibration_keeps_the_order_and_is_never_certain(calibrate):
     model = model_of(rows, [0, 1] * 20, variant="gaussian", calibrate=calibrate)
     shares = probabilities(model, [{"x": x} for x in (-1e6, 0, 50, 70, 120, 1e6)])[:, 1]
     assert (np.diff([0, *shares, 1]) > 0).all()
+
+
+def even_truth(classes):
+    return truth_of(Counts(("a", "b"), np.array([50, 50]), {}, {}), np.array(classes))
+
+
+def test_platt_takes_n_right_answers_as_n_plus_1_in_n_plus_2():
+    classes = np.arange(16) % 2
+    head = fit_platt(Head(), 3 * np.eye(2)[classes], even_truth(classes))
+    assert 3 * head.scale == pytest.approx(np.log(9), abs=0.01)
+
+
+def test_isotonic_pools_what_is_out_of_order_by_its_weight():
+    # Class a is right 9 times in 10 at log odds of 1, and 15 times in 30 at 2; b is its mirror.
+    classes = [0] * 9 + [1] + [0, 1] * 15
+    scores = np.array([[1, 0]] * 10 + [[2, 0]] * 30, float)
+    truth = even_truth(classes + [1 - each for each in classes])
+    points, shares = fit_isotonic(np.vstack([scores, scores[:, ::-1]]), truth)
+    assert np.interp([-2, 1, 2], points, shares) == pytest.approx([0.4, 0.6, 0.6])
+
+
+@pytest.mark.parametrize(("size", "is_enough"), [(10, False), (100, True)])
+def test_a_few_right_verdicts_promise_no_precision(size, is_enough):
+    ones, counts = np.ones(size), Counts(("a", "b"), np.array([5, 5]), {}, {})
+    verdicts = decide(Scores(np.tile([3.0, 0], (size, 1)), ones > 0, ones), Policy(), counts, True)
+    assert (unsure_below_for(0.95, verdicts, ones, ones)[1] is None) == is_enough
 
 
 def test_too_few_documents_are_not_calibrated():

@@ -8,6 +8,7 @@ from nbcli.model.odds import log_loss
 from nbcli.model.store import Store
 from nbcli.settings import Settings
 from nbcli.training.request import request_of
+from nbcli.training.tuning import newest
 from nbcli.training.updating import empty_model, learn_and_recalibrate
 from support import mail, record, run
 
@@ -78,3 +79,8 @@ def test_a_model_starts_from_one_mail_and_is_cautious(tmp_path):
         for flags in ([], ["--no-cautious"])
     ]
     assert found == ["unsure", "Junk"]
+
+
+def test_the_newest_trials_of_each_class_are_kept():
+    classes = np.array([1, 1] + [0] * 2_000)
+    assert newest(classes, 2).tolist() == [0, 1, *range(502, 2_002)]
