@@ -11,14 +11,15 @@ from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import with_options
 from nbcli.cli.output import check_output, output_file
 from nbcli.errors import InputError
-from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.breakdown import Breakdown, Explanation
 from nbcli.explaining.highlight import highlights
+from nbcli.explaining.reasons import BY
 from nbcli.explaining.turning import turning_words
 from nbcli.model.counting import checked
 from nbcli.model.store import Store
 from nbcli.render.plain import json_line
 from nbcli.render.records import Style, delimited, error_record
-from nbcli.render.story import Story, step_name
+from nbcli.render.story import Story, step_name, story_of
 
 _MOST_ON_A_PAGE = 50
 
@@ -27,11 +28,16 @@ _MOST_ON_A_PAGE = 50
 @shared.model
 @shared.sources
 @click.option(
+    "--by",
+    type=click.Choice(BY),
+    help="What a bar stands for. [default: word, or passage for a mail or a long text]",
+)
+@click.option(
     "--top",
     type=click.IntRange(0),
     default=12,
     metavar="N",
-    help="How many terms to show; 0 for all. [default: 12]",
+    help="How many reasons to show; 0 for all. [default: 12]",
 )
 @click.option(
     "--against", metavar="LABEL", help="The class to compare with. [default: the runner-up]"
@@ -42,6 +48,7 @@ _MOST_ON_A_PAGE = 50
 @shared.output_format
 def command(
     model_path: str,
+    by: str | None,
     top: int,
     against: str | None,
     highlight: bool,
@@ -49,7 +56,7 @@ def command(
     output_format: str | None,
     **options: Any,
 ) -> int:
-    """Show, word by word, why a document got its verdict.
+    """Show why a document got its verdict, in its own words.
 
     \b
     Example:
@@ -62,6 +69,7 @@ def command(
     inputs.follow(model.settings)
     if output_format == "csv":
         sys.stdout.write(delimited([("id", "kind", "name", "value")], Style("csv")))
+    is_table = output_format in ("tsv", "csv")
     paged: list[Story] = []
     for number, found in enumerate(inputs.documents()):
         (document,) = checked(model.channels, [found])
@@ -70,23 +78,22 @@ def command(
             sys.stdout.write(json_line(error_record(document)) if output_format == "json" else "")
             continue
         breakdown = Breakdown(model, document, against)
-        why = breakdown.explanation(top)
-        story = Story(
-            why,
-            turning_words(breakdown),
-            highlights(breakdown) if highlight or html_path else None,
-            label_is_warm=why.against != model.settings.policy.positive,
-            unit="column" if model.variant.reads_columns else "word",
-            note=document.note,
+        if is_table:
+            _write_steps(breakdown.explanation(top), Style(str(output_format)))
+            if not html_path:
+                continue
+        story = story_of(breakdown, top, by)._replace(
+            turning=turning_words(breakdown),
+            highlights=highlights(breakdown) if highlight or html_path else None,
         )
         if html_path and len(paged) == _MOST_ON_A_PAGE:
             raise InputError(
                 f"--html has a limit of {_MOST_ON_A_PAGE} documents on a page; give fewer"
             )
         paged += [story] if html_path else []
-        _show(
-            story if highlight else story._replace(highlights=None), output_format, first=not number
-        )
+        if not is_table:
+            shown = story if highlight else story._replace(highlights=None)
+            _show(shown, output_format, first=not number)
     if html_path and paged:
         from nbcli.render.pages import explanation_page
 
@@ -95,12 +102,14 @@ def command(
     return inputs.exit_code
 
 
+def _write_steps(why: Explanation, style: Style) -> None:
+    rows = ((why.id, step.kind, step_name(step), f"{step.value:.6f}") for step in why.steps)
+    sys.stdout.write(delimited(rows, style))
+
+
 def _show(story: Story, output_format: str | None, first: bool) -> None:
     if output_format == "json":
         sys.stdout.write(json_line(story.record()))
-    elif output_format in ("tsv", "csv"):
-        rows = ((story.why.id, s.kind, step_name(s), f"{s.value:.6f}") for s in story.why.steps)
-        sys.stdout.write(delimited(rows, Style(output_format)))
     else:
         from nbcli.render.terminal import console
         from nbcli.render.waterfall import draw_story

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nbcli.explaining.words import Words
 from nbcli.features.matrix import ranges
 from nbcli.features.occurrences import Occurrences, Quotes
 from nbcli.features.texts import Texts
@@ -46,7 +47,8 @@ class Attribution:
     @cached_property
     def pairs(self) -> np.ndarray:
         """(documents, 2): the best class, and the one asked for or else the runner-up."""
-        pairs = np.argsort(-self.verdicts.scores, axis=1, kind="stable")[:, :2]
+        ranked = np.argsort(-self.verdicts.scores, axis=1, kind="stable")
+        pairs = ranked.take([0, 1], axis=1, mode="clip")  # a lone class stands against itself
         if self._against >= 0:
             pairs[pairs[:, 0] != self._against, 1] = self._against
         return pairs
@@ -68,10 +70,31 @@ class Attribution:
         found = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields()}
         for _, places, values in self.shares:
             if isinstance(places, Occurrences):
-                first, sizes = spans_of(places)
-                covered = ranges(first, sizes), np.repeat(values / sizes, sizes)
-                found[places.tokens] += np.bincount(*covered, len(places.tokens))
+                found[places.tokens] += on_tokens(places, values)
         return found
+
+    @cached_property
+    def words(self) -> dict[Tokens, Words]:
+        """For each field that has any, its words with their evidence."""
+        bonds = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields() if tokens}
+        for _, places, values in self.shares:
+            if isinstance(places, Occurrences) and places.is_phrase:
+                own = values * (places.last == places.first + 1)
+                bonds[places.tokens] += np.bincount(places.first, own, len(places.tokens))
+        return {tokens: Words(tokens, self.token_values[tokens], bonds[tokens]) for tokens in bonds}
+
+    def names_of(self, tokens: Tokens) -> list[str]:
+        """For each text of a field: body, subject, or the name of its header or column."""
+        if tokens.prefixes is None:
+            return ["body"] * len(tokens.written)
+        columns = {name.lower() + ":": name for name in self.model.settings.features.columns}
+        return [columns.get(prefix, prefix[:-1]) for prefix in tokens.prefixes]
+
+
+def on_tokens(places: Occurrences, values: np.ndarray) -> np.ndarray:
+    """(tokens,): each occurrence's value, split evenly over the tokens that it is read as."""
+    first, sizes = spans_of(places)
+    return np.bincount(ranges(first, sizes), np.repeat(values / sizes, sizes), len(places.tokens))
 
 
 def spans_of(found: Occurrences) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,15 @@
 """A verdict's arithmetic, as steps that add up to its log odds."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from nbcli.explaining.attribution import Attribution, spans_of
+from nbcli.explaining.technical import is_technical
+from nbcli.explaining.words import Words
 from nbcli.features import keys
 from nbcli.features.occurrences import Quotes
 from nbcli.features.tokens import Tokens
@@ -42,6 +44,16 @@ class _Term(NamedTuple):
     cell: str | None = None
 
 
+class Part(NamedTuple):
+    """One of a document's texts."""
+
+    field: str  # body, subject, or the name of a header or a column
+    text: str
+    words: Words | None = None  # of its whole field
+    origin: int = 0  # which text of that field it is
+    is_technical: bool = False
+
+
 class Breakdown(Attribution):
     """One document's log odds, shared out over its terms."""
 
@@ -59,7 +71,8 @@ class Breakdown(Attribution):
         return int(self.pairs[0, 1])
 
     @cached_property
-    def terms(self) -> dict[_Term, float]:
+    def quoted(self) -> dict[_Term, float]:
+        """The terms that lie on no tokens: cells, links and checks."""
         found: dict[_Term, float] = defaultdict(float)
         for _, places, values in self.shares:
             if isinstance(places, Quotes):
@@ -67,10 +80,52 @@ class Breakdown(Attribution):
                     places.keys.tolist(), places.texts, values, strict=True
                 ):
                     found[_Term(places.field, key if places.is_counted else None, text)] += value
-            else:
+        return found
+
+    @cached_property
+    def terms(self) -> dict[_Term, float]:
+        found = defaultdict(float, self.quoted)
+        for _, places, values in self.shares:
+            if not isinstance(places, Quotes):
                 for term, value in _terms(places.tokens, *spans_of(places), values):
                     found[term] += value
         return {term: float(value) for term, value in found.items() if value}
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """The headers, the subject and the body, or the columns."""
+        document, texts, words = self.document, self.texts, self.words
+        if self.model.variant.reads_columns:
+            return [
+                Part(
+                    name,
+                    document.row.cell(name.lower()) if document.row else "",
+                    words.get(texts.column(name.lower())) if kind == "text" else None,
+                )
+                for name, kind in self.model.settings.features.used_columns().items()
+            ]
+        headers, subject = (words[own] if own else None for own in (texts.headers, texts.subject))
+        parts = [
+            Part(name, value, headers, origin, is_technical(name))
+            for origin, (name, value) in enumerate(document.headers)
+        ]
+        if document.subject:
+            parts.append(Part("subject", document.subject, subject))
+        return [*parts, Part("body", document.text, words.get(texts.body))]
+
+    @cached_property
+    def baseline(self) -> dict[str, float]:
+        """What belongs to no text of the document."""
+        head = self.model.head
+        found = {"prior": self._ratio(self.model.log_prior())}
+        if offset := self._ratio(by_class(head.offsets, self.model.labels)):
+            found["offset"] = offset
+        if self._absences:
+            found["absent"] = sum(step.value for step in self._absences)
+        if head.isotonic:
+            explained = sum(found.values()) + sum(float(s.values.sum()) for s in self.shares)
+            found["calibration"] = self._ratio(self.verdicts.scores[0]) - explained
+        return found
 
     def explanation(self, top: int) -> Explanation:
         """With the `top` largest terms, or all for 0."""
@@ -80,12 +135,12 @@ class Breakdown(Attribution):
         shown, rest = ranked[: top or None], ranked[top or len(ranked) :]
         start = self.model.log_prior() + by_class(self.model.head.offsets, labels)
         steps = [Step("prior", "prior", self._ratio(start))]
-        for (term, value), seen in zip(shown, self._seen([t for t, _ in shown]), strict=True):
+        for (term, value), seen in zip(shown, self.seen([t.key for t, _ in shown]), strict=True):
             steps.append(Step("term", term.name, value, seen, term.cell))
         if rest:
             name = f"{len(rest):,} other term{'s' * (len(rest) > 1)}"
             steps.append(Step("rest", name, sum(value for _, value in rest)))
-        steps += self._absences()
+        steps += self._absences
         if self.model.head.isotonic:
             steps.append(Step("calibration", "calibration", log_odds - sum(s.value for s in steps)))
         return Explanation(
@@ -105,25 +160,31 @@ class Breakdown(Attribution):
     def _ratio(self, scores: np.ndarray) -> float:
         return float(scores[self.label] - scores[self.against])
 
-    def _seen(self, terms: list[_Term]) -> list[dict[str, int] | None]:
-        counts = self.model.counts
-        wanted = np.array([term.key or 0 for term in terms], np.uint64)
-        found = np.zeros((len(terms), len(counts.labels)))
-        for table in counts.tables.values():
+    def documents_with(self, wanted: np.ndarray) -> np.ndarray:
+        """(keys, classes): how many training documents had each feature."""
+        found = np.zeros((len(wanted), len(self.model.labels)), np.int64)
+        for table in self.model.counts.tables.values():
             cells = table.lookup(wanted)
             found[cells.features, cells.classes] = cells.documents
-        sides = self.label, self.against
+        return found
+
+    def seen(self, wanted: Sequence[int | None]) -> list[dict[str, int] | None]:
+        """The same for the two classes, by label."""
+        found = self.documents_with(np.array([key or 0 for key in wanted], np.uint64))
+        labels, sides = self.model.labels, (self.label, self.against)
         return [
-            None if term.key is None else {counts.labels[side]: int(row[side]) for side in sides}
-            for term, row in zip(terms, found, strict=True)
+            None if key is None else {labels[side]: int(row[side]) for side in sides}
+            for key, row in zip(wanted, found, strict=True)
         ]
 
-    def _absences(self) -> Iterator[Step]:
+    @cached_property
+    def _absences(self) -> list[Step]:
         """What the features that it lacks say, and the strongest words among them."""
-        present = {name for tokens in self.texts.fields() for name in tokens.names()}
+        steps = []
         for name, weigher in self.model.weighers.items():
-            if weigher.all_absent is None:
+            if weigher.all_absent is None or self.label == self.against:
                 continue
+            present = {name for tokens in self.texts.fields() for name in tokens.names()}
             words = sorted(self.model.counts.vocabulary - present)
             each = weigher.absence(keys.keys_of(words), self.pairs[0])
             strongest = ", ".join(words[n] for n in np.argsort(-np.abs(each), kind="stable")[:3])
@@ -133,7 +194,8 @@ class Breakdown(Attribution):
                 else 0
             )
             value = self.model.head.scale * (self._ratio(weigher.all_absent) - had)
-            yield Step("absent", f"absent: {strongest}".removesuffix(": "), float(value))
+            steps.append(Step("absent", f"absent: {strongest}".removesuffix(": "), float(value)))
+        return steps
 
 
 def _terms(

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.breakdown import Breakdown, Part
 from nbcli.features.keys import keys_of
-from nbcli.features.tokens import Tokens
 from nbcli.model.verdicts import Verdicts
 from nbcli.sources.document import Document
 
@@ -21,6 +20,7 @@ class Turning(NamedTuple):
     words: list[str]  # or a row's columns
     verdict: str
     probability: float
+    written: list[str]  # the words, as the document has them
 
 
 def turning_words(breakdown: Breakdown) -> Turning | None:
@@ -46,7 +46,20 @@ def _fewest(breakdown: Breakdown, removed: list[str], now: int) -> Turning:
         if _turned(_verdicts_without(breakdown, [fewer]), now)[0]:
             removed = fewer
     verdicts = _verdicts_without(breakdown, [removed])
-    return Turning(removed, verdicts.names()[0], float(verdicts.own_probabilities()[0]))
+    written = {name: name for name in removed}
+    for part in reversed(_message(breakdown)):
+        if words := part.words:
+            written |= {
+                name: words.quote(word) for word, name in enumerate(words.names) if name in written
+            }
+    probability = float(verdicts.own_probabilities()[0])
+    return Turning(removed, verdicts.names()[0], probability, list(written.values()))
+
+
+def _message(breakdown: Breakdown) -> list[Part]:
+    """Its subject, if it has one, and its body."""
+    is_row = breakdown.model.variant.reads_columns
+    return [] if is_row else breakdown.parts[len(breakdown.document.headers) :]
 
 
 def _turned(verdicts: Verdicts, now: int) -> np.ndarray:
@@ -62,12 +75,10 @@ def _candidates(breakdown: Breakdown, sign: int) -> list[str]:
         for name, kind in breakdown.model.settings.features.columns.items():
             if kind == "text":
                 evidence[name] = breakdown.token_values[breakdown.texts.column(name.lower())].sum()
-    else:
-        for tokens in filter(None, (breakdown.texts.subject, breakdown.texts.body)):
-            for word, value in zip(
-                tokens.names(), breakdown.token_values[tokens].tolist(), strict=True
-            ):
-                evidence[word.removeprefix("subject:")] += value
+    for part in _message(breakdown):
+        if part.words:
+            for name, value in zip(part.words.names, part.words.values.tolist(), strict=True):
+                evidence[name] += value
     strongest = sorted(evidence, key=lambda word: (-sign * evidence[word], word))[:_CANDIDATES]
     return [word for word in strongest if sign * evidence[word] > 0]
 
@@ -77,7 +88,7 @@ def _verdicts_without(breakdown: Breakdown, removals: Sequence[Collection[str]])
 
 
 def _without(breakdown: Breakdown, words: Collection[str]) -> Document:
-    document, texts = breakdown.document, breakdown.texts
+    document = breakdown.document
     if breakdown.model.variant.reads_columns and (row := document.row):
         gone = set(map(str.lower, words))
         cells = [
@@ -85,14 +96,14 @@ def _without(breakdown: Breakdown, words: Collection[str]) -> Document:
             for name, cell in zip(row.columns, row.cells, strict=True)
         ]
         return document._replace(row=row._replace(cells=cells))
-    subject = _cut(texts.subject, ["subject:" + word for word in words]) if texts.subject else ""
-    return document._replace(text=_cut(texts.body, list(words)), subject=subject)
+    left = {part.field: _cut(part, words) for part in _message(breakdown)}
+    return document._replace(text=left["body"], subject=left.get("subject", ""))
 
 
-def _cut(tokens: Tokens, names: list[str]) -> str:
-    gone = np.flatnonzero(np.isin(tokens.keys, keys_of(names)))
-    starts, ends = (
-        [0, *tokens.ends[gone].tolist()],
-        [*tokens.starts[gone].tolist(), len(tokens.text)],
-    )
-    return "".join(tokens.text[start:end] for start, end in zip(starts, ends, strict=True))
+def _cut(part: Part, names: Collection[str]) -> str:
+    if not part.words:
+        return part.text
+    text, _, starts, ends = part.words.written(0)
+    gone = np.isin(part.words.keys, keys_of(list(names)))
+    kept = zip([0, *ends[gone].tolist()], [*starts[gone].tolist(), len(text)], strict=True)
+    return "".join(text[start:end] for start, end in kept)

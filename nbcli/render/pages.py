@@ -1,29 +1,52 @@
 """Single-file HTML pages. The templates escape everything but the charts."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nbcli.render import facts
-from nbcli.render.plain import printable
+from nbcli.render import facts, rows
+from nbcli.render.plain import percent, printable
+from nbcli.render.shading import Field, Shaded, shaded
 from nbcli.render.story import Story
+
+_TELLING = {"say": rows, "shaded": shaded, "percent": percent}
 
 
 def explanation_page(stories: Sequence[Story]) -> str:
-    return _page("explanation.html", stories=stories)
+    return _page("explanation.html", stories=stories, linked=_linked, **_TELLING)
+
+
+def explanation_fragment(story: Story) -> str:
+    """For a notebook: without the message, and with styles that touch nothing else."""
+    return _page("fragment.html", story=story, **_TELLING)
 
 
 def evaluation_page(data: facts.Data) -> str:
-    return _page("evaluation.html", data=data, say=facts)
+    # With no home folder, matplotlib logs where it keeps its cache instead.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    from nbcli.render import curves, figure, heat_map
+
+    with figure.chart_style():
+        charts = {"curves": curves, "heat_map": heat_map.heat_map}
+        return _page("evaluation.html", data=data, say=facts, **charts)
+
+
+def _linked(field: Field, bars: Sequence[rows.Row]) -> Iterator[tuple[int | None, list[Shaded]]]:
+    """A field's pieces in runs, each with the number of the bar that quotes it."""
+    owners = {
+        position: number
+        for number, bar in enumerate(bars)
+        if bar.place and bar.place[0] == field.number
+        for position in range(*bar.place[1:])
+    }
+    for number, run in groupby(field.pieces, lambda piece: owners.get(piece.start)):
+        yield number, list(run)
 
 
 def _page(template: str, **values: Any) -> str:
-    # With no home folder, matplotlib logs where it keeps its cache instead.
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    from nbcli.render import curves, figure, heat_map, waterfall_chart
-
     environment = Environment(
         loader=PackageLoader("nbcli.render"),
         autoescape=True,
@@ -31,11 +54,4 @@ def _page(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    values |= {
-        "curves": curves,
-        "heat_map": heat_map.heat_map,
-        "waterfall": waterfall_chart.waterfall_chart,
-    }
-    with figure.chart_style():
-        page = environment.get_template(template).render(**values)
-    return printable(page, keep="\r\n\t")
+    return printable(environment.get_template(template).render(**values), keep="\r\n\t")

@@ -1,95 +1,107 @@
-"""One verdict in words, for the terminal and the page alike."""
+"""One verdict in words, for the terminal, the page and plain text alike."""
 
-import re
-from itertools import accumulate, pairwise
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from nbcli.explaining.breakdown import Explanation, Step
+from nbcli.explaining.breakdown import Breakdown, Explanation, Step
 from nbcli.explaining.highlight import Pieces
+from nbcli.explaining.passages import on_one_line
+from nbcli.explaining.reasons import Reason, Reasons, Word, reasons_of
 from nbcli.explaining.turning import Turning
+from nbcli.render.opening import cautions, verdict_sentence
 from nbcli.render.plain import listed, percent
-from nbcli.settings import UNSURE
+
+_OPENING = 300  # characters
+_TURNING_WORDS = 3  # a longer list tells a reader nothing
 
 
 class Story(NamedTuple):
     why: Explanation
-    turning: Turning | None
-    highlights: list[tuple[str, Pieces]] | None
-    label_is_warm: bool  # the positive class is always the warm colour
-    unit: str  # "word" or "column"
-    note: str | None = None
+    reasons: Reasons
+    sentence: str
+    cautions: Sequence[str] = ()
+    envelope: Sequence[tuple[str, str]] = ()  # who a mail is from and its subject, or the text
+    label_is_warm: bool = True  # the positive class is always the warm colour
+    kind: str = "text"  # or mail, or row
+    has_own_prior: bool = False  # one that is not the classes' share of the training documents
+    turning: Turning | None = None
+    highlights: list[tuple[str, Pieces]] | None = None
+    more: Mapping[str, Any] = {}  # the keys of its JSON that few documents have
+
+    @property
+    def has_sides(self) -> bool:
+        """A model that has learned one class has nothing to weigh."""
+        return self.why.label != self.why.against
 
     def record(self) -> dict[str, Any]:
-        steps = [
-            {k: v for k, v in step._asdict().items() if v is not None} for step in self.why.steps
-        ]
         record = {
             **self.why._asdict(),
-            "steps": steps,
+            "steps": [_given(step._asdict()) for step in self.why.steps],
+            "by": self.reasons.by,
+            "reasons": list(map(_reason_record, self.reasons.reasons)),
+            "baseline": self.reasons.baseline,
+            "rest": self.reasons.rest,
             "turning": self.turning and self.turning._asdict(),
         }
         if self.highlights is not None:
             record["highlights"] = [
                 {"field": name, "pieces": pieces} for name, pieces in self.highlights
             ]
-        return record | ({"note": self.note} if self.note else {})
-
-    def sentence(self) -> str:
-        why = self.why
-        likely = f"{why.label} at {percent(why.probability)}"
-        if why.verdict == UNSURE:
-            if not any(step.kind == "term" for step in why.steps):
-                return f"Unsure: the model knows no {self.unit} of it."
-            return f"Unsure: the most probable class is {likely}."
-        if why.verdict != why.label:
-            return f"This is {why.verdict} by the threshold, though the most probable is {likely}."
-        return f"This is {why.label}, with a probability of {percent(why.probability)}."
+        return {**record, **self.more}
 
     def turning_sentence(self) -> str:
-        if not self.turning:
-            return f"No few {self.unit}s would turn this verdict."
-        words, verdict, probability = self.turning
-        quoted = listed([f"“{word}”" for word in words])
-        return f"Without {quoted}, it would be {verdict} ({percent(probability)})."
-
-    def bars(self) -> list[tuple[Step, float, float]]:
-        """Each step, with where its bar starts and ends."""
-        totals = accumulate((float(step.value) for step in self.why.steps), initial=0.0)
-        return [(step, *ends) for step, ends in zip(self.why.steps, pairwise(totals), strict=True)]
-
-    def shade(self, value: float, strongest: float) -> int:
-        """From -3 (cool) to 3 (warm), by the size of a word's evidence."""
-        level = sum(abs(value) > strongest * share for share in (0.08, 0.25, 0.55))
-        return level if (value > 0) == self.label_is_warm else -level
-
-    def shaded(self) -> list[tuple[str, list[tuple[str, int]]]]:
-        """The body has its own scale, as its evidence is spread over many more words."""
-        fields = self.highlights or []
-        strongest = {False: 0.0, True: 0.0}
-        for name, pieces in fields:
-            strongest[not name] = max([strongest[not name], *(abs(value) for _, value in pieces)])
-        return [
-            (name, [(text, self.shade(v, strongest[not name])) for text, v in _tidied(pieces)])
-            for name, pieces in fields
-        ]
+        if not self.turning or len(self.turning.words) > _TURNING_WORDS:
+            return ""
+        _, verdict, probability, written = self.turning
+        if self.kind == "row":
+            change = f"With {listed(written)} left empty"
+        else:
+            change = f"Without {listed([f'“{word}”' for word in written])}"
+        return f"{change}, it would be {verdict} ({percent(probability)})."
 
 
-def _tidied(pieces: Pieces) -> Pieces:
-    """Without the runs of blank lines that HTML leaves behind."""
-    tidy = [(re.sub(r"\n\s*\n", "\n\n", text.replace("\r\n", "\n")), v) for text, v in pieces]
-    if tidy:
-        tidy[0] = tidy[0][0].lstrip(), tidy[0][1]
-        tidy[-1] = tidy[-1][0].rstrip(), tidy[-1][1]
-    return tidy
+def story_of(breakdown: Breakdown, top: int, by: str | None = None) -> Story:
+    """Without the turning words and the highlights, which take longer."""
+    document, model = breakdown.document, breakdown.model
+    why = breakdown.explanation(top)
+    kind = "row" if model.variant.reads_columns else "mail" if document.is_mail else "text"
+    envelope = {
+        "mail": [("From", dict(document.headers).get("from", "")), ("Subject", document.subject)],
+        "text": [
+            ("Text", on_one_line(document.text[:_OPENING]) + "…" * bool(document.text[_OPENING:]))
+        ],
+    }.get(kind, [])
+    familiarity = breakdown.verdicts.familiarity
+    more = {
+        "familiarity": None if familiarity is None else float(familiarity[0]),
+        "unread": list(document.unread) or None,
+        "note": document.note,
+    }
+    return Story(
+        why,
+        reasons_of(breakdown, top, by),
+        verdict_sentence(breakdown),
+        list(cautions(breakdown)),
+        [(name, value or "(none)") for name, value in envelope],
+        why.against != model.settings.policy.positive,
+        kind,
+        model.settings.scoring.prior != "empirical",
+        more=_given(more),
+    )
+
+
+def _reason_record(reason: Reason) -> dict[str, Any]:
+    field, text, value, words, _ = reason
+    return {"field": field, "text": text, "value": value, "words": list(map(_word_record, words))}
+
+
+def _word_record(word: Word) -> dict[str, Any]:
+    return _given({name: getattr(word, name) for name in ("text", "value", "seen", "source")})
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def step_name(step: Step) -> str:
     return step.name if step.cell is None else f"{step.name} = {step.cell}"
-
-
-def signed(value: float) -> str:
-    return (
-        f"{value:+.2f}"
-        if abs(value) < 10_000
-        else f"{value:+.1e}".replace("e+0", "e").replace("e+", "e")
-    )

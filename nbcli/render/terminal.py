@@ -1,5 +1,6 @@
 """What the terminal drawings share. Users' text only ever goes in as `Text`, never as markup."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,9 +31,9 @@ class Terminal(Console):
 
 
 def console() -> Terminal:
-    return Terminal(
-        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 80
-    )
+    """In a pipe it is 80 columns wide, unless COLUMNS says otherwise."""
+    is_told = sys.stdout.isatty() or os.environ.get("COLUMNS", "").lstrip("0").isdigit()
+    return Terminal(markup=False, emoji=False, highlight=False, width=None if is_told else 80)
 
 
 def fitted(text: str, width: int, right: bool = False) -> str:

@@ -1,16 +1,21 @@
 """The waterfall and the highlighted message, in a terminal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rich.cells import cell_len
 from rich.text import Text
 
+from nbcli.render.excerpts import excerpt, shortened, wrapped
 from nbcli.render.plain import percent, printable
-from nbcli.render.story import Story, signed, step_name
+from nbcli.render.rows import Row, rows_of, signed, word_note
+from nbcli.render.shading import shaded
+from nbcli.render.story import Story
 from nbcli.render.terminal import COOL, WARM, Terminal, fitted
 
 _FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
-_VALUE = 8
+_NARROWEST, _WIDEST = 30, 160
+_SHORT_NAME = 12  # a class with a longer name goes by its bars' pattern in the rows
+_LONGEST_WORD = 28
 _SHADES = {
     3: "bold #000000 on #f08a3c",
     2: "#000000 on #f7b987",
@@ -23,24 +28,42 @@ _SHADES = {
 
 
 def draw_story(console: Terminal, story: Story) -> None:
-    console.print(Text(printable(story.why.id), "dim"), soft_wrap=True)
-    console.print(Text(printable(story.sentence()) + "\n", "bold"))
+    width = min(max(console.width, _NARROWEST), _WIDEST)
+
+    def show(text: str, style: str = "") -> None:
+        for line in wrapped(printable(text), width):
+            console.print(Text(line, style), soft_wrap=True)
+
+    show(story.why.id, "dim")
+    for name, value in story.envelope:
+        first, *others = excerpt("", printable(value), "", width - 9, 2)
+        console.print(Text.assemble((f"{name + ':':9}", "dim"), first), soft_wrap=True)
+        for line in others:
+            console.print(Text(" " * 9 + line), soft_wrap=True)
+    if story.envelope:
+        console.print()
+    show(story.sentence, "bold")
+    for caution in story.cautions:
+        show(caution)
+    if not story.has_sides:
+        return
+    console.print()
     if story.highlights is not None:
-        console.show(
-            _message(story, coloured=console.color_system is not None and not console.no_color)
-        )
-    for line in _Waterfall(story, min(console.width, 100)).lines():
-        line.rstrip()
-        console.print(line, soft_wrap=True)
-    console.print(Text("\n" + printable(story.turning_sentence())))
+        console.show(_message(story, console.color_system is not None and not console.no_color))
+    for drawn in _Waterfall(story, width).lines():
+        drawn.rstrip()
+        console.print(drawn, soft_wrap=True)
+    if turning := story.turning_sentence():
+        console.print()
+        show(turning)
 
 
 def _message(story: Story, coloured: bool) -> Text:
     """Without colour, the stronger words are marked with the sign of their evidence."""
     message = Text()
-    for field, pieces in story.shaded():
-        message.append(f"{printable(field)}: " if field else "\n" * bool(message), "dim")
-        for text, shade in pieces:
+    for _, title, pieces in shaded(story):
+        message.append(f"{printable(title)}: " if title else "\n" * bool(message), "dim")
+        for text, shade, _ in pieces:
             if not coloured and abs(shade) > 1:
                 text = f"[{'+' if (shade > 0) == story.label_is_warm else '-'}{text}]"
             message.append(printable(text, keep="\n\t"), _SHADES[shade])
@@ -50,71 +73,100 @@ def _message(story: Story, coloured: bool) -> Text:
 
 
 class _Waterfall:
+    """The bars stand left of the text, so that no script's widths can bend them."""
+
     def __init__(self, story: Story, width: int) -> None:
-        self.story, self.why = story, story.why
+        self.why, self.width = story.why, width
         self.colours = (WARM, COOL) if story.label_is_warm else (COOL, WARM)
-        self.sides = self.why.label, self.why.against
-        self.counted = any(step.seen for step in self.why.steps) and width >= 60
-        sizes = (f"of {self.why.documents[side]:,}" for side in self.sides)
-        widest = max(map(cell_len, (*self.sides, *sizes)))
-        self.count_width = min(widest, 11) + 2 if self.counted else 0
-        names = (cell_len(printable(step_name(s))) for s in self.why.steps if s.kind != "absent")
-        self.name_width = min(max(*names, 12), width * 3 // 10)
-        self.left_width = self.name_width + 2 * self.count_width
-        self.bar_width = max(width - self.left_width - _VALUE - 3, 4)
-        ends = [0.0, *(end for _, _, end in story.bars())]
+        self.names = self.why.label, self.why.against
+        if max(map(cell_len, self.names)) > (_SHORT_NAME if width >= 70 else _SHORT_NAME // 2):
+            self.names = _FOR, _AGAINST
+        self.rows = rows_of(story, self.names)
+        self.is_by_word = story.reasons.by == "word"
+        values = [self.why.log_odds, *(row.value for row in self.rows)]
+        self.value_width = max(len(signed(value)) for value in values)
+        self.bar_width = width * (28 if self.is_by_word else 24) // 100 - 4 * (width < 70)
+        self.room = width - self.bar_width - self.value_width - 4
+        quotes = (
+            cell_len(printable(f"{r.title} {r.quote}".strip())) for r in self.rows if r.remark
+        )
+        self.quote_width = max((size for size in quotes if size <= self.room // 2), default=0)
+        ends = [0.0, *(row.end for row in self.rows)]
         self.low, self.span = min(ends), (max(ends) - min(ends)) or 1.0
 
     def lines(self) -> Iterator[Text]:
-        why = self.why
-        yield from self._header()
-        for step, start, end in self.story.bars():
-            name = step_name(step)
-            if step.seen and self.counted:
-                counts = self._counts(f"{step.seen[side]:,}" for side in self.sides)
-                yield self._row(Text(fitted(name, self.name_width)) + counts, start, end)
-            elif step.kind == "absent" and cell_len(name) > self.left_width:
-                title, _, words = name.partition(" ")
-                yield self._row(self._name(title, "italic"), start, end)
-                yield Text("  " + fitted(words, self.left_width + self.bar_width), "italic")
-            else:
-                yield self._row(self._name(name, "italic" * (step.kind != "term")), start, end)
-        yield Text("─" * (self.left_width + _VALUE + 2 + self.bar_width), "dim")
-        yield self._row(self._name("log odds", "bold"), 0.0, why.log_odds)
-        probability = f"{percent(why.probability):>{_VALUE}}"
-        yield self._name(f"probability of {why.label}", "bold") + probability
+        yield from self._key()
+        for row in self.rows:
+            yield from self._row(row, list(self._text(row)))
+        yield Text("─" * (self.bar_width + 2 + self.value_width), "dim")
+        total = f"Total: {percent(self.why.probability)} {self.why.label}"
+        text = [Text(line, "bold") for line in wrapped(printable(total), self.room)]
+        yield from self._row(Row(self.why.log_odds, total), text)
 
-    def _header(self) -> Iterator[Text]:
-        half = self.bar_width // 2
-        against = fitted(f"◀ {_AGAINST} {self.why.against}", half - 1) + " "
-        label = fitted(self.why.label, self.bar_width - half - 4, True) + f" {_FOR} ▶"
-        key = Text.assemble(
-            " " * (_VALUE + 2), (against, self.colours[1]), (label, self.colours[0])
-        )
-        if not self.counted:
-            yield self._name("") + key
+    def _key(self) -> Iterator[Text]:
+        sides = [
+            Text(printable(f"{_FOR} + for {self.why.label}"), self.colours[0]),
+            Text(printable(f"{_AGAINST} - for {self.why.against}"), self.colours[1]),
+        ]
+        whole = Text("   ").join([*sides, Text("(log odds)", "dim")])
+        if whole.cell_len <= self.width:
+            yield whole
             return
-        names = (" " + fitted(side, self.count_width - 1, True) for side in self.sides)
-        title = fitted("seen in", self.name_width, True), "dim"
-        yield Text.assemble(title, *zip(names, self.colours, strict=True))
-        sizes = self._counts(f"of {self.why.documents[side]:,}" for side in self.sides)
-        yield Text.assemble(" " * self.name_width, sizes, key)
+        for side in sides:
+            yield from (Text(line, side.style) for line in wrapped(side.plain, self.width))
 
-    def _name(self, name: str, style: str = "") -> Text:
-        return Text(fitted(name, self.left_width), style)
+    def _text(self, row: Row) -> Iterator[Text]:
+        title, quote, remark = map(printable, (row.title, row.quote, row.remark))
+        keep = printable(row.words[0].text) if row.words else ""
+        lines = [Text(line) for line in excerpt(title, quote, keep, self.room, 2 if quote else 4)]
+        for line in lines:
+            if quote:
+                line.highlight_words([word.text for word in row.words if word.text[1:]], "bold")
+            else:
+                line.stylize("italic")
+        lines[0].stylize("italic", 0, len(title))
+        if remark:
+            beside = max(lines[-1].cell_len, self.quote_width * self.is_by_word) + 2
+            if beside + cell_len(remark) <= self.room:
+                lines[-1].append(" " * (beside - lines[-1].cell_len)).append(remark, "dim")
+            else:
+                lines += [Text("  " + line, "dim") for line in wrapped(remark, self.room - 2)]
+        yield from lines
+        if row.words:
+            yield self._words(row)
 
-    def _counts(self, cells: Iterable[str]) -> Text:
-        return Text.assemble(*((fitted(cell, self.count_width, True), "dim") for cell in cells))
+    def _words(self, row: Row) -> Text:
+        """As many as fit on one line."""
+        line = Text("  ")
+        for word in row.words:
+            value, note = signed(word.value), word_note(word)
+            room = self.room - 3 - len(value)
+            name = shortened(printable(word.text), min(room, _LONGEST_WORD) if row.quote else room)
+            own = Text.assemble((name + " ", "dim"), (value, self.colours[word.value < 0]))
+            if note and own.cell_len + len(note) < self.room - 2:
+                own.append(" " + note, "dim")
+            if len(line) > 2:
+                own = Text.assemble((", ", "dim"), own)
+                if line.cell_len + own.cell_len > self.room:
+                    break
+            line.append(own)
+        return line
 
-    def _row(self, left: Text, start: float, end: float) -> Text:
-        colour = self.colours[end < start]
-        first, last = sorted(map(self._cell, (start, end)))
-        cells = [(" ", "")] * (self.bar_width + 1)
-        cells[self._cell(0.0)] = (_AXIS, "dim")
-        if first == last and start != end:
+    def _row(self, row: Row, text: list[Text]) -> Iterator[Text]:
+        colour = self.colours[row.value < 0]
+        first, last = sorted(map(self._cell, (row.start, row.end)))
+        empty = [(" ", "")] * (self.bar_width + 1)
+        empty[self._cell(0.0)] = (_AXIS, "dim")
+        cells = empty.copy()
+        if abs(row.value) / self.span * self.bar_width >= 0.5:
+            last = max(last, first + 1)
+            cells[first:last] = [(_FOR if row.value > 0 else _AGAINST, colour)] * (last - first)
+        elif row.value:
             cells[first] = (_SLIVER, colour)
-        cells[first:last] = [(_FOR if end > start else _AGAINST, colour)] * (last - first)
-        return Text.assemble(left, (f"{signed(end - start):>{_VALUE}}  ", colour), *cells)
+        value = fitted(signed(row.value), self.value_width, right=True)
+        yield Text.assemble(*cells, " ", (value, colour), "  ", text[0])
+        for line in text[1:]:
+            yield Text.assemble(*empty, " " * (self.value_width + 3), line)
 
     def _cell(self, value: float) -> int:
         return min(max(round((value - self.low) / self.span * self.bar_width), 0), self.bar_width)

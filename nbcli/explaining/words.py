@@ -1,0 +1,149 @@
+"""A field's tokens, gathered into the words that a reader would point at."""
+
+from functools import cached_property
+
+import numpy as np
+
+from nbcli.features import keys
+from nbcli.features.alignment import aligned
+from nbcli.features.matrix import changes
+from nbcli.features.normalise import normalise
+from nbcli.features.tokens import Tokens
+
+_INSIDE = keys.code_points("-./_@:=?&%+~#*")  # of one word, as in an address or a date
+_SIGNS = keys.code_points("$£€¥%")  # part of the amount that they touch
+_NEGATIONS = keys.keys_of(
+    [
+        *("not", "no", "never", "cannot", "without", "hardly", "can't", "won't", "don't"),
+        *("doesn't", "didn't", "isn't", "wasn't", "aren't", "hasn't", "haven't"),
+        *("不", "没", "没有", "别", "不是", "不太", "不够", "不怎么"),
+    ]
+)
+_LINE_BREAK = 3  # spaces, in finding the word that a mark is nearest to
+_LEAST_BOND = 0.1
+
+
+class Words:
+    """Every token has one word as its host, so the words' values add up to the field's.
+
+    Word i is written from token `first[i]` to `last[i]`. It may be an address, an amount, or two
+    words whose evidence lies in their being together. A text of marks alone is one `bare` word.
+    """
+
+    def __init__(self, tokens: Tokens, values: np.ndarray, bonds: np.ndarray) -> None:
+        """`values` has each token's evidence, and `bonds` that of its pair with the next."""
+        self.tokens, self._initials = tokens, tokens.codes.take(tokens.starts).astype(np.int32)
+        self._aligned: dict[int, tuple[str, np.ndarray, np.ndarray]] = {}
+        self.is_word = tokens.are_words() | _are_emoji(self._initials)
+        is_bare = (np.bincount(tokens.origins, self.is_word) == 0)[tokens.origins]
+        heads = np.flatnonzero(self.is_word | is_bare)
+        is_new = ~self._continue_a_word(heads) & ~is_bare[heads] | changes(tokens.origins[heads])
+        first, last = _runs(heads, heads, is_new)
+        first, last = _runs(first, last, ~self._continue_a_phrase(first, last, values, bonds))
+        self.first, self.last, self.bare = first, last, is_bare[first]
+        self.origins, self.rows = tokens.origins[first], tokens.rows[first]
+        self.hosts = self._hosts()
+        self.values = np.bincount(self.hosts, values, len(first))
+        self.starts = tokens.starts[first - self._has_sign(first, -1)]
+        self.ends = tokens.ends[last + self._has_sign(last, 1)]
+        self.starts[1:] = np.maximum(self.starts[1:], self.ends[:-1])
+        self.keys = tokens.spans.keys(self.starts, self.ends)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """As they are normalised."""
+        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [self.tokens.text[start:end] for start, end in spans]
+
+    def distinct(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first of each different word in each of the `groups`, and its total there."""
+        marks = keys.paired(self.keys, groups.astype(np.uint64))
+        _, firsts, which = np.unique(marks, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)
+        return firsts[order], np.bincount(which, self.values)[order]
+
+    def written(self, origin: int) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
+        """One text as it was written, its words, and where in it they start and end."""
+        if origin not in self._aligned:
+            self._aligned[origin] = aligned(self.tokens.written[origin], self.tokens.tokenizer)
+        text, starts, ends = self._aligned[origin]
+        own = np.arange(*np.searchsorted(self.origins, [origin, origin + 1]))
+        offset = self.tokens.text_starts[origin]
+        return text, own, starts[self.starts[own] - offset], ends[self.ends[own] - offset]
+
+    def quote(self, word: int) -> str:
+        """As it was written."""
+        tokens, origin = self.tokens, int(self.origins[word])
+        offset, start, end = int(tokens.text_starts[origin]), self.starts[word], self.ends[word]
+        text = tokens.written[origin]
+        found = text[start - offset : end - offset]
+        # Aligning is slow, and most texts keep their length when they are normalised.
+        if not text.isascii() and normalise(found, tokens.tokenizer) != tokens.text[start:end]:
+            text, own, starts, ends = self.written(origin)
+            found = text[starts[word - own[0]] : ends[word - own[0]]]
+        return " ".join(found.split())
+
+    @cached_property
+    def _spaces_before(self) -> np.ndarray:
+        """(tokens,): how much white space there is up to each."""
+        tokens = self.tokens
+        gaps = np.cumsum(tokens.starts - np.append(0, tokens.ends)[:-1])
+        breaks = np.searchsorted(np.flatnonzero(tokens.codes == ord("\n")), tokens.starts)
+        return gaps + (_LINE_BREAK - 1) * breaks
+
+    def _continue_a_word(self, heads: np.ndarray) -> np.ndarray:
+        """Whether each is written in one with the head before it, as in e-mail and 1,000."""
+        codes, left, right = self._initials, heads[:-1], heads[1:]
+        is_digit = (codes >= ord("0")) & (codes <= ord("9"))
+        is_inside = np.isin(codes, _INSIDE)
+        is_inside[1:] &= (codes[1:] != codes[:-1]) | (codes[1:] == ord("/"))
+        is_inside[1:-1] |= (codes[1:-1] == ord(",")) & is_digit[:-2] & is_digit[2:]
+        others = np.cumsum(~is_inside)
+        is_spaced = ~self.tokens.are_unspaced() & self.tokens.are_words()
+        is_joined = is_spaced[left] & is_spaced[right] & (others[right - 1] == others[left])
+        # In Thai and its neighbours a token is a letter, and nothing marks where a word ends.
+        is_letter = self.tokens.are_unspaced() & (codes < 0x3000)
+        is_joined |= is_letter[left] & is_letter[right] & (right == left + 1)
+        is_joined &= self._spaces_before[left] == self._spaces_before[right]
+        return np.append(False, is_joined)[: len(heads)]
+
+    def _continue_a_phrase(
+        self, first: np.ndarray, last: np.ndarray, values: np.ndarray, bonds: np.ndarray
+    ) -> np.ndarray:
+        """Whether each stays with the word before it, as the two say what neither does."""
+        tokens, left, right = self.tokens, first[:-1], last[1:]
+        bond, size = bonds[left], np.abs(bonds[left])
+        own = values[left] - bond / 2, values[right] - bond / 2
+        apart = np.abs(own[0]) + np.abs(own[1])
+        negates = np.isin(tokens.spans.keys(tokens.starts[left], tokens.ends[left]), _NEGATIONS)
+        overturns = (size > apart) & ((own[0] + own[1]) * np.sign(bond) < -size / 4)
+        is_character = tokens.are_han() & (tokens.ends - tokens.starts == 1)
+        is_miscut = is_character[left] & is_character[right] & (size > apart / 2)
+        is_pair = (right == left + 1) & (bond != 0)
+        is_pair &= self._spaces_before[right] - self._spaces_before[left] <= 1
+        is_pair &= negates | is_miscut | (overturns | (size > 3 * apart)) & (size > _LEAST_BOND)
+        pulls = np.pad(np.where(is_pair, np.where(negates, np.inf, size), 0), 1)
+        wins = (pulls[1:-1] > pulls[:-2]) & (pulls[1:-1] >= pulls[2:])
+        return np.append(False, wins)[: len(first)]
+
+    def _hosts(self) -> np.ndarray:
+        """A mark goes to the nearest word of its text, and on a tie to the one before it."""
+        origins, spaces = self.tokens.origins, self._spaces_before
+        before = np.searchsorted(self.first, np.arange(len(origins)), "right") - 1
+        after = np.minimum(before + 1, len(self.first) - 1)
+        has_before = (before >= 0) & (self.origins[before] == origins)
+        is_nearer = spaces[self.first[after]] - spaces < spaces - spaces[self.last[before]]
+        return np.where(~has_before | is_nearer & (self.origins[after] == origins), after, before)
+
+    def _has_sign(self, edges: np.ndarray, step: int) -> np.ndarray:
+        beside = np.clip(edges + step, 0, len(self.tokens) - 1)
+        touches = (beside != edges) & (self._spaces_before[beside] == self._spaces_before[edges])
+        return touches & np.isin(self._initials[beside], _SIGNS)
+
+
+def _are_emoji(codes: np.ndarray) -> np.ndarray:
+    return (codes >= 0x1F300) & (codes < 0x1FB00) | (codes == ord("❤"))
+
+
+def _runs(first: np.ndarray, last: np.ndarray, is_new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return first[is_new], last[np.roll(is_new, -1)]
