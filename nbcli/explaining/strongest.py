@@ -68,7 +68,8 @@ def _strongest(kinds: list[_Candidates], most: int) -> Iterator[tuple[int, Named
     chosen = (each[order].tolist() for each in (rows, which, within, values))
     for row, kind, number, value in zip(*chosen, strict=True):
         field, text = kinds[kind].name(number)
-        yield row, Named(field, text, value)
+        if text:  # none is left for the second word that one character is normalised to
+            yield row, Named(field, text, value)
 
 
 def _candidates(attribution: Attribution) -> Iterator[_Candidates]:

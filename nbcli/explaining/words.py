@@ -10,7 +10,7 @@ from nbcli.features.matrix import changes
 from nbcli.features.normalise import normalise
 from nbcli.features.tokens import Tokens
 
-_INSIDE = keys.code_points("-./_@:=?&%+~#*")  # of one word, as in an address or a date
+_INSIDE = keys.code_points("-./_@:=?&%+~#*\u2044")  # of one word, as in an address or a date
 _SIGNS = keys.code_points("$£€¥%")  # part of the amount that they touch
 _NEGATIONS = keys.keys_of(
     [

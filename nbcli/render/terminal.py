@@ -77,12 +77,12 @@ class VerdictTable:
         self.console, self.positive, self.started = console(), positive, False
         self.width = max(cell_len(printable(label)) for label in (*labels, "verdict"))
 
-    def add(self, rows: Iterable[tuple[str, str, str, str]]) -> None:
+    def add(self, rows: Iterable[Sequence[str]]) -> None:
         lines = Text()
         if not self.started:
             lines.append(f"{fitted('verdict', self.width)}  probability  document\n", "bold")
             self.started = True
-        for name, verdict, share, excerpt in rows:
+        for name, verdict, share, *why, excerpt in rows:
             colour = {UNSURE: "yellow", "error": "red", self.positive: WARM}.get(verdict, COOL)
             lines.append(fitted(verdict, self.width), f"bold {colour}")
             lines.append(f"  {percent(float(share)) if share else '':>11}  {printable(name)}")
@@ -90,6 +90,10 @@ class VerdictTable:
             if room > 8:
                 lines.append("  " + fitted(" ".join(excerpt.split()), room).rstrip(), "dim")
             lines.append("\n")
+            if any(why):
+                reasons, runner_up = why
+                said = f"{reasons or 'no word speaks for it'}; runner-up {runner_up}"
+                lines.append(" " * 2 + printable(said) + "\n", "italic")
         self.console.print(lines, end="", soft_wrap=True)
 
 

@@ -40,3 +40,23 @@ def test_html_taken_for_a_switch_does_not_overwrite_a_mail(model):
     write(Path("a.eml"), "mine")
     assert b"report.html" in run("explain", "-m", model, "--html", "a.eml", PRIZE, expect=2).stderr
     assert Path("a.eml").read_text() == "mine"
+
+
+@pytest.mark.parametrize("by", ["word", "passage"])
+def test_the_reasons_add_up_too(model, by):
+    why = record("explain", "-m", model, PRIZE, "--by", by, "--top", 3)
+    values = [*why["baseline"].values(), *why["rest"].values()]
+    assert (why["by"], len(why["reasons"])) == (by, 3)
+    assert sum(values) + sum(r["value"] for r in why["reasons"]) == pytest.approx(why["log_odds"])
+
+
+def test_columns_counts_in_a_pipe(model):
+    lines = run("explain", "-m", model, PRIZE, env={"COLUMNS": "50"}).stdout.decode().splitlines()
+    assert 40 < max(map(len, lines)) <= 50
+
+
+def test_a_model_of_one_class_says_so():
+    run("learn", "--create", "-m", "one.npz", f"spam={PRIZE}")
+    drawn = run("explain", "-m", "one.npz", PRIZE, "--html", "o.html").stdout.decode()
+    assert "only learned spam" in drawn and "Prior" not in drawn
+    assert record("explain", "-m", "one.npz", PRIZE)["reasons"] == []

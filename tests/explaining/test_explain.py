@@ -50,7 +50,7 @@ def test_steps_add_up_to_the_log_odds(variant, class_count, controls, data, top)
     if against in (None, why.label):
         assert why.log_odds == prediction.log_odds
     else:
-        (scores,), _ = core.score([document_of(item, core)])
+        (scores,) = core.score([document_of(item, core)]).values
         assert why.against == against
         assert why.log_odds == scores.max() - scores[model.labels.index(against)]
 

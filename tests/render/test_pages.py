@@ -24,9 +24,14 @@ def test_explanation_has_the_verdict_the_chart_and_the_message(tmp_path, model_p
     why = record("explain", "-m", model_path, source, "--html", tmp_path / "a.html")
     tree = page(tmp_path / "a.html")
     assert tree.findtext(".//h1").startswith(f"This is {why['label']}")
-    assert {"免费", "prize"} <= set(tree.xpath("//svg//text/text()")) & set(
-        tree.xpath("//mark/text()")
-    )
+    assert {"免费", "prize"} <= set(tree.xpath("//mark/text()"))
+    bars = [bar for bar in tree.find_class("bar") if bar.get("href")]
+    assert bars and len(tree.xpath("//svg")) == len(tree.find_class("bar"))
+    for bar in bars:
+        passage = tree.get_element_by_id(bar.get("href")[1:])
+        assert passage.get("href") == "#" + bar.get("id")
+        assert " ".join(passage.text_content().split()) in bar.text_content()
+        assert passage.sourceline < bar.sourceline
     (message,) = tree.find_class("message")
     assert HOSTILE in message.text_content() and "<script>x</script>" in message.text_content()
 
@@ -53,6 +58,4 @@ def test_a_row_gets_a_page_and_no_warning(tmp_path):
     row = write(tmp_path / "row.csv", "".join(table.read_text().splitlines(keepends=True)[:2]))
     done = run("explain", "-m", tmp_path / "m.npz", row, "--html", tmp_path / "a.html")
     assert done.stderr == b""
-    assert any(
-        text.startswith("hour = ") for text in page(tmp_path / "a.html").xpath("//text/text()")
-    )
+    assert "hour:" in page(tmp_path / "a.html").xpath("//a[@class='bar']//i/text()")
