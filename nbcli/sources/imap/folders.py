@@ -8,6 +8,8 @@ from imapclient import imap_utf7
 
 from nbcli.errors import InputError, some_of
 
+_USES = {"junk", "trash", "archive", "sent", "drafts"}
+
 
 class Refusal(InputError):
     """The account would not do one thing, such as open a folder, and may still do others."""
@@ -29,13 +31,16 @@ def decoded_name(stored: str) -> str:
 
 
 def find_folder(folders: Iterable[Folder], name: str, account: object) -> Folder:
-    """By its exact name or, if only one fits, in any case and with any separator of levels."""
+    """By its exact name; else, if only one fits, in any case and with any separator of levels;
+    else by its special use, so that Junk finds Gmail's Spam in any language."""
     folders = list(folders)
     for spelling in (str, _loosely):
         fitting = [f for f in folders if spelling(f.name) == spelling(name)]
         fitting = fitting or [f for f in folders if spelling(f.stored_as) == spelling(name)]
         if len(fitting) == 1:
             return fitting[0]
+    if len(fitting := [f for f in folders if name.lower() in f.uses & _USES]) == 1:
+        return fitting[0]
     names = some_of(sorted(folder.name for folder in folders), 30)
     raise InputError(f"{account}: has no folder {name}; its folders are {names}")
 

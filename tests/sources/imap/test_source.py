@@ -87,6 +87,12 @@ def test_a_name_is_found_as_it_is_typed_or_the_folders_are_listed(owner, read):
     assert read(f"{owner.url}/{JUNK}") == []
 
 
+def test_junk_is_the_folder_with_that_use_unless_one_has_that_name(owner, read):
+    for folder in (JUNK, "Junk"):
+        owner.receive(mail(folder), folder=folder)
+        assert read(f"{owner.url}/Junk")[0].text.strip() == folder
+
+
 def test_mails_come_in_order_in_bounded_fetches(owner, read, monkeypatch):
     owner.receive(*(mail(f"{number} " + "x" * 300 * (number == 4) * 9) for number in range(9)))
     monkeypatch.setattr(imap, "_UIDS_PER_COMMAND", 4)
