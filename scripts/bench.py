@@ -1,8 +1,10 @@
 """Times whole nbcli processes, beside bogofilter and fastText where those are installed."""
 
 import argparse
+import json
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -11,12 +13,20 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from bench_data import write_lines, write_mail, write_table
 
 NBCLI = Path(sys.executable).with_name("nbcli")
 Command = Sequence[str | Path]
+_ENCODER_ALONE = """
+import sys
+from nbcli.cli.process import keep_freed_memory, prepare_process
+prepare_process(), keep_freed_memory()
+from nbcli.features.encoder.encoder import load
+load(sys.argv[1]).embed(open(sys.argv[2], encoding="utf-8").readlines())
+"""
 
 
 def seconds(command: Command, runs: int = 3) -> float:
@@ -28,6 +38,15 @@ def seconds(command: Command, runs: int = 3) -> float:
         if done.returncode > (2 if command[0] == "bogofilter" else 0):
             sys.exit(f"{command[0]} failed: {done.stderr.decode(errors='replace')}")
     return statistics.median(times)
+
+
+def cpu_seconds(command: Command) -> float:
+    """The least of three runs."""
+    spent = [sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])]
+    for _ in range(3):
+        seconds(command, 1)
+        spent.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+    return min(after - before for before, after in pairwise(spent))
 
 
 def megabytes(command: Command) -> float:
@@ -99,6 +118,24 @@ def line_jobs(table: Path, count: int, work: Path) -> None:
     report("  memory", memory[0], "a tenth of the lines", memory[1], "MB")
 
 
+def meaning_jobs(table: Path, count: int, work: Path) -> None:
+    header, *rows = table.read_text("utf-8").strip().split("\n")
+    random.Random(0).shuffle(rows)
+    few, model = work / "few.tsv", work / "meaning.npz"
+    few.write_text("\n".join([header, *rows[:200]]), "utf-8")
+    train: Command = [NBCLI, "train", few, "-m", model, "--meaning", "--format", "json"]
+    if (trained := subprocess.run(train, stdout=subprocess.PIPE)).returncode:
+        return  # it has said that the extra or the hub is missing
+    encoder = json.loads(trained.stdout)["settings"]["encoder"]
+    lines = write_lines(work / "texts.txt", [row.split("\t", 1)[1] for row in rows], count)
+    predict: Command = [NBCLI, "predict", "-m", model, "--jobs", "1"]
+    ours = cpu_seconds([*predict, "--lines", lines])
+    alone = cpu_seconds([sys.executable, "-c", _ENCODER_ALONE, encoder, lines])
+    report(f"score {count:,} lines by meaning, CPU", ours, "the encoder alone", alone)
+    report("  texts per second", count / ours, unit="")
+    report("  one text, cold", cpu_seconds([*predict, "--text", "hello"]))
+
+
 def large_training(count: int, work: Path) -> None:
     train: Command = [
         NBCLI,
@@ -119,11 +156,16 @@ def main() -> None:
     parser.add_argument(
         "--size", type=int, default=1_000_000, help="lines, and documents to train on"
     )
+    parser.add_argument("--meaning", action="store_true", help="time only train --meaning's model")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
+        table = options.table or write_table(work / "table.tsv", 10_000)
+        meaning_jobs(table, max(options.size // 500, 20), work)
+        if options.meaning:
+            return
         mail_jobs(options.mail or write_mail(work / "mail", max(options.size // 250, 20)), work)
-        line_jobs(options.table or write_table(work / "table.tsv", 10_000), options.size, work)
+        line_jobs(table, options.size, work)
         large_training(options.size, work)
 
 
