@@ -1,24 +1,12 @@
-"""HTML as a person sees it: its text and its links.
+"""HTML as a person sees it: its text and its links."""
 
-One pass reads a page by its tags and style attributes. Only if it has a style sheet that could
-change what is seen are the sheet's selectors matched, and the page read again.
-"""
-
-import re
-from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING
 
 from nbcli.sources import limits
-from nbcli.sources.css.declarations import Declaration, inline_declarations, one_declaration
-from nbcli.sources.css.look import may_hide
 from nbcli.sources.document import Link
-from nbcli.sources.page import Page, TooDeep
 
-_FEED_BYTES = 1 << 15
-
-
-class _TooManyStyles(Exception):
-    """Its argument is the note."""
+if TYPE_CHECKING:
+    from nbcli.sources.styling import Styler
 
 
 class HtmlReader:
@@ -26,11 +14,8 @@ class HtmlReader:
 
     def __init__(self) -> None:
         self.tags_left = limits.HTML_TAGS
-        self.characters_left = limits.STYLE_CHARACTERS
-        self.steps_left = limits.STYLE_STEPS
-        self.styles: dict[str, list[Declaration]] = {}
+        self.styler: Styler | None = None
         self.found_links: dict[Link, None] = {}
-        self.targets: list[Any] = []
         self.note: str | None = None
 
     @property
@@ -38,21 +23,18 @@ class HtmlReader:
         return tuple(self.found_links)
 
     def read(self, html: str) -> str:
-        data = self._within_tags(html.replace("\0", "").encode(errors="replace"))
-        try:
-            page = self._styled_page(data)
-        except _TooManyStyles as passed:
-            # Half of the styles could hide what the other half shows.
-            page, self.note = self._parse(data, Page(None)), str(passed)
+        from nbcli.sources.styling import Styler
+
+        self.styler = self.styler or Styler()
+        page = self.styler.page(self._within_tags(html.replace("\0", "").encode(errors="replace")))
+        self.note = self.styler.note or self.note
         for link in page.links():
             if len(self.found_links) == limits.LINKS and link not in self.found_links:
                 self.note = self.note or limits.passed(limits.LINKS, "links")
                 break
             self.found_links[link] = None
         text = "".join(page.pieces)
-        # lxml's parser is a reference cycle, and would keep its target until a full collection.
-        while self.targets:
-            self.targets.pop().release()
+        self.styler.release()
         return text
 
     def _within_tags(self, data: bytes) -> bytes:
@@ -61,92 +43,3 @@ class HtmlReader:
             self.note = limits.passed(limits.HTML_TAGS, "HTML tags")
             return data[: -len(rest[0]) - 1]
         return data
-
-    def _styled_page(self, data: bytes) -> Page:
-        page = self._parse(data, Page(self._inline))
-        self._count(sum(len(css) + len(media) for css, media in page.sheets))
-        if not page.sheets or not self._matters(page, _glance(page, data)):
-            return page
-        from nbcli.sources.css.matching import Tree
-        from nbcli.sources.css.sheets import rules_of
-
-        try:
-            rules = [rule for sheet in page.sheets for rule in rules_of(*sheet)]
-            screens = self._parse(data, Tree(self._spend)).match(rules)
-        except RecursionError:
-            raise _TooManyStyles(_ignored(limits.STYLE_STEPS, "steps")) from None
-        if not self._matters(page, {d for each in screens for ds in each.values() for d in ds}):
-            return page
-        page, *others = (
-            self._parse(data, Page(self._inline, matched)) if matched else page
-            for matched in screens
-        )
-        for other in others:  # what any screen shows is seen
-            page.pieces = [a or b for a, b in zip(page.pieces, other.pieces, strict=True)]
-            page.pictured |= other.pictured
-        return page
-
-    def _matters(self, page: Page, rules: set[Declaration] | None) -> bool:
-        if rules is None or page.hides_text:
-            return True
-        return may_hide(rules, chain.from_iterable(self.styles.values()), page.looks.values())
-
-    def _inline(self, css: str) -> list[Declaration]:
-        if css not in self.styles:
-            self._count(len(css))
-            self.styles[css] = inline_declarations(css)
-        if len(self.styles[css]) > 20:
-            self._spend(len(self.styles[css]))
-        return self.styles[css]
-
-    def _count(self, characters: int) -> None:
-        self.characters_left -= characters
-        if self.characters_left < 0:
-            raise _TooManyStyles(_ignored(limits.STYLE_CHARACTERS, "characters"))
-
-    def _spend(self, steps: int) -> None:
-        self.steps_left -= steps
-        if self.steps_left < 0:
-            raise _TooManyStyles(_ignored(limits.STYLE_STEPS, "steps"))
-
-    def _parse(self, data: bytes, target: Any) -> Any:
-        from lxml import etree
-
-        self.targets.append(target)
-        parser = etree.HTMLParser(target=target, huge_tree=True, encoding="utf-8")
-        try:
-            parser.feed(b" ")
-            for start in range(0, len(data), _FEED_BYTES):
-                parser.feed(data[start : start + _FEED_BYTES])
-            parser.close()
-        except TooDeep:
-            self.note = limits.passed(limits.HTML_DEPTH, "nested HTML tags")
-            target.close()
-        return target
-
-
-def _ignored(limit: int, unit: str) -> str:
-    return f"hidden text was read too, as the styles pass the limit of {limit:,} {unit}"
-
-
-def _glance(page: Page, data: bytes) -> set[Declaration] | None:
-    """All that the sheets may declare for the page, or None if it takes a parser to tell."""
-    css = "}".join(css for css, _ in page.sheets)
-    if "\\" in css or page.hides_text:
-        return None
-    if "/*" in css:
-        css = re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css)
-    named = re.findall(rb"""class\s*+=\s*+(?:"([^"]*+)|'([^']*+)|([^\s>]*+))""", data.lower())
-    classes = set(b" ".join(chain.from_iterable(named)).decode().split())
-    pieces = set()
-    for rule in css.lower().split("}"):
-        selectors, _, body = rule.rpartition("{")
-        if not selectors or any(_may_match(each, classes) for each in selectors.split(",")):
-            pieces.update(body.split(";"))
-    return {found for piece in pieces for found in one_declaration(piece)}
-
-
-def _may_match(selector: str, classes: set[str]) -> bool:
-    if "(" in selector or "[" in selector or "{" in selector or not selector.isascii():
-        return True
-    return ":hover" not in selector and classes.issuperset(re.findall(r"\.([\w-]+)", selector))

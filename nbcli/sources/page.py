@@ -95,6 +95,11 @@ class Page:
 
     def _leave(self, tag: str, outer: Look) -> None:
         if tag == "a":
+            if (
+                len(self.pieces) - self.anchors[-1][1] < 2
+                and len(self.anchors) - 1 not in self.pictured
+            ):
+                self.noted.add("table")
             self.anchors.append(("", len(self.pieces)))
         elif self.media is not None:
             self.sheets.append(("".join(self.pieces[self.sheet_start :]), self.media))
@@ -124,6 +129,9 @@ class Page:
             self.anchors.append((attributes.get("href", ""), len(self.pieces)))
             if look.colour == UNKNOWN and _STYLING.isdisjoint(attributes):
                 return
+        elif tag == "table" and look.seen and self.anchors[-1:] == [("", len(self.pieces))]:
+            # lxml ends a link at a table within it, which is how buttons are often made.
+            self.pictured.add(len(self.anchors) - 2)
         elif tag == "base":
             self.base = self.base or attributes.get("href", "")[:_LINK_CHARACTERS]
         elif tag in _UNSEEN:

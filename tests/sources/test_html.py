@@ -133,6 +133,7 @@ def test_the_cascade_hides(html):
         '<body bgcolor=white><font color=white><a href="x">maybe</a>',
         '<p style="font-size:0"><font size=2>maybe',
         "<embed hidden>maybe",
+        "<body text=black bgcolor=black><font color=white><center>maybe</center></font>",
     ],
 )
 def test_the_cascade_shows(html):
@@ -189,6 +190,7 @@ def test_no_style_on_one_element_reaches_text_outside_it(css):
         ),
         ("<a href=u>one<i hidden>no</i></a><a href=u>one</a>", [("one", "u")]),
         ("<a href=u><img src=p></a><a href=v></a><img src=p>", [("", "u")]),
+        ("<a href=u>\n<table><td>one</table></a>", [("", "u")]),
         ("<a href=u><b>one <a href=v>two", [("one", "u"), ("two", "v")]),
         ('<base href="http://a.test/b/"><a href=c>one</a>', [("one", "http://a.test/b/c")]),
         ("<p hidden><a href=u>no<img src=p></a></p><a name=n>no</a><a href=#n>no</a>", []),

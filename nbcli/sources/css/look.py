@@ -16,7 +16,7 @@ from nbcli.sources.css.declarations import (
 )
 
 BLOCKS = frozenset(
-    """address article aside blockquote body br button caption center dd details div dl dt
+    """address article aside blockquote body br button caption center center- dd details div dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr html li main nav ol option
     p pre section select summary table td textarea th tr ul""".split()  # noqa: SIM905
 )

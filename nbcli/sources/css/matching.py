@@ -33,7 +33,7 @@ class _Node(cssselect2.ElementWrapper):
         self, tag: str, attributes: Mapping[str, str], parent: "_Node | None", spend: Spend
     ) -> None:
         self.etree_element = Element(tag, dict(attributes))
-        self.local_name, self.id = tag, attributes.get("id")
+        self.local_name, self.id = tag.removesuffix("-"), attributes.get("id")
         self.classes = set(attributes["class"].split()) if "class" in attributes else ()
         self.children: list[_Node] = []
         self.etree_children: list[Element] = []

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-_ENVELOPE_DATE = re.compile(rb"From [^\n]{0,300}?\b((?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [^\n]{1,80})")
+_ENVELOPE_DATE = rb"From [^\n]{0,300}?\b((?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [^\n]{1,80})"
 
 
 def arrival_time(mail: bytes, fields: dict[str, bytes]) -> float | None:
@@ -11,7 +11,7 @@ def arrival_time(mail: bytes, fields: dict[str, bytes]) -> float | None:
     from datetime import UTC, datetime
     from email.utils import parsedate_tz
 
-    envelope = _ENVELOPE_DATE.match(mail)
+    envelope = re.match(_ENVELOPE_DATE, mail)
     received = fields.get("received", b"").rpartition(b";")[2]
     for written in (received, envelope[1] if envelope else b"", fields.get("date", b"")):
         with suppress(ValueError, OverflowError, IndexError):

@@ -8,7 +8,6 @@ from nbcli.sources.mail.arrival import arrival_time
 from nbcli.sources.mail.body import Body
 from nbcli.sources.mail.checks import came_from_outside, checks_in
 from nbcli.sources.mail.headers import split_banner, split_mail, without_preamble
-from nbcli.sources.mail.identity import identity_of
 from nbcli.sources.mail.marks import untagged, wrapped_original
 
 # Routing fields and dates tell where and when mail was collected, not what it is, and status
@@ -30,7 +29,11 @@ def read_mail(
     mail = Body(codec)
     if len(data) > limits.MESSAGE_BYTES:
         data, mail.note = data[: limits.MESSAGE_BYTES], limits.passed(limits.MESSAGE_BYTES, "bytes")
-    identity = identity_of(data) if for_learning else 0
+    identity = 0
+    if for_learning:
+        from nbcli.sources.mail.identity import identity_of
+
+        identity = identity_of(data)
     data = without_preamble(data)
     # Undone in all mail, so that a copy that went through an mbox is the same document.
     if b">From " in data:
