@@ -6,6 +6,7 @@ here.
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -13,6 +14,7 @@ _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 1 << 64)
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
 _tables = {_BASE: np.ones(1, np.uint64), _INVERSE: np.ones(1, np.uint64)}
+_MOST_KEPT = 4_000_000  # enough for a batch; one huge text must not leave its tables behind
 
 
 def _powers(base: int, count: int) -> np.ndarray:
@@ -20,7 +22,9 @@ def _powers(base: int, count: int) -> np.ndarray:
     if len(table) < count:
         table = np.full(count + count // 4, base, np.uint64)
         table[0] = 1
-        _tables[base] = np.cumprod(table, out=table)
+        np.cumprod(table, out=table)
+        if count <= _MOST_KEPT:
+            _tables[base] = table
     return table[:count]
 
 
@@ -67,4 +71,10 @@ def paired(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def marked(mark: str, keys: np.ndarray) -> np.ndarray:
     """Keys of a kind of their own, which no word shares."""
-    return paired(keys_of([" " + mark]), keys)
+    return paired(key_of_mark(mark), keys)
+
+
+@cache
+def key_of_mark(mark: str) -> np.ndarray:
+    """(1,)"""
+    return keys_of([" " + mark])

@@ -24,7 +24,7 @@ class Matrix(NamedTuple):
 
     def columns(self) -> np.ndarray:
         """The column of each entry."""
-        return np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
+        return np.arange(len(self.keys)).repeat(self.starts[1:] - self.starts[:-1])
 
     def renumbered(self, places: np.ndarray, height: int) -> Matrix:
         """With row r moved to `places[r]`, or dropped for -1, and without the emptied columns."""
@@ -115,5 +115,5 @@ def changes(values: np.ndarray) -> np.ndarray:
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`arange(start, start + length)` for each pair, joined."""
-    offsets = np.cumsum(lengths) - lengths
-    return np.repeat(starts - offsets, lengths) + np.arange(int(lengths.sum()))
+    shifts = (starts - (lengths.cumsum() - lengths)).repeat(lengths)
+    return shifts + np.arange(len(shifts))

@@ -51,7 +51,7 @@ def number_lengths(tokens: Tokens) -> Occurrences:
     codes = tokens.codes.take(tokens.starts)
     numbers = np.flatnonzero((codes >= ord("0")) & (codes <= ord("9")))
     lengths = (tokens.ends[numbers] - tokens.starts[numbers]).astype(np.uint64)
-    return Occurrences(tokens, keys.paired(lengths, keys.keys_of([" number"])), numbers, numbers)
+    return Occurrences(tokens, keys.paired(lengths, keys.key_of_mark("number")), numbers, numbers)
 
 
 def phrases(tokens: Tokens, length: int) -> Occurrences:
@@ -88,6 +88,8 @@ def han_characters(tokens: Tokens, length: int) -> Occurrences:
 
 
 def _characters(tokens: Tokens, chosen: np.ndarray, length: int) -> Occurrences:
+    if not len(chosen):  # as in most mail, where each step would cost time for nothing
+        return Occurrences(tokens, tokens.keys[:0], chosen, chosen, is_phrase=True)
     sizes = tokens.ends[chosen] - tokens.starts[chosen]
     positions, owners = ranges(tokens.starts[chosen], sizes), np.repeat(chosen, sizes)
     count = max(len(positions) - length + 1, 0)
