@@ -17,6 +17,10 @@ class SettingsError(NbcliError, ValueError):
     """A setting is out of range, or does not go with the others."""
 
 
+def needs_extra(name: str) -> str:
+    return f"needs the extra nbcli[{name}]; in nbcli's folder, run: pip install '.[{name}]'"
+
+
 def some_of(names: list[str], most: int = 5) -> str:
     """A list that is short enough for a message."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""

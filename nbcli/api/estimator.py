@@ -9,7 +9,7 @@ import numpy as np
 from nbcli.api.items import as_documents, as_labelled, is_missing
 from nbcli.api.model import Model, train
 from nbcli.bayes.counts import class_numbers
-from nbcli.errors import InputError, NbcliError
+from nbcli.errors import InputError, NbcliError, needs_extra
 from nbcli.model.counting import require_readable
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
@@ -28,10 +28,7 @@ else:  # `from nbcli import *` must work without the extra
 
     class _Estimator:  # type: ignore[no-redef]
         def __new__(cls, *arguments: Any, **settings: Any) -> Self:
-            raise NbcliError(
-                "nbcli.Classifier needs the extra nbcli[sklearn]; "
-                "in nbcli's folder, run: pip install '.[sklearn]'"
-            )
+            raise NbcliError(f"nbcli.Classifier {needs_extra('sklearn')}")
 
 
 class Classifier(_Estimator):

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from nbcli import __version__
-from nbcli.errors import NbcliError
+from nbcli.errors import NbcliError, needs_extra
 from nbcli.workers import Submit
 
 _CONNECT_SECONDS = 10
@@ -25,9 +25,7 @@ def cluster(address: str) -> Iterator["Cluster"]:
         from distributed import Client, Security
         from distributed.comm import get_address_host_port
     except ImportError as error:
-        raise NbcliError(
-            "--scheduler needs the extra nbcli[dask]; in nbcli's folder, run: pip install '.[dask]'"
-        ) from error
+        raise NbcliError(f"--scheduler {needs_extra('dask')}") from error
     logging.disable()  # Dask logs a traceback for each failure that it also raises
     warnings.filterwarnings("ignore", "Sending large graph")
     # The user's own Dask configuration wins over this.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
-from nbcli.errors import InputError
+from nbcli.errors import InputError, needs_extra
 from nbcli.sources.streams import BLOCK_BYTES, take
 
 EXTENSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
@@ -35,7 +35,7 @@ def unpacked(kind: str, head: bytes, blocks: Iterator[bytes]) -> Iterator[bytes]
         module = import_module(_MODULES[kind])
     except ImportError as error:
         raise InputError(
-            f"is compressed with {kind}; to read it, run: pip install 'nbcli[compression]'"
+            f"is compressed with {kind}, which {needs_extra('compression')}"
         ) from error
     file = io.BufferedReader(_BlockFile(blocks))
     try:

@@ -46,7 +46,7 @@ def test_the_name_under_the_compression_counts(read):
 def test_a_missing_library_is_named(read, monkeypatch):
     packed = zstd.compress(MAIL)
     monkeypatch.setitem(sys.modules, _MODULES["zstd"], None)
-    assert "with zstd; to read it, run: pip install 'nbcli[compression]'" in read(packed)[0].error
+    assert "with zstd, which needs the extra nbcli[compression]" in read(packed)[0].error
 
 
 def zipped():

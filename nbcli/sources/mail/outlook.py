@@ -9,7 +9,7 @@ from email.utils import format_datetime
 from functools import partial
 from urllib.parse import quote
 
-from nbcli.errors import InputError
+from nbcli.errors import InputError, needs_extra
 from nbcli.sources import limits
 from nbcli.sources.document import Document, Piece
 from nbcli.sources.mail.pieces import mail_reader, size_of_mail
@@ -31,9 +31,7 @@ def msg_pieces(opened: Opened) -> Iterator[Piece]:
         import olefile  # noqa: F401
         import striprtf  # noqa: F401
     except ImportError as error:
-        raise InputError(
-            "is an Outlook .msg file; to read it, run: pip install 'nbcli[outlook]'"
-        ) from error
+        raise InputError(f"is an Outlook .msg file, which {needs_extra('outlook')}") from error
     data = opened.whole()
     if len(data) > limits.MESSAGE_BYTES:
         raise InputError(

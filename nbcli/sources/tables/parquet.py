@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
-from nbcli.errors import InputError, NbcliError
+from nbcli.errors import InputError, NbcliError, needs_extra
 from nbcli.sources import limits
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid
 from nbcli.sources.tables.nested import Flattener, Record
@@ -17,10 +17,7 @@ def arrow(error: type[NbcliError] = NbcliError) -> Any:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise error(
-            "Parquet needs the extra nbcli[parquet]; "
-            "in nbcli's folder, run: pip install '.[parquet]'"
-        ) from None
+        raise error(f"Parquet {needs_extra('parquet')}") from None
     return pyarrow
 
 

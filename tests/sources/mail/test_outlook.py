@@ -85,7 +85,7 @@ def test_another_compound_file_is_refused(read):
 
 def test_a_missing_library_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "olefile", None)
-    assert "pip install 'nbcli[outlook]'" in read(RECEIVED)[0].error
+    assert "pip install '.[outlook]'" in read(RECEIVED)[0].error
 
 
 @given(st.integers(8, len(RECEIVED)), st.binary(min_size=1, max_size=8))
