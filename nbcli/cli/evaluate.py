@@ -1,6 +1,8 @@
 """nbcli evaluate"""
 
-from typing import Any
+import os
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
 import click
 
@@ -9,18 +11,28 @@ from nbcli.cli import options as shared
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.models import with_options
-from nbcli.cli.output import complain, output_file, show_report
+from nbcli.cli.output import check_output, complain, output_file, show_report
 from nbcli.cli.working import working
 from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation import comparison, outcomes
+from nbcli.evaluation.mistakes import mistakes_of, with_twins
 from nbcli.evaluation.summary import telling_words
-from nbcli.evaluation.validation import validation_of
+from nbcli.evaluation.validation import Split, validation_of
 from nbcli.model.store import Store
+from nbcli.model.variants import variant_named
 from nbcli.settings import Settings, flag
+from nbcli.sources.corpus import Corpus
+from nbcli.sources.review import NO_IDS
 from nbcli.training.request import request_of
 from nbcli.workers import Work
 
 _TELLING_WORDS = 12
+
+
+class _Evaluated(NamedTuple):
+    data: dict[str, Any]
+    corpus: Corpus
+    settings: Settings
 
 
 @click.command("evaluate", cls=Command)
@@ -33,11 +45,24 @@ _TELLING_WORDS = 12
 )
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="How many folds. [default: 5]")
 @click.option(
+    "--by-date",
+    is_flag=True,
+    default=None,
+    help="Train on the earlier mail, and test on the later.",
+)
+@click.option(
     "--mistakes",
     type=click.IntRange(0),
     default=0,
     metavar="N",
     help="List the N most confident errors.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=shared.PATH,
+    metavar="FILE",
+    help="Write the mistakes to a .csv or .xlsx file, to correct and learn.",
 )
 @click.option("--compare", is_flag=True, default=None, help="Run all variants on the same folds.")
 @click.option(
@@ -52,6 +77,7 @@ _TELLING_WORDS = 12
 def command(
     model_path: str | None,
     mistakes: int,
+    output: str | None,
     html_path: str | None,
     jobs: int | None,
     scheduler: str | None,
@@ -66,12 +92,19 @@ def command(
       nbcli evaluate -m spam.npz sample_data/mail
     """
     inputs = Inputs(options)
+    if output:
+        _check_review(output, mistakes, [model_path or "", *inputs.paths()])
     with working(jobs, scheduler) as work:
         if model_path:
-            data = _test(model_path, inputs, options, mistakes, work)
+            done = _test(model_path, inputs, options, mistakes, work)
         else:
-            data = _cross_validate(inputs, options, mistakes, work)
-    data |= {"sources": inputs.sources, **inputs.described()}
+            done = _cross_validate(inputs, options, mistakes, work)
+    data = done.data | {"sources": inputs.sources, **inputs.described()}
+    if output:
+        _write_review(output, done)
+        data["output"] = output
+    for mistake in done.data.get("mistakes", ()):
+        del mistake["document"]
     if html_path:  # first, as the reader of the report may close its pipe
         from nbcli.render.pages import evaluation_page
 
@@ -81,15 +114,39 @@ def command(
     return inputs.exit_code
 
 
+def _check_review(path: str, mistakes: int, inputs: list[str]) -> None:
+    if not mistakes:
+        raise SettingsError("--output takes the mistakes; say how many, as in --mistakes 50")
+    if os.path.splitext(path)[1].lower() not in (".csv", ".xlsx"):
+        raise SettingsError(f"--output {path}: end it in .csv or .xlsx")
+    check_output("--output", path, inputs)
+
+
+def _write_review(path: str, done: _Evaluated) -> None:
+    from nbcli.render.review_sheet import review_rows, write_review
+
+    mistakes = with_twins(done.data["mistakes"], done.corpus, done.settings)
+    with output_file(path) as file:
+        rows = review_rows(mistakes, done.settings.features)
+        write_review(rows, file, path.lower().endswith(".xlsx"))
+    if done.settings.features.columns and not done.settings.layout.id_column:
+        complain(f"{path}: {NO_IDS}")
+
+
 def _test(
     path: str, inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
-) -> dict[str, Any]:
+) -> _Evaluated:
     model = with_options(Store(path).model(), options)
     if given := [name for name, value in options.items() if value is not None]:
         raise SettingsError(
             f"{flag(given[0])} is for cross-validation; leave it out, or leave out -m"
         )
-    inputs.follow(model.settings)
+    if len(model.labels) < 2:
+        raise InputError(
+            f"{path}: has only learned {model.labels[0]}, so every verdict is unsure; "
+            "teach it a second class with learn"
+        )
+    inputs.follow(model.settings, classes=model.labels)
     corpus, known = inputs.corpus(work), model.labels
     strange = [label for label in corpus.labels if class_numbers([label], known)[0] < 0]
     if len(strange) == len(corpus.labels):
@@ -105,14 +162,18 @@ def _test(
     outcome = outcomes.test_model(model, corpus, labels, work)
     data = outcomes.report([outcome], labels, model.settings.policy.positive)
     if mistakes:
-        data["mistakes"] = outcomes.mistakes_of(model, corpus, outcome, labels, mistakes)
-    return data | _about(model.settings, model.counts)
+        data["mistakes"] = mistakes_of(model, corpus, outcome, labels, mistakes)
+    return _Evaluated(data | _about(model.settings, model.counts), corpus, model.settings)
 
 
 def _cross_validate(
     inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
-) -> dict[str, Any]:
-    count, compare, curve = (options.pop(name) for name in ("folds", "compare", "learning_curve"))
+) -> _Evaluated:
+    others = {name: options.pop(name) for name in ("folds", "compare", "learning_curve")}
+    count, compare, curve = others.values()
+    if (by_date := options.pop("by_date")) and any(others.values()):
+        other = next(name for name, value in others.items() if value)
+        raise SettingsError(f"{flag(other)} needs folds, and --by-date makes none; choose one")
     request = request_of(options)
     inputs.follow(request.draft(), trained=False)
     corpus = inputs.corpus(work)
@@ -122,18 +183,27 @@ def _cross_validate(
         complain(note)
     validation = validation_of(corpus, settings, work)
     folds = validation.folds(count or 5)
-    splits = list(folds.splits())
+    splits = validation.by_date(corpus) if by_date else list(folds.splits())
     tested = validation.run(splits, work)
     data = outcomes.report([t.outcome for t in tested], corpus.labels, settings.policy.positive)
     if mistakes:
         data["mistakes"] = validation.mistakes(corpus, splits, tested, mistakes)
-    data |= {"folds": len(splits), **_about(settings, validation.corpus.counts)}
+    data |= {"by_date": _dates(corpus, splits[0])} if by_date else {"folds": len(splits)}
+    data |= _about(settings, validation.corpus.counts)
     if compare and not comparison.has_scikit_learn():
         complain("with the extra nbcli[compare], this would add logistic regression")
     if compare or curve:
         data |= comparison.compared(corpus, settings, folds, work, compare, curve)
-    return data
+    return _Evaluated(data, corpus, settings)
+
+
+def _dates(corpus: Corpus, split: Split) -> dict[str, Any]:
+    first = min(document.time or 0 for document in corpus.subset(split.test))
+    day = datetime.fromtimestamp(first, UTC).date().isoformat()
+    return {"training": int(split.training.sum()), "test": int(split.test.sum()), "from": day}
 
 
 def _about(settings: Settings, counts: Counts) -> dict[str, Any]:
-    return {"variant": settings.variant, "telling_words": telling_words(counts, _TELLING_WORDS)}
+    is_table = variant_named(settings.variant).reads_columns
+    words = telling_words(counts, _TELLING_WORDS, is_table)
+    return {"variant": settings.variant, "telling_words": words}

@@ -41,5 +41,5 @@ def command(model_path: str, top: int, words: tuple[str, ...], output_format: st
         return
     if model.variant.reads_columns:
         data["columns"] = summary.column_parameters(model)
-    data["telling_words"] = summary.telling_words(model.counts, top)
+    data["telling_words"] = summary.telling_words(model.counts, top, model.variant.reads_columns)
     show_report(data, output_format, "draw_model")

@@ -8,7 +8,8 @@ import click
 from nbcli.cli import options as shared
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
-from nbcli.errors import SettingsError
+from nbcli.cli.output import complain
+from nbcli.errors import SettingsError, some_of
 from nbcli.features.texts import Texts
 from nbcli.model.store import Store
 from nbcli.render.plain import json_line
@@ -60,13 +61,16 @@ def command(model_path: str | None, output_format: str | None, **options: Any) -
         for document, words in zip(documents, found, strict=True):
             if output_format == "json":
                 note = {"note": document.note} if document.note else {}
+                unread = {"unread": document.unread} if document.unread else {}
                 record = (
                     error_record(document)
                     if document.error
                     else {"id": document.id, "tokens": words}
                 )
-                sys.stdout.write(json_line(record | note))
+                sys.stdout.write(json_line(record | unread | note))
             elif not document.error:
                 sys.stdout.write(delimited([(document.id, " ".join(words))], style))
+                if document.unread:
+                    complain(f"{document.id}: not read: {some_of(list(document.unread), 5)}")
         sys.stdout.flush()
     return inputs.exit_code

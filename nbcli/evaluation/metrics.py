@@ -10,6 +10,8 @@ from nbcli.model.odds import log_loss
 _BINS = 10
 _CURVE_POINTS = 200
 _FALSE_POSITIVE_RATES = (0.001, 0.01)
+_UNSURE_BELOW = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
+_Z = 1.959964  # for 95%
 
 
 def class_metrics(
@@ -22,6 +24,7 @@ def class_metrics(
     return {
         "documents": len(truth),
         "accuracy": float(hits.sum() / len(truth)),
+        "accuracy_interval": _interval(int(hits.sum()), len(truth)),
         "macro_f1": float(f1[support + claimed > 0].mean()),
         "classes": {
             label: {
@@ -37,6 +40,25 @@ def class_metrics(
             for label, row in zip(labels, confusion.tolist(), strict=True)
         },
     }
+
+
+def _interval(hits: int, total: int) -> list[float]:
+    """Wilson's, which still holds for few documents and for no errors."""
+    half = _Z * (hits * (total - hits) / total + _Z**2 / 4) ** 0.5
+    return [min(max((hits + _Z**2 / 2 + s * half) / (total + _Z**2), 0.0), 1.0) for s in (-1, 1)]
+
+
+def coverage(
+    probabilities: np.ndarray, is_wrong: np.ndarray, undecidable: np.ndarray
+) -> list[dict[str, float]]:
+    """For each --unsure-below that leaves any, the share that gets a verdict and its error."""
+    confidence, chance = probabilities.max(axis=1), 1 / probabilities.shape[1]
+    limits = [0.0, *(limit for limit in _UNSURE_BELOW if limit > chance)]
+    return [
+        {"unsure_below": limit, "decided": float(own.mean()), "error": float(is_wrong[own].mean())}
+        for limit in limits
+        if (own := (confidence >= limit) & ~undecidable).any()
+    ]
 
 
 def probability_metrics(probabilities: np.ndarray, truth: np.ndarray) -> dict[str, Any]:

@@ -45,9 +45,11 @@ def retraining_advice(model: Model) -> str | None:
     )
 
 
-def telling_words(counts: Counts, top: int) -> dict[str, list[dict[str, Any]]]:
+def telling_words(
+    counts: Counts, top: int, is_table: bool = False
+) -> dict[str, list[dict[str, Any]]]:
     """For each class, the words that are both lopsided and common."""
-    words = sorted(word for word in counts.vocabulary if _is_readable(word))
+    words = sorted(word for word in counts.vocabulary if _is_readable(word, is_table))
     cells = _cells(counts, keys.keys_of(words))
     elsewhere = cells.sum(cells.documents)[cells.features] - cells.documents
     sizes, total = counts.documents[cells.classes], counts.documents.sum()
@@ -71,9 +73,10 @@ def telling_words(counts: Counts, top: int) -> dict[str, list[dict[str, Any]]]:
     return telling
 
 
-def _is_readable(word: str) -> bool:
-    last = word.rpartition(":")[2]
-    return any(map(str.isalnum, last)) or last in ("$", "£", "€", "¥")
+def _is_readable(word: str, is_table: bool) -> bool:
+    """Neither a mark nor a scrap of an address or another header."""
+    field, _, text = word.rpartition(":")
+    return any(map(str.isalnum, text)) and (is_table or field in ("", "subject"))
 
 
 def look_up(model: Model, asked: str) -> dict[str, dict[str, int]]:

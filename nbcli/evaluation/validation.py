@@ -8,7 +8,8 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.errors import InputError
-from nbcli.evaluation.outcomes import Outcome, mistakes_of, most_confident, outcome_of
+from nbcli.evaluation.mistakes import mistakes_of, most_confident
+from nbcli.evaluation.outcomes import Outcome, outcome_of
 from nbcli.model.channels import Members
 from nbcli.model.counting import Block, count
 from nbcli.model.model import Model

@@ -22,6 +22,11 @@ class Named(NamedTuple):
     text: str
     value: float
 
+    def name(self, is_row: bool) -> str:
+        """With its field, where the word alone would not be understood."""
+        is_plain = not is_row and self.field in ("body", technical.FORMAT)
+        return self.text if is_plain else f"{self.field}: {self.text}"
+
 
 class _Candidates(NamedTuple):
     rows: np.ndarray

@@ -75,6 +75,22 @@ def threshold_trade_off(data: Data) -> Markup:
     return as_svg(axes)
 
 
+def coverage_curve(data: Data) -> Markup:
+    axes, steps = _unit_axes("share decided", "wrong among those"), data["coverage"]
+    decided, errors = ([step[key] for step in steps] for key in ("decided", "error"))
+    axes.plot(decided, errors, color=WARM, marker="o", markersize=4, clip_on=False)
+    low, high = max(min(decided) - (1 - min(decided)) * 0.15 - 0.01, 0), 1.15 * max(errors) or 0.01
+    axes.set(xlim=(low, 1), ylim=(0, high))
+    last = 2.0
+    for step, share, error in zip(steps, decided, errors, strict=True):
+        place = (share - low) / (1 - low) + error / high
+        if last - place > 0.1:  # or the labels would overlap
+            style: Any = {"textcoords": "offset points", "ha": "right", "size": 8.5}
+            axes.annotate(f"{step['unsure_below']:g}", (share, error), (-4, 4), **style)
+            last = place
+    return as_svg(axes)
+
+
 def learning_curves(data: Data) -> Markup:
     axes = new_axes(5.6, 3.8, 0.75, 0.55, top=0.55)
     for (name, points), colour, marker in zip(

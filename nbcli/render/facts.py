@@ -5,6 +5,7 @@ from typing import Any
 
 from nbcli.render.plain import counted, listed, percent
 
+MANY_CLASSES = 5
 Data = Mapping[str, Any]
 Rows = tuple[list[str], list[list[str]]]  # a header, and the rows under it
 
@@ -34,7 +35,13 @@ def model_facts(data: Data) -> Iterator[tuple[str, str]]:
             f"{settings['positive']} needs a probability of {settings['threshold']:.6g}{why}",
         )
     if settings["unsure_below"]:
-        yield "Unsure", f"below a probability of {settings['unsure_below']:g}"
+        wanted = settings["min_precision"]
+        why = "" if wanted is None else f", for a precision of {100 * wanted:g}%"
+        yield "Unsure", f"below a probability of {settings['unsure_below']:.6g}{why}"
+    if settings["min_familiarity"]:
+        yield "Unfamiliar", f"unsure below a familiarity of {settings['min_familiarity']:g}"
+    if settings["cautious"]:
+        yield "Cautious", f"{settings['positive'] or 'spam'} is unsure unless it is overwhelming"
     if settings["stopwords"]:
         yield "Stop words", f"{len(settings['stopwords']):,}"
     if settings["user_dict"]:
@@ -47,6 +54,24 @@ def model_facts(data: Data) -> Iterator[tuple[str, str]]:
             )
     if settings["bin_widths"]:
         yield "Density", "kde"
+
+
+def outlook_facts(data: Data) -> Iterator[tuple[str, str]]:
+    """What held-out documents say of the model in use."""
+    if review := data["outlook"].get("review"):
+        right = review["precision"]
+        rest = "" if right is None else f", and {right:.1%} of the rest is right"
+        yield "Review", f"{review['unsure']:.1%} is left to a person{rest}"
+    if caution := data["outlook"].get("caution"):
+        for name, how in (("without", "Without caution"), ("with", "With --cautious")):
+            lost, through = caution[f"hams_lost_{name}"], caution[f"spams_through_{name}"]
+            yield (
+                how,
+                (
+                    f"{lost:,} of {caution['hams']:,} real mails lost, "
+                    f"{through:,} of {caution['spams']:,} spams let through"
+                ),
+            )
 
 
 def _features_in_words(data: Data) -> str:
@@ -67,17 +92,20 @@ def _features_in_words(data: Data) -> str:
         for name in ("subject", "headers")
         if name in data["families"]
     ]
+    kinds += [name for name in ("links", "senders") if name in data["families"]]
     how = {"binary": "present or absent", "count": "counted", "tfidf": "weighted by TF-IDF"}
     limits = [f"in at least {settings['min_df']} documents"] if settings["min_df"] > 1 else []
     limits += [f"the {settings['select']:,} most informative"] if settings["select"] else []
-    return f": {listed(kinds)}, {how[settings['weighting']]}" + (
-        f"; using those {listed(limits)}" if limits else ""
-    )
+    using = f"; using those {listed(limits)}" if limits else ""
+    meaning = f"; and meaning, by {settings['encoder']}" if settings["meaning"] else ""
+    return f": {listed(kinds)}, {how[settings['weighting']]}{using}{meaning}"
 
 
 def _blend_in_words(data: Data) -> str:
     weights = data["calibration"]["weights"]
-    totals = {name: sum(weights[name].values()) for name in data["families"] if name in weights}
+    # Links and senders have a few features each, so their weights do not compare with the rest.
+    heard = [name for name in (*data["families"], "meaning") if name not in ("links", "senders")]
+    totals = {name: sum(weights[name].values()) for name in heard if name in weights}
     ranked = sorted(totals, key=lambda name: -totals[name])
     shares = ", ".join(
         f"{name} {totals[name] / (sum(totals.values()) or 1):.0%}" for name in ranked
@@ -93,9 +121,16 @@ def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
         if "folds" in data
         else "tested with the model"
     )
+    if dates := data.get("by_date"):
+        how = f"from {dates['from']} on, after training on the {dates['training']:,} before"
+    low, high = data["accuracy_interval"]
+    interval = f"95% interval {low:.1%} to {high:.1%}"
     errors = round((1 - data["accuracy"]) * data["documents"])
     yield "Documents", f"{data['documents']:,}, {how}"
-    yield "Accuracy", f"{data['accuracy']:.2%} ({counted(errors, 'error')})"
+    yield (
+        "Accuracy",
+        f"{data['accuracy']:.2%} ({counted(errors, 'error')}; {interval})",
+    )
     yield "Macro F1", f"{data['macro_f1']:.4f}"
     yield "Log loss", f"{data['log_loss']:.4f}"
     yield "Brier score", f"{data['brier']:.4f}"
@@ -116,14 +151,31 @@ def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
 
 
 def class_rows(data: Data) -> Rows:
+    """Many classes go worst first, and those that had no documents last."""
+    classes = list(data["classes"].items())
+    if len(classes) > MANY_CLASSES:
+        classes.sort(key=lambda item: (not item[1]["support"], item[1]["f1"]))
     return ["class", "precision", "recall", "F1", "documents"], [
         [
             label,
             *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1")),
             f"{row['support']:,}",
         ]
-        for label, row in data["classes"].items()
+        for label, row in classes
     ]
+
+
+def coverage_rows(data: Data) -> Rows:
+    return ["--unsure-below", "decided", "wrong"], [
+        [f"{step['unsure_below']:g}", f"{step['decided']:.1%}", f"{step['error']:.2%}"]
+        for step in data["coverage"]
+    ]
+
+
+def telling_name(word: str) -> str:
+    """A word of a header or a column, as in "subject:free", is named first."""
+    field, _, text = word.partition(":")
+    return f"{text} ({field})" if text and "=" not in field else word
 
 
 def confused_rows(data: Data, most: int = 15) -> Rows:

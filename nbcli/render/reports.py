@@ -5,9 +5,12 @@ from rich.text import Text
 
 from nbcli.errors import some_of
 from nbcli.render import facts as say
+from nbcli.render.excerpts import shortened, wrapped
 from nbcli.render.facts import Data
 from nbcli.render.plain import counted, printable
-from nbcli.render.terminal import Terminal, facts, heading, table
+from nbcli.render.terminal import COOL, WARM, Terminal, facts, heading, table
+
+_LONGEST_WORD = 40
 
 
 def draw_training(console: Terminal, data: Data) -> None:
@@ -21,6 +24,7 @@ def draw_training(console: Terminal, data: Data) -> None:
     if data["accuracy"] is not None:
         how = f"cross-validated on {data['held_out']:,} distinct documents"
         rows.append(("Accuracy", f"{data['accuracy']:.2%}, {how}"))
+    rows += say.outlook_facts(data)
     console.show(facts(rows))
     if data["alphas"]:
         chosen = data["settings"]["alpha"]
@@ -73,14 +77,19 @@ def draw_model(console: Terminal, data: Data) -> None:
     telling = {label: words for label, words in data["telling_words"].items() if words}
     if len(telling) > 3:
         console.print(heading("Most telling words"))
-        console.show(
-            facts((label, ", ".join(w["word"] for w in own)) for label, own in telling.items())
-        )
+        for label, own in telling.items():
+            console.print(Text(printable(label), "bold"))
+            _indented(console, ", ".join(say.telling_name(w["word"]) for w in own))
         return
     for label, words in telling.items():
         console.print()
         cells = (
-            [w["word"], f"{w['documents']:,}", f"{w['elsewhere']:,}", f"{w['log_ratio']:+.2f}"]
+            [
+                say.telling_name(w["word"]),
+                f"{w['documents']:,}",
+                f"{w['elsewhere']:,}",
+                f"{w['log_ratio']:+.2f}",
+            ]
             for w in words
         )
         console.show(
@@ -112,8 +121,7 @@ def draw_words(console: Terminal, data: Data) -> None:
 def draw_evaluation(console: Terminal, data: Data) -> None:
     read = [("Read", _table_in_words(layout)) for layout in data["tables"]]
     console.show(facts([*read, *say.evaluation_facts(data)]))
-    console.print()
-    console.show(table(*say.class_rows(data)))
+    _draw_classes(console, data)
     labels = list(data["confusion"])
     widths = [max(cell_len(label), 6) + 2 for label in labels]
     if sum(widths) + max(*widths, 20) <= console.width:
@@ -123,9 +131,10 @@ def draw_evaluation(console: Terminal, data: Data) -> None:
             for truth, row in data["confusion"].items()
         )
         console.show(table(["truth \\ predicted", *labels], rows))
-    else:
+    elif data["accuracy"] < 1:
         console.print(heading("Most confused (--html and --format json have the whole matrix)"))
-        console.show(table(*say.confused_rows(data), left=2))
+        _draw_confused(console, data)
+    _draw_coverage(console, data)
     if "comparison" in data:
         console.print(heading("Comparison on the same folds"))
         console.show(table(*say.comparison_rows(data)))
@@ -136,9 +145,63 @@ def draw_evaluation(console: Terminal, data: Data) -> None:
     if "mistakes" in data:
         console.print(heading("Most confident mistakes" if data["mistakes"] else "No mistakes"))
     for mistake in data.get("mistakes", ()):
-        console.print(Text(printable(f"{mistake['id']}: {say.mistake_sentence(mistake)}")))
-        words = "  ".join(f"“{word['name']}” {word['value']:+.2f}" for word in mistake["words"])
+        console.print(Text(printable(mistake["id"])), soft_wrap=True)
+        _indented(console, say.mistake_sentence(mistake))
         console.print(
-            Text("  " + printable(mistake["excerpt"]), "dim"), no_wrap=True, overflow="ellipsis"
+            Text("  " + shortened(printable(mistake["excerpt"]), console.width - 2), "dim")
         )
-        console.print(Text(f"  misled by: {printable(words) or 'the prior'}"))
+        words = (
+            f"{shortened(w['name'], _LONGEST_WORD)} {w['value']:+.2f}" for w in mistake["words"]
+        )
+        _indented(console, f"misled by: {', '.join(words) or 'the prior'}")
+    if "output" in data:
+        console.print()
+        console.print(
+            Text(printable(f"Correct the labels in {data['output']}, and give it to nbcli learn."))
+        )
+
+
+def _draw_classes(console: Terminal, data: Data) -> None:
+    header, rows = say.class_rows(data)
+    if len(rows) > say.MANY_CLASSES:
+        console.print(heading("Classes, worst first"))
+        header[-1] = "docs"  # leaves room for long names
+    else:
+        console.print()
+    console.show(table(header, rows))
+
+
+def _draw_confused(console: Terminal, data: Data) -> None:
+    """A pair takes two lines where its names would not fit on one."""
+    rows = say.confused_rows(data)[1]
+    width = len(rows[0][2])
+    for truth, taken, count in rows:
+        start, end = f"{count:>{width}}  {printable(truth)}", f"taken for {printable(taken)}"
+        gap = " " if cell_len(start + end) < console.width else "\n" + " " * (width + 4)
+        console.print(Text.assemble(start, gap, ("taken for", "dim"), end[9:]), soft_wrap=True)
+
+
+def _draw_coverage(console: Terminal, data: Data) -> None:
+    if len(steps := data["coverage"]) < 2:
+        return
+    header, rows = say.coverage_rows(data)
+    size = min(max((console.width - 36) // 2, 4), 24)
+    worst = max(step["error"] for step in steps) or 1.0
+    console.print(heading("Leaving the least sure to a person"))
+    console.print(
+        Text(f"{header[0]}  {header[1]}{'':{size + 2}}{header[2]:>7}", "bold"), soft_wrap=True
+    )
+    for (limit, decided, wrong), step in zip(rows, steps, strict=True):
+        line = Text.assemble(
+            f"{limit:>{len(header[0])}}  {decided:>7} ",
+            (f"{'█' * round(size * step['decided']):{size}}", COOL),
+            f" {wrong:>7} ",
+            ("▒" * round(size * step["error"] / worst), WARM),
+        )
+        line.rstrip()
+        console.print(line, soft_wrap=True)
+
+
+def _indented(console: Terminal, text: str) -> None:
+    for line in wrapped(printable(text), max(console.width - 2, 20)):
+        console.print(Text("  " + line), soft_wrap=True)

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from examples import ROW_LABELS, ROWS, corpus_of, model_of, probabilities, topics, trained
 from nbcli import InputError
 from nbcli.evaluation import comparison, outcomes
+from nbcli.evaluation.mistakes import mistakes_of
 from nbcli.evaluation.validation import validation_of
 from nbcli.training.request import request_of
 from nbcli.workers import LOCAL
@@ -99,7 +100,7 @@ def test_a_class_that_the_model_lacks_counts_as_errors():
     corpus = corpus_of(["lunch", "lunch", "cash"], list("abc"), core.settings)
     outcome = outcomes.test_model(core, corpus, corpus.labels, LOCAL)
     report = outcomes.report([outcome], corpus.labels, None)
-    report["mistakes"] = outcomes.mistakes_of(core, corpus, outcome, corpus.labels, 5)
+    report["mistakes"] = mistakes_of(core, corpus, outcome, corpus.labels, 5)
     assert report["confusion"]["a"] == {"a": 0, "b": 1, "c": 0}
     assert report["accuracy"] == pytest.approx(2 / 3)
     json.dumps(report, allow_nan=False)

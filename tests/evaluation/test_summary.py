@@ -17,6 +17,12 @@ def test_telling_words_are_lopsided_common_and_readable():
     assert {",", "the"}.isdisjoint(each["word"] for words in telling.values() for each in words)
 
 
+def test_scraps_of_headers_are_not_telling_words():
+    mails = [mail("hi", label, f"Message-ID: <{label}@example.org>\n") for label in LABELS]
+    telling = summary.telling_words(trained(mails, LABELS).model.counts, 0)
+    assert [each["word"] for each in telling["spam"]] == ["subject:spam"]
+
+
 def test_a_word_is_looked_up_in_every_field_and_cut_if_need_be():
     core = trained(MAILS, LABELS).model
     assert summary.look_up(core, "PRIZE") == {

@@ -46,7 +46,8 @@ def test_evaluation_has_every_section_and_the_numbers_of_the_json(tmp_path, clas
     data = record("evaluate", tmp_path / "t.csv", *options, "--html", tmp_path / "a.html")
     tree = page(tmp_path / "a.html")
     assert f"{data['accuracy']:.2%}" in tree.findtext(".//h1")
-    assert len(tree.xpath("//svg")) == 6
+    assert len(tree.xpath("//svg")) == (7 if classes == 2 else 6)
+    assert ("Threshold" in tree.xpath("//figcaption/text()")) == (classes == 2)
     assert {HOSTILE, "类别1"} <= set(tree.xpath("//svg//text/text()"))
     assert tree.xpath("//li/b/text()") == [mistake["id"] for mistake in data["mistakes"]]
     assert "Most telling words" in tree.xpath("//h2/text()")

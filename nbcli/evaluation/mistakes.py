@@ -1,0 +1,97 @@
+"""The most confident errors, which is where wrong labels turn up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nbcli.bayes.counts import class_numbers
+from nbcli.evaluation.outcomes import Outcome
+from nbcli.explaining.strongest import strongest_words, verdict_pairs
+from nbcli.model.counting import digest
+from nbcli.model.model import Model
+from nbcli.model.variants import variant_named
+from nbcli.settings import Settings
+from nbcli.sources.corpus import Corpus
+from nbcli.sources.document import Document, in_batches
+
+Mistake = dict[str, Any]  # as in the JSON, and with its `document`
+_MISLEADING_WORDS = 4
+_EXCERPT = 200
+
+
+def mistakes_of(
+    model: Model, corpus: Corpus, outcome: Outcome, labels: Sequence[str], most: int
+) -> list[Mistake]:
+    """With the words that misled the model."""
+    truth, chosen, log_odds = outcome.truth, outcome.chosen, outcome.log_odds
+    wrong, worst = np.flatnonzero(chosen != truth), np.zeros(len(corpus), bool)
+    worst[wrong[np.argsort(-log_odds[wrong, chosen[wrong]], kind="stable")[:most]]] = True
+    mistakes = [
+        {
+            "id": document.id,
+            "truth": labels[truth[index]],
+            "label": labels[chosen[index]],
+            "probability": float(outcome.probabilities[index, chosen[index]]),
+            "log_odds": float(log_odds[index, chosen[index]]),
+            "excerpt": _excerpt(document),
+            "document": document,
+        }
+        for index, document in zip(np.flatnonzero(worst), corpus.subset(worst), strict=True)
+    ]
+    done = 0
+    for batch in in_batches(corpus.subset(worst)):
+        _add_words(model, batch, mistakes[done : (done := done + len(batch))])
+    return most_confident(mistakes, most)
+
+
+def most_confident(mistakes: list[Mistake], most: int) -> list[Mistake]:
+    return sorted(mistakes, key=lambda mistake: -mistake["log_odds"])[:most]
+
+
+def _add_words(model: Model, documents: list[Document], mistakes: list[Mistake]) -> None:
+    """For the verdict against the truth, or against the runner-up if the model lacks that."""
+    sides = (
+        class_numbers([m[side] for m in mistakes], model.labels) for side in ("label", "truth")
+    )
+    pairs = np.column_stack(list(sides))
+    if (pairs < 0).any():
+        pairs = np.where(pairs < 0, verdict_pairs(model.judge(documents)[1]), pairs)
+    found, is_row = (
+        strongest_words(model, documents, pairs, _MISLEADING_WORDS),
+        model.variant.reads_columns,
+    )
+    for mistake, words in zip(mistakes, found, strict=True):
+        mistake["words"] = [{"name": word.name(is_row), "value": word.value} for word in words]
+
+
+def _excerpt(document: Document) -> str:
+    text = " ".join(document.row.cells) if document.row else f"{document.subject} {document.text}"
+    return " ".join(text[: 10 * _EXCERPT].split())[:_EXCERPT]
+
+
+def with_twins(mistakes: list[Mistake], corpus: Corpus, settings: Settings) -> list[Mistake]:
+    """After each, one copy of it for every other label that it has in the corpus.
+
+    `learn` gives a document the labels that it is shown with, and would take those others away.
+    """
+    if not mistakes:
+        return []
+    channels = variant_named(settings.variant).channels(settings)
+    marks = digest(channels, settings.features, [m["document"] for m in mistakes]).tolist()
+    listed = {
+        (mark, mistake["truth"].casefold()) for mark, mistake in zip(marks, mistakes, strict=True)
+    }
+    twins: dict[int, list[Document]] = {mark: [] for mark in marks}
+    for batch in corpus.batches():
+        for mark, document in zip(
+            digest(channels, settings.features, batch).tolist(), batch, strict=True
+        ):
+            if mark in twins and (key := (mark, (document.label or "").casefold())) not in listed:
+                listed.add(key)
+                twins[mark].append(document)
+    rows = []
+    for mark, mistake in zip(marks, mistakes, strict=True):
+        rows.append(mistake)
+        rows += (mistake | {"truth": d.label, "document": d} for d in twins.pop(mark, ()))
+    return rows

@@ -1,0 +1,107 @@
+"""Likely wrong labels as a sheet whose rows `learn` reads as the documents that they were."""
+
+import codecs
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, BinaryIO
+
+from nbcli.errors import InputError
+from nbcli.render.plain import defused
+from nbcli.render.reason_columns import in_one_cell
+from nbcli.settings import Features
+from nbcli.sources.document import Document
+from nbcli.sources.review import MARK, SOURCE, mark_of
+from nbcli.sources.tables.numbers import number_in
+from nbcli.sources.walk import file_of
+
+_MAIL_EXCERPT = 1_000
+# The tokenizer takes the first kind for spaces, and drops the second.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_NO_FORMULA = "\u2060"  # unlike an apostrophe, it is no token
+
+
+class _Exact(str):
+    """A cell that must come back to the letter: a label, an id or a column's name."""
+
+
+def review_rows(mistakes: Sequence[Mapping[str, Any]], features: Features) -> list[list[Any]]:
+    """With a header. Each of the `mistakes` has its `document`."""
+    documents = [mistake["document"] for mistake in mistakes]
+    id_columns = dict.fromkeys(d.row.id_column for d in documents if d.row and d.row.id_column)
+    kinds = features.used_columns()
+    own = [*id_columns, *kinds] if kinds else ["text"]
+    added = ["label", "verdict", "probability", "reasons"]
+    if not set(map(str.lower, own)).isdisjoint(added):
+        added = ["nbcli_" + name for name in added]
+    has_mail = any(document.is_mail for document in documents)
+    rows: list[list[Any]] = [list(map(_Exact, [*added, *own, SOURCE, *[MARK] * has_mail]))]
+    for mistake, document in zip(mistakes, documents, strict=True):
+        reasons = in_one_cell(word["name"] for word in mistake["words"])
+        row = [
+            _Exact(mistake["truth"]),
+            mistake["label"],
+            round(mistake["probability"], 6),
+            reasons,
+        ]
+        row += (
+            [_cell(document, name, kinds.get(name)) for name in own] if kinds else [_text(document)]
+        )
+        if document.is_mail:
+            is_file = os.path.isfile(file_of(document.id))
+            rows.append(
+                [*row, os.path.abspath(document.id) if is_file else document.id, mark_of(document)]
+            )
+        else:
+            rows.append([*row, document.id])
+    return rows
+
+
+def _text(document: Document) -> str:
+    if not document.is_mail:
+        return document.text
+    sender, body = dict(document.headers).get("from", ""), " ".join(document.text.split())
+    return f"From: {sender}\nSubject: {document.subject}\n{body[:_MAIL_EXCERPT]}"
+
+
+def _cell(document: Document, name: str, kind: str | None) -> str | float:
+    assert document.row
+    cell = document.row.cell(name.lower())
+    if kind != "numeric":
+        return cell if kind else _Exact(cell)
+    number = number_in(cell, document.row.decimal)
+    return "" if math.isnan(number) else number
+
+
+def write_review(rows: list[list[Any]], file: BinaryIO, is_workbook: bool) -> None:
+    if is_workbook:
+        from nbcli.render.workbook import new_sheet
+
+        with new_sheet(file) as sheet:
+            sheet.add([_harmless(cell) for cell in row] for row in rows)
+        return
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([map(_inert, row) for row in rows])
+    file.write(codecs.BOM_UTF8 + text.getvalue().encode())
+
+
+def _harmless(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    return _OVERRIDES.sub("", _CONTROLS.sub(" ", cell.replace("\r\n", "\n")))
+
+
+def _inert(cell: Any) -> Any:
+    """No spreadsheet runs it as a formula."""
+    text = _harmless(cell)
+    if not isinstance(text, str) or defused(text) == text:
+        return text
+    if isinstance(cell, _Exact):
+        raise InputError(
+            f"a spreadsheet would run {cell} as a formula; give --output an .xlsx file"
+        )
+    return _NO_FORMULA + text
