@@ -11,7 +11,8 @@ from nbcli.features import keys
 from nbcli.features.occurrences import Occurrences
 from nbcli.features.tokens import Tokens
 
-_MARKS, _NEIGHBOURS, _LETTERS = "the marks beside it", "the words beside it", "its letters"
+_ITSELF, _LETTERS = "", "its letters"
+_MARKS, _NEIGHBOURS = "the punctuation beside it", "the words beside it"
 
 
 class Provenance:
@@ -19,42 +20,61 @@ class Provenance:
         self._breakdown = breakdown
         self._sources: dict[Tokens, dict[str, np.ndarray]] = defaultdict(dict)
         for channel, places, values in breakdown.shares:
-            if isinstance(places, Occurrences):
-                source = "its meaning" if channel == "meaning" else _LETTERS
-                own = self._sources[places.tokens]
-                if places.is_phrase:
-                    is_shared = places.last > places.first
-                    own[_NEIGHBOURS] = own.get(_NEIGHBOURS, 0) + on_tokens(
-                        places, values * is_shared
-                    )
-                    values = values * ~is_shared
-                own[source] = own.get(source, 0) + on_tokens(places, values)
+            if not isinstance(places, Occurrences):
+                continue
+            source = _LETTERS if places.is_phrase or "characters" in channel else _ITSELF
+            is_shared = (places.last > places.first) & places.is_phrase
+            own = self._sources[places.tokens]
+            for name, part in (
+                ("its meaning" if channel == "meaning" else source, values * ~is_shared),
+                (_NEIGHBOURS, values * is_shared),
+            ):
+                own[name] = own.get(name, 0) + on_tokens(places, part)
 
     def of(self, words: Words, word: int) -> tuple[dict[str, int] | None, str | None, bool]:
-        """Its counts in the two classes, the source of its evidence, and whether it is new."""
+        """Its counts in the two classes, the source of its evidence if they are not that, and
+        whether it is new."""
+        if words.is_marked[word]:
+            return None, _MARKS, False
         breakdown, tokens = self._breakdown, words.tokens
         hosted = np.arange(*np.searchsorted(words.hosts, [word, word + 1]))
         is_own = (tokens.starts[hosted] >= words.starts[word]) & (
             tokens.ends[hosted] <= words.ends[word]
         )
         own = tokens.keys[hosted[is_own]]
-        if len(own) > 1:
-            pair = int(keys.paired(own[:1], own[1:2])[0]) if len(own) == 2 else None
-            (seen,) = breakdown.seen([pair])
-            if seen and any(seen.values()):
-                return seen, None, False
-            own = tokens.keys[hosted[is_own & words.is_word[hosted]]]
-        counts = breakdown.documents_with(own)
-        if counts[:, breakdown.pairs[0]].any() or not len(own):
-            return breakdown.seen([int(own[0]) if is_own.sum() == 1 else None])[0], None, False
-        sizes = {name: each[hosted[is_own]].sum() for name, each in self._sources[tokens].items()}
-        sizes[_MARKS] = breakdown.token_values[tokens][hosted[~is_own]].sum()
+        whole = keys.paired(own[:1], own[1:]) if len(own) == 2 else own
+        counts = breakdown.documents_with(whole)[:, breakdown.pairs[0]]
+        if len(whole) == 1 and counts.any():
+            (seen,) = breakdown.seen([int(whole[0])])
+            share, other = counts[0] / breakdown.model.counts.documents[breakdown.pairs[0]]
+            agrees = (share - other) * words.values[word] > 0
+            return (
+                seen,
+                None if agrees else self._source(words, word, hosted, is_own) or None,
+                False,
+            )
+        counts = breakdown.documents_with(tokens.keys[hosted[is_own & words.is_word[hosted]]])
+        if counts[:, breakdown.pairs[0]].any() or words.bare[word]:
+            return None, None, False  # a part of it was seen
+        return (
+            None,
+            self._source(words, word, hosted, is_own) or _spelling(words, word),
+            not counts.any(),
+        )
+
+    def _source(self, words: Words, word: int, hosted: np.ndarray, is_own: np.ndarray) -> str:
+        sources = self._sources[words.tokens]
+        sizes = {name: values[hosted[is_own]].sum() for name, values in sources.items()}
+        sizes[_MARKS] = self._breakdown.token_values[words.tokens][hosted[~is_own]].sum()
         source = max(sizes, key=lambda name: sizes[name] * np.sign(words.values[word]))
-        if source == _LETTERS and tokens.text[tokens.starts[words.first[word]]].isdigit():
-            source = "its digits"
-        elif source == _LETTERS and tokens.are_unspaced()[words.first[word]]:
-            source = "its characters"
-        return None, source, not counts.any()
+        return _spelling(words, word) if source == _LETTERS else source
+
+
+def _spelling(words: Words, word: int) -> str:
+    tokens, first = words.tokens, words.first[word]
+    if tokens.text[tokens.starts[first]].isdigit():
+        return "its digits"
+    return "its characters" if tokens.are_unspaced()[first] else _LETTERS
 
 
 def known_words(breakdown: Breakdown) -> tuple[int, int]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from nbcli.explaining import technical
 from nbcli.explaining.breakdown import Breakdown
-from nbcli.explaining.passages import on_one_line, passage_starts
+from nbcli.explaining.passages import on_one_line, passage_starts, without_quoting
 from nbcli.explaining.provenance import Provenance
 from nbcli.explaining.words import Words
 from nbcli.features.sites import host_named_in, site_of
@@ -38,6 +38,7 @@ class Reason(NamedTuple):
     value: float
     words: list[Word]  # the strongest
     place: tuple[int, int, int] | None = None  # which of the texts has it, its start and its end
+    shown: str = ""  # a passage's text, without a reply's quoting marks
 
 
 class Reasons(NamedTuple):
@@ -48,6 +49,10 @@ class Reasons(NamedTuple):
     baseline: dict[str, float]
     rest: dict[str, float]  # for and against
     left_out: dict[str, int]  # how many reasons each of those holds
+
+    @property
+    def total(self) -> int:
+        return len(self.reasons) + sum(self.left_out.values())
 
 
 class _Found(NamedTuple):
@@ -109,7 +114,10 @@ def _passages(breakdown: Breakdown) -> Iterator[_Found]:
             some = own[first:after]
             members = tuple(zip(some.tolist(), words.values[some].tolist(), strict=True))
             quote = _quote(breakdown, words, some[0], text[start:end])
-            reason = Reason(field, quote, sum(v for _, v in members), [], (number, start, end))
+            shown = on_one_line(without_quoting(text[start:end]))
+            reason = Reason(
+                field, quote, sum(v for _, v in members), [], (number, start, end), shown
+            )
             yield _Found(reason, words, members)
 
 

@@ -1,6 +1,7 @@
 """A field's tokens, gathered into the words that a reader would point at."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,7 +21,8 @@ _NEGATIONS = keys.keys_of(
     ]
 )
 _LINE_BREAK = 3  # spaces, in finding the word that a mark is nearest to
-_LEAST_BOND = 0.1
+_LEAST_BOND, _LEAST_MARK = 0.1, 0.2  # in log odds
+_FARTHEST_MARK = 3  # tokens from its word
 
 
 class Words:
@@ -44,8 +46,10 @@ class Words:
         self.origins, self.rows = tokens.origins[first], tokens.rows[first]
         self.hosts = self._hosts()
         self.values = np.bincount(self.hosts, values, len(first))
-        self.starts = tokens.starts[first - self._has_sign(first, -1)]
-        self.ends = tokens.ends[last + self._has_sign(last, 1)]
+        left, right = first - self._has_sign(first, -1), last + self._has_sign(last, 1)
+        self.is_marked, marks = self._telling_marks(values, left, right)
+        self.starts = tokens.starts[np.where(self.is_marked, np.minimum(left, marks), left)]
+        self.ends = tokens.ends[np.where(self.is_marked, np.maximum(right, marks), right)]
         self.starts[1:] = np.maximum(self.starts[1:], self.ends[:-1])
         self.keys = tokens.spans.keys(self.starts, self.ends)
 
@@ -98,6 +102,7 @@ class Words:
         is_inside = np.isin(codes, _INSIDE)
         is_inside[1:] &= (codes[1:] != codes[:-1]) | (codes[1:] == ord("/"))
         is_inside[1:-1] |= (codes[1:-1] == ord(",")) & is_digit[:-2] & is_digit[2:]
+        is_inside &= ~self._end_sentences()
         others = np.cumsum(~is_inside)
         is_spaced = ~self.tokens.are_unspaced() & self.tokens.are_words()
         is_joined = is_spaced[left] & is_spaced[right] & (others[right - 1] == others[left])
@@ -106,6 +111,21 @@ class Words:
         is_joined |= is_letter[left] & is_letter[right] & (right == left + 1)
         is_joined &= self._spaces_before[left] == self._spaces_before[right]
         return np.append(False, is_joined)[: len(heads)]
+
+    def _end_sentences(self) -> np.ndarray:
+        """(tokens,): whether each is a stop between a small letter and a capital, as in "it.So"."""
+        tokens = self.tokens
+        bounds = pairwise([*tokens.text_starts.tolist(), len(tokens.text)])
+        cased = (
+            text if len(text) == end - start - 1 else tokens.text[start : end - 1]
+            for text, (start, end) in zip(tokens.written, bounds, strict=True)
+        )
+        codes = keys.code_points(" ".join(["", *cased, ""]))
+        before, after = codes[tokens.starts - 1], codes[tokens.ends]
+        is_between = (
+            (before >= ord("a")) & (before <= ord("z")) & (after >= ord("A")) & (after <= ord("Z"))
+        )
+        return is_between & np.isin(self._initials, (ord("."), ord("?")))
 
     def _continue_a_phrase(
         self, first: np.ndarray, last: np.ndarray, values: np.ndarray, bonds: np.ndarray
@@ -134,6 +154,21 @@ class Words:
         has_before = (before >= 0) & (self.origins[before] == origins)
         is_nearer = spaces[self.first[after]] - spaces < spaces - spaces[self.last[before]]
         return np.where(~has_before | is_nearer & (self.origins[after] == origins), after, before)
+
+    def _telling_marks(
+        self, values: np.ndarray, left: np.ndarray, right: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Which words owe their evidence to punctuation, and so are quoted with it, and each
+        word's strongest mark."""
+        hosts, index = self.hosts, np.arange(len(values))
+        distances = np.maximum(left[hosts] - index, index - right[hosts])
+        pulls = values * np.sign(self.values)[hosts] * (distances > 0)
+        is_marked = np.bincount(hosts, pulls) > np.maximum(np.abs(self.values) * 0.7, _LEAST_MARK)
+        pulls = np.where(distances <= _FARTHEST_MARK, pulls, 0)
+        starts = np.flatnonzero(changes(hosts))
+        is_strongest = pulls == np.maximum.reduceat(pulls, starts)[hosts]
+        marks = np.maximum.reduceat(index * is_strongest, starts)
+        return is_marked, np.where(pulls[marks] > 0, marks, left)
 
     def _has_sign(self, edges: np.ndarray, step: int) -> np.ndarray:
         beside = np.clip(edges + step, 0, len(self.tokens) - 1)

@@ -3,9 +3,8 @@
 import re
 import unicodedata
 
-_PIECE = re.compile(
-    r" *(?:[\u2e80-\ud7a3\uf900-\ufaff][，。、；：！？”）》]?|[^ \u2e80-\ud7a3\uf900-\ufaff]+)"
-)
+_HAN = "\u2e80-\ud7a3\uf900-\ufaff"  # and the scripts beside it, which wrap anywhere too
+_PIECE = re.compile(f" *(?:[{_HAN}][，。、；：！？”）》:,!?]{{0,3}}|[^ {_HAN}]+)")
 _CUT_WORD = re.compile(r"^(?:[!-~]* |[^，、；：]*[，、；：])")
 
 

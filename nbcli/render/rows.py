@@ -69,14 +69,18 @@ def _side(story: Story, side: str, names: tuple[str, str]) -> Iterator[Row]:
 
 
 def _row(story: Story, reason: Reason, names: tuple[str, str]) -> Row:
-    field, text, value, words, place = reason
+    field, text, value, words, place, shown = reason
     strongest = [word for word in words if abs(word.value) >= _VISIBLE][:_WORDS]
     if story.kind == "mail" and field == FORMAT:
+        if len(strongest) == 1:
+            return Row(value, f"{text.capitalize()}: {strongest[0].text}")
         return Row(value, text.capitalize(), words=strongest)
     title = title_of(story, field) + ":" if field != "body" or story.kind == "row" else ""
-    quote = f"“{text}”" if story.reasons.by == "passage" and not title else text
+    quote = f"“{shown or text}”" if story.reasons.by == "passage" and not title else text
     if len(words) == 1 and _letters(words[0].text) == _letters(text):
-        return Row(value, title, quote, _remark(story, words[0], names), place=place)
+        remark = _remark(story, reason, names)
+        is_apart = story.reasons.by == "word" or not remark  # in a column of its own
+        return Row(value, title, quote, remark if is_apart else f"({remark})", place=place)
     return Row(value, title, quote, words=strongest, place=place)
 
 
@@ -88,13 +92,16 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _remark(story: Story, word: Word, names: tuple[str, str]) -> str:
+def _remark(story: Story, reason: Reason, names: tuple[str, str]) -> str:
+    """A word's counts, unless its evidence comes from elsewhere."""
+    (word,) = reason.words
+    is_link = story.kind == "mail" and reason.field == "link"
+    if word.source and not is_link:
+        return f"{'new; ' * word.is_new}from {word.source}"
     if not word.seen:
-        seen = "new" if word.is_new else "in neither class"
-        return f"{seen}; from {word.source}" if word.source else ""
+        return ""
     label, against = word.seen[story.why.label], word.seen[story.why.against]
-    kind = f"{word.source}, as " if word.source else ""
-    return f"{kind}in {label:,} {names[0]}, {against:,} {names[1]}"
+    return f"{word.source}, as " * is_link + f"in {label:,} {names[0]}, {against:,} {names[1]}"
 
 
 def word_note(word: Word) -> str:

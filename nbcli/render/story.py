@@ -8,9 +8,11 @@ from nbcli.explaining.highlight import Pieces
 from nbcli.explaining.passages import on_one_line
 from nbcli.explaining.reasons import Reason, Reasons, Word, reasons_of
 from nbcli.explaining.turning import Turning
+from nbcli.render.excerpts import shortened
 from nbcli.render.opening import cautions, verdict_sentence
 from nbcli.render.plain import listed, percent
 
+_LONGEST_WORD = 40  # columns
 _OPENING = 300  # characters
 _TURNING_WORDS = 3  # a longer list tells a reader nothing
 
@@ -53,6 +55,9 @@ class Story(NamedTuple):
         if not self.turning or len(self.turning.words) > _TURNING_WORDS:
             return ""
         _, verdict, probability, written = self.turning
+        if self.reasons.by == "word" and len(written) >= self.reasons.total:
+            return ""  # of course
+        written = [shortened(word, _LONGEST_WORD) for word in written]
         if self.kind == "row":
             change = f"With {listed(written)} left empty"
         else:
@@ -91,7 +96,7 @@ def story_of(breakdown: Breakdown, top: int, by: str | None = None) -> Story:
 
 
 def _reason_record(reason: Reason) -> dict[str, Any]:
-    field, text, value, words, _ = reason
+    field, text, value, words = reason[:4]
     return {"field": field, "text": text, "value": value, "words": list(map(_word_record, words))}
 
 

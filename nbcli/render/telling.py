@@ -25,7 +25,7 @@ def explanation_lines(model: Model, document: Document, top: int = 8, width: int
     lines.append("")
     room, indent = width - _VALUE - 2, " " * (_VALUE + 2)
     for row in rows_of(story):
-        quote = printable(row.quote) + f" ({printable(row.remark)})" * bool(row.remark)
+        quote = printable(row.quote + f" ({row.remark.strip('()')})" * bool(row.remark))
         keep = row.words[0].text if row.words else ""
         first, *others = excerpt(printable(row.title), quote, keep, room, 2)
         lines += [f"{signed(row.value):>{_VALUE}}  {first}", *(indent + line for line in others)]

@@ -133,11 +133,10 @@ class _Waterfall:
                 lines += [Text("  " + line, "dim") for line in wrapped(remark, self.room - 2)]
         yield from lines
         if row.words:
-            yield self._words(row)
+            yield from self._words(row)[: 1 if row.quote else 2]
 
-    def _words(self, row: Row) -> Text:
-        """As many as fit on one line."""
-        line = Text("  ")
+    def _words(self, row: Row) -> list[Text]:
+        lines: list[Text] = []
         for word in row.words:
             value, note = signed(word.value), word_note(word)
             room = self.room - 3 - len(value)
@@ -145,12 +144,11 @@ class _Waterfall:
             own = Text.assemble((name + " ", "dim"), (value, self.colours[word.value < 0]))
             if note and own.cell_len + len(note) < self.room - 2:
                 own.append(" " + note, "dim")
-            if len(line) > 2:
-                own = Text.assemble((", ", "dim"), own)
-                if line.cell_len + own.cell_len > self.room:
-                    break
-            line.append(own)
-        return line
+            if lines and lines[-1].cell_len + own.cell_len + 2 <= self.room:
+                lines[-1].append(", ", "dim").append(own)
+            else:
+                lines.append(Text("  ").append(own))
+        return lines
 
     def _row(self, row: Row, text: list[Text]) -> Iterator[Text]:
         colour = self.colours[row.value < 0]

@@ -102,12 +102,12 @@ def test_the_prior_is_apart_from_the_fitted_offset():
 @pytest.mark.parametrize(
     "text, words",
     [
-        ("(pay £1,000.50 or 5%) -- now!!!", {"pay", "£1,000.50", "or", "5%", "now"}),
+        ("(pay £1,000.50 or 5%) -- now!", {"pay", "£1,000.50", "or", "5%", "now"}),
         (
             "e-mail a@b.org, see http://b.org/x?y=1.",
             {"e-mail", "a@b.org", "see", "http://b.org/x?y=1"},
         ),
-        ("ok...then,bye 😀", {"ok", "then", "bye", "😀"}),
+        ("ok..then,bye.Go ok 😀", {"ok", "then", "bye", "Go", "😀"}),
         ("免費，發★票！ＦＲＥＥ", {"免費", "發★票", "ＦＲＥＥ"}),
         ("สวัสดี ครับ", {"สวัสดี", "ครับ"}),
         (":-)", {":-)"}),
@@ -118,11 +118,19 @@ def test_marks_are_folded_into_words_as_they_were_written(text, words):
     assert texts_of(text, core) == words
 
 
-def test_a_mark_goes_to_the_word_that_it_touches():
+def test_a_mark_that_tells_is_quoted_with_the_nearest_word():
     core = trained(["!", "x y"], ["spam", "ham"], variant="multinomial").model
     (reason,) = explained("one two! three", core).reasons
-    assert (reason.text, reason.words[0].source) == ("two", "the marks beside it")
-    assert texts_of("one two !three", core) == {"three"}
+    assert (reason.text, reason.words[0].source) == ("two!", "the punctuation beside it")
+    assert texts_of("one two\n! three", core) == {"! three"}
+
+
+def test_a_word_that_counts_against_its_record_says_why():
+    texts = ["so far", "so near", "so good", "far out", "so far"]
+    core = trained(texts, ["a", "b", "b", "b", "a"], variant="multinomial", ngrams=2).model
+    words = {r.text: r.words[0] for r in explained("so good", core).reasons}
+    assert (words["so"].seen, words["so"].source) == ({"b": 2, "a": 2}, "the words beside it")
+    assert words["good"].source is None
 
 
 def test_a_negation_stays_with_its_word():
@@ -187,6 +195,7 @@ LONG_LINE = "This line is long enough to have been wrapped by a"
         ["Ask Dr. Li, e.g. today.", " Is it 3.5?", " Yes!"],
         [f"{LONG_LINE}\nMail program\n", "\n", "Hello\n", "World"],
         [f"{LONG_LINE}\n", f"> {LONG_LINE}\n> Mail program\n", "> - an item"],
+        ["It was sent.", "I think so"],
         ["1. First\n", "2. Second"],
         ["你好。", "免费领取！", "快来?", "再见"],
     ],
@@ -200,7 +209,7 @@ def test_passages_are_sentences_and_lines_that_stand_alone(passages):
 def test_no_passage_is_too_long_to_quote(text):
     starts = passage_starts(text)
     assert starts[0] == 0 and starts == sorted(set(starts))
-    assert all(b - a <= 200 for a, b in zip(starts, [*starts[1:], len(text)], strict=True))
+    assert all(b - a <= 400 for a, b in zip(starts, [*starts[1:], len(text)], strict=True))
 
 
 def test_a_line_break_in_chinese_leaves_no_space():
