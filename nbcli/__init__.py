@@ -7,8 +7,9 @@ from nbcli.errors import InputError, ModelError, NbcliError, SettingsError
 
 if TYPE_CHECKING:
     from nbcli.api.estimator import Classifier
+    from nbcli.api.explanation import Explanation
     from nbcli.api.model import Model, load, train
-    from nbcli.explaining.breakdown import Explanation, Step
+    from nbcli.explaining.breakdown import Step
     from nbcli.model.verdicts import Prediction
 
 __version__ = "1.1.0"
@@ -27,7 +28,7 @@ __all__ = [
 ]
 _HOMES = {
     "Classifier": "nbcli.api.estimator",
-    "Explanation": "nbcli.explaining.breakdown",
+    "Explanation": "nbcli.api.explanation",
     "Model": "nbcli.api.model",
     "Prediction": "nbcli.model.verdicts",
     "Step": "nbcli.explaining.breakdown",

@@ -5,7 +5,7 @@ import pytest
 from support import ROOT
 
 LAYERS = ["errors", "settings", "files", "workers", "sources", "features", "bayes", "model"]
-LAYERS += ["explaining", "training", "evaluation", "api", "render", "running", "cli"]
+LAYERS += ["explaining", "training", "evaluation", "render", "api", "running", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -6,15 +6,18 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, overload
 
+from nbcli.api.explanation import Explanation
 from nbcli.api.items import Item, as_documents, as_labelled, is_single, warn_of_misnamed
 from nbcli.errors import SettingsError
-from nbcli.explaining.breakdown import Breakdown, Explanation
+from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.reasons import BY
 from nbcli.model import corrections, model
 from nbcli.model.corrections import Correction, Forgotten, Learned, Result
 from nbcli.model.counting import require_readable
 from nbcli.model.lock import LOCK_SECONDS
 from nbcli.model.store import Store
 from nbcli.model.verdicts import Prediction
+from nbcli.render.story import story_of
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches
@@ -62,15 +65,19 @@ class Model:
         batches = in_batches(as_documents(items, measuring.settings))
         return [share for batch in batches for share in measuring.score(batch).familiarity.tolist()]
 
-    def explain(self, item: Item, top: int = 12, against: Any = None) -> Explanation:
-        """Steps that add up to the log odds, with the `top` largest terms (0 for all)."""
+    def explain(
+        self, item: Item, top: int = 12, against: Any = None, by: str | None = None
+    ) -> Explanation:
+        """The `top` strongest steps and reasons (0 for all). A reason is `by` word or passage."""
+        if by not in (None, *BY):
+            raise SettingsError(f"by takes {' or '.join(BY)}, not {by}")
         if not isinstance(top, Integral) or top < 0:
             raise SettingsError(f"top takes a whole number, or 0 for all terms, not {top}")
         (document,) = as_documents([item], self._core.settings)
         require_readable(self._core.channels, [document])
         warn_of_misnamed(document, self._core.settings)
         against = None if against is None else name_of(against)
-        return Breakdown(self._core, document, against).explanation(top)
+        return Explanation._of(story_of(Breakdown(self._core, document, against), top, by))
 
     def learn(self, items: Item | Iterable[Item], labels: Any) -> Learned:
         """Adds new items, and moves those that are known under another label."""
