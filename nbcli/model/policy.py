@@ -51,7 +51,7 @@ def overwhelming(classes: Classes, positive: int) -> float:
     """The log odds of the positive class that a cautious verdict takes: see docs/caution.md."""
     own = classes.documents[positive]
     fewest = min(own, classes.documents.sum() - own)
-    return float(max(4 + 30 / np.sqrt(fewest), np.log(99)))
+    return float(max(60 / np.sqrt(fewest), np.log(99)))
 
 
 def required_positive(named: str | None, classes: Classes, flag: str) -> int:

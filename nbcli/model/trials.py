@@ -19,9 +19,10 @@ class Trials(NamedTuple):
     labels: tuple[str, ...]
     evidence: Mapping[str, Evidence]  # by channel; each view is (documents, listed), centred
     listed: np.ndarray  # (documents, listed): the classes, ascending
-    digests: np.ndarray  # (documents,), as are the next two
+    digests: np.ndarray  # (documents,), as are the next three
     is_mail: np.ndarray
     likeness: np.ndarray
+    learned: np.ndarray  # how many documents the counts held
 
     def total(self, head: Head) -> np.ndarray:
         """(documents, classes): the blended evidence."""
@@ -41,8 +42,8 @@ class Trials(NamedTuple):
 
     def arrays(self) -> dict[tuple[str, ...], np.ndarray]:
         """All that it holds, under names that `trials_from` takes."""
-        found = {(name,): getattr(self, name) for name in self._fields[2:]}
-        by_name: dict[tuple[str, ...], np.ndarray] = dict(found.items())
+        by_name: dict[tuple[str, ...], np.ndarray]
+        by_name = {(name,): getattr(self, name) for name in self._fields[2:]}
         for name, (views, reach) in self.evidence.items():
             by_name["reach", name] = reach
             by_name |= {("view", name, view): scores for view, scores in views.items()}

@@ -34,16 +34,19 @@ class Truth(NamedTuple):
         return {label_key(self.labels[c]): float(values[c]) for c in self.columns}
 
 
-def truth_of(counts: Counts, classes: np.ndarray) -> Truth | None:
+def truth_of(counts: Counts, classes: np.ndarray, worth: np.ndarray | None = None) -> Truth | None:
+    """`worth` weighs each document against the others of its class."""
+    worth = np.ones(len(classes)) if worth is None else worth
     sizes = np.bincount(classes, minlength=len(counts.labels))
     fitted = sizes >= FEWEST_TO_FIT
     if fitted.sum() < 2:
         return None
     rows = np.flatnonzero(fitted[classes])
     shares = np.maximum(counts.documents, 1) / counts.documents[fitted].sum()
-    importance = (shares * len(rows) / np.maximum(sizes, 1))[classes[rows]]
+    own = classes[rows]
+    importance = len(rows) * shares[own] * worth[rows] / np.bincount(classes, worth)[own]
     log_prior = np.where(fitted, np.log(shares), _RULED_OUT)
-    return Truth(rows, np.flatnonzero(fitted), classes[rows], importance, log_prior, counts.labels)
+    return Truth(rows, np.flatnonzero(fitted), own, importance, log_prior, counts.labels)
 
 
 def fit_blend(start: Head, held: Trials, truth: Truth, offset_ridge: float = _OFFSET_RIDGE) -> Head:

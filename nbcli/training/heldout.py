@@ -48,7 +48,8 @@ def trials_of(width: int, model: Model, sample: Sample) -> Trials:
         for name, (views, reach) in found.items()
     }
     likeness = model.likeness(block.features, block.height)
-    return Trials(model.labels, evidence, listed, sample.marks, block.is_mail, likeness)
+    learned = np.full(block.height, model.counts.documents.sum())
+    return Trials(model.labels, evidence, listed, sample.marks, block.is_mail, likeness, learned)
 
 
 def held_out_totals(

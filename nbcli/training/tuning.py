@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.model.familiarity import familiarity, quantiles_of
-from nbcli.model.head import Head
 from nbcli.model.model import Model
 from nbcli.model.odds import log_loss, softmax
 from nbcli.model.trials import Trials
@@ -67,10 +66,12 @@ def tune(model: Model, sample: Sample, work: Work) -> Tuned:
     return Tuned(model, scores, predicted, _accuracy(predicted, model, sample), alphas, warnings)
 
 
-def fit_head(model: Model, trials: Trials, classes: np.ndarray) -> tuple[Model, np.ndarray]:
-    """The model with a new blend and calibration, and the trials' blended evidence."""
-    head = start = Head(model.variant.starting_weights(model.settings))
-    if truth := truth_of(model.counts, classes):
+def fit_head(
+    model: Model, trials: Trials, classes: np.ndarray, worth: np.ndarray | None = None
+) -> tuple[Model, np.ndarray]:
+    """From a model with its starting head: the fitted one, and the trials' blended evidence."""
+    head = start = model.head
+    if truth := truth_of(model.counts, classes, worth):
         head = fit_blend(start, trials, truth)
         if trials.is_mail.mean() >= _ALL_BUT_STRAYS:
             channels = [channel.name for channel in model.channels if channel.in_plain_text]

@@ -18,6 +18,8 @@ from nbcli.workers import LOCAL, Work
 
 # A head is not replaced by one that is fitted on far fewer documents, unless they are this many.
 _ENOUGH_TRIALS = 500
+# Tomorrow's mail is less like today's than a shuffled fold is, so the weights start lower.
+_MAIL_SHARE = 0.5
 
 
 def empty_model(corpus: Corpus, request: Request) -> Model:
@@ -71,9 +73,17 @@ def _refitted(model: Model, trials: Trials) -> Model:
     cells = model.counts.ledger.lookup(trials.digests)
     is_clear = np.bincount(cells.features, minlength=cells.size)[cells.features] == 1
     rows, classes = cells.features[is_clear], cells.classes[is_clear]
+    if not len(rows):
+        return model
     kept = newest(classes, len(model.labels))
     trials, classes = trials.take(rows[kept]), classes[kept]
     model = model.replace(trials=trials)
     if len(classes) < min(model.head.documents / 2, _ENOUGH_TRIALS):
         return model
-    return fit_head(model, trials, classes)[0]
+    share = _MAIL_SHARE if trials.is_mail.mean() > 0.5 else 1.0
+    start = {
+        channel: {view: share * weight for view, weight in views.items()}
+        for channel, views in model.variant.starting_weights(model.settings).items()
+    }
+    # A trial by a model of half the size says half as much of today's.
+    return fit_head(model.replace(head=Head(start)), trials, classes, trials.learned)[0]

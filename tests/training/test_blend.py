@@ -23,7 +23,7 @@ def drawn(head, size=SIZE):
     random = np.random.default_rng(0)
     views = {name: random.normal(size=(size, 2)) for name in ("good", "noise")}
     evidence = {"words": Evidence(views, random.uniform(0, 6, size))}
-    trials = Trials(LABELS, evidence, np.tile([0, 1], (size, 1)), *np.zeros((3, size)))
+    trials = Trials(LABELS, evidence, np.tile([0, 1], (size, 1)), *np.zeros((4, size)))
     shares = softmax(head.finish(trials.total(head), np.zeros(2), LABELS))
     return trials, (random.random(size) < shares[:, 1]).astype(int)
 
@@ -53,6 +53,12 @@ def test_a_few_documents_barely_move_the_weights():
 def test_the_sample_is_brought_back_to_the_shares_of_the_corpus():
     _, shares = fitted(*drawn(Head({"words": {"good": 0, "noise": 0}})), sizes=[900, 100])
     assert shares[:, 1].mean() == pytest.approx(0.1, abs=0.01)
+
+
+def test_a_trial_counts_by_its_worth_within_its_class():
+    counts = Counts(LABELS, np.array([30, 10]), {}, {})
+    truth = truth_of(counts, np.repeat([0, 1], 5), np.array([6, 1, 1, 1, 1, 9, 9, 9, 9, 9]))
+    assert truth.importance == pytest.approx([4.5] + [0.75] * 4 + [0.5] * 5)
 
 
 def test_the_blend_for_plain_text_leans_less_on_its_offset():
