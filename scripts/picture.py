@@ -1,4 +1,4 @@
-"""Draws the README's pictures: what `nbcli explain` shows for two messages."""
+"""Draws the manual's pictures: what `nbcli explain` shows for two mails and a short text."""
 
 import os
 import pty
@@ -15,8 +15,12 @@ from rich.text import Text
 ROOT = Path(__file__).parents[1]
 NBCLI = [sys.executable, "-m", "nbcli"]
 PICTURES = {
-    "waterfall.svg": "URGENT: verify your card before lunch to claim a free £500 prize",
-    "waterfall-zh.svg": "恭喜您中奖了，明天之前点击链接免费领取奖金",
+    "waterfall.svg": ["--highlight", "--top", "6", "sample_data/mail/spam/prize.eml"],
+    "waterfall-zh.svg": ["--highlight", "--top", "6", "sample_data/mail/spam/invoice-gbk.eml"],
+    "waterfall-words.svg": [
+        "--text",
+        "URGENT: verify your card before lunch to claim a £500 prize",
+    ],
 }
 # rich's own frame loads a font from the network.
 FRAME = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
@@ -37,7 +41,7 @@ FRAME = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg
 def in_terminal(command: list[str]) -> str:
     screen, terminal = pty.openpty()
     looks = {"COLUMNS": "80", "TERM": "xterm-256color", "COLORTERM": "truecolor"}
-    with subprocess.Popen(command, stdout=terminal, env=os.environ | looks):
+    with subprocess.Popen(command, stdout=terminal, env=os.environ | looks, cwd=ROOT):
         os.close(terminal)
         shown = b""
         with suppress(OSError):  # how Linux reports the end of a terminal's output
@@ -52,10 +56,8 @@ def main() -> None:
         subprocess.run(
             [*NBCLI, "train", ROOT / "sample_data/messages.csv", "-m", model], check=True
         )
-        for name, text in PICTURES.items():
-            shown = in_terminal(
-                [*NBCLI, "explain", "-m", model, "--highlight", "--top", "8", "--text", text]
-            )
+        for name, arguments in PICTURES.items():
+            shown = in_terminal([*NBCLI, "explain", "-m", model, *arguments])
             # rich sizes a run of text by its characters, so a wide one gets an invisible twin.
             shown = "".join(each + "\u200b" * (cell_len(each) == 2) for each in shown)
             console = Console(record=True, width=80)

@@ -17,7 +17,7 @@ _CLAUSE_END = re.compile(r":(?=\s)|[，；：、]|[,;](?=\D)")
 _QUOTING = re.compile(r"[\s>|:]*")
 _FIELD = re.compile(r"\w{1,12}: ")
 _RULE_OR_ADDRESS = re.compile("[!-~]{20,}")
-_ITEM = re.compile(r"\d{1,2}[.)、]|__|(?:\w +)?[\w-]{1,20}[:：]|[^\w\"'“(（$£€]")
+_ITEM = re.compile(r"\d{1,2}[.)、]|__|(?:\w +)?[\w-]{1,20}[:：]|[^\w\"'“(（$£€&]")
 
 
 def passage_starts(text: str) -> list[int]:

@@ -55,7 +55,7 @@ class Provenance:
             )
         counts = breakdown.documents_with(tokens.keys[hosted[is_own & words.is_word[hosted]]])
         if counts[:, breakdown.pairs[0]].any() or words.bare[word]:
-            return None, None, False  # a part of it was seen
+            return None, "its parts", False
         return (
             None,
             self._source(words, word, hosted, is_own) or _spelling(words, word),

@@ -138,9 +138,9 @@ class Words:
         negates = np.isin(tokens.spans.keys(tokens.starts[left], tokens.ends[left]), _NEGATIONS)
         overturns = (size > apart) & ((own[0] + own[1]) * np.sign(bond) < -size / 4)
         is_character = tokens.are_han() & (tokens.ends - tokens.starts == 1)
-        is_miscut = is_character[left] & is_character[right] & (size > apart / 2)
-        is_pair = (right == left + 1) & (bond != 0)
-        is_pair &= self._spaces_before[right] - self._spaces_before[left] <= 1
+        gaps = self._spaces_before[right] - self._spaces_before[left]
+        is_miscut = is_character[left] & is_character[right] & ((size > apart / 2) | (gaps > 0))
+        is_pair = (right == left + 1) & (bond != 0) & (gaps <= 1)
         is_pair &= negates | is_miscut | (overturns | (size > 3 * apart)) & (size > _LEAST_BOND)
         pulls = np.pad(np.where(is_pair, np.where(negates, np.inf, size), 0), 1)
         wins = (pulls[1:-1] > pulls[:-2]) & (pulls[1:-1] >= pulls[2:])

@@ -63,12 +63,15 @@ def _doubt(breakdown: Breakdown) -> str:
 
 
 def cautions(breakdown: Breakdown) -> Iterator[str]:
-    document, model = breakdown.document, breakdown.model
+    document = breakdown.document
     if breakdown.label != breakdown.against and breakdown.terms:
         if doubts := list(_thin_ice(breakdown)):
             yield f"Take care: {', and '.join(doubts)}."
-        if document.is_mail and not document.text.strip() and not model.variant.reads_columns:
+        if document.is_mail and not document.text.strip():
             yield "It has no text, so the verdict rests on its subject and headers."
+        envelope = filter(None, (breakdown.texts.subject, breakdown.texts.headers))
+        if document.is_mail and not any(breakdown.token_values[own].any() for own in envelope):
+            yield "Only its body counts: the model knows nothing of its subject or headers."
     if document.unread:
         yield f"Not read: {some_of(list(document.unread), 5)}."
     if document.note:

@@ -32,6 +32,8 @@ def rows_of(story: Story, names: tuple[str, str] | None = None) -> list[Row]:
     """The baseline, what speaks for the label, then what speaks against. `names` can stand in
     for the two classes'."""
     names = names or (story.why.label, story.why.against)
+    if any(name[0].isdigit() for name in names):  # or it would run into the count before it
+        names = f"“{names[0]}”", f"“{names[1]}”"
     baseline = story.reasons.baseline
     rows = [*_baseline(story, names), *_side(story, "for", names), *_side(story, "against", names)]
     if "calibration" in baseline:
@@ -79,8 +81,9 @@ def _row(story: Story, reason: Reason, names: tuple[str, str]) -> Row:
     quote = f"“{shown or text}”" if story.reasons.by == "passage" and not title else text
     if len(words) == 1 and _letters(words[0].text) == _letters(text):
         remark = _remark(story, reason, names)
-        is_apart = story.reasons.by == "word" or not remark  # in a column of its own
-        return Row(value, title, quote, remark if is_apart else f"({remark})", place=place)
+        if story.reasons.by == "passage":
+            remark = f"({remark})" if words[0].seen or words[0].is_new else ""
+        return Row(value, title, quote, remark, place=place)
     return Row(value, title, quote, words=strongest, place=place)
 
 

@@ -10,6 +10,7 @@ from nbcli.render.rows import title_of
 from nbcli.render.story import Story
 
 _LEVELS = (0.08, 0.25, 0.55)  # shares of the strongest word's evidence
+_OUTLIERS = 25  # one word in so many may be off the scale, as a long address often is
 
 
 class Shaded(NamedTuple):
@@ -31,9 +32,10 @@ def shaded(story: Story) -> list[Field]:
         for number, (name, pieces) in enumerate(story.highlights or [])
         if story.kind != "mail" or name in ("", "subject") or not is_technical(name)
     ]
-    strongest = {False: 0.0, True: 0.0}
+    sizes: dict[bool, list[float]] = {False: [0.0], True: [0.0]}
     for _, name, pieces in fields:
-        strongest[not name] = max([strongest[not name], *(abs(value) for _, value in pieces)])
+        sizes[not name] += (abs(value) for _, value in pieces if value)
+    strongest = {is_body: sorted(own)[-1 - len(own) // _OUTLIERS] for is_body, own in sizes.items()}
     return [
         Field(number, title_of(story, name), list(_tidied(story, pieces, strongest[not name])))
         for number, name, pieces in fields

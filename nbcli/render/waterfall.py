@@ -1,5 +1,6 @@
 """The waterfall and the highlighted message, in a terminal."""
 
+import re
 from collections.abc import Iterator
 
 from rich.cells import cell_len
@@ -35,12 +36,13 @@ def draw_story(console: Terminal, story: Story) -> None:
             console.print(Text(line, style), soft_wrap=True)
 
     show(story.why.id, "dim")
-    for name, value in story.envelope:
-        first, *others = excerpt("", printable(value), "", width - 9, 2)
-        console.print(Text.assemble((f"{name + ':':9}", "dim"), first), soft_wrap=True)
-        for line in others:
-            console.print(Text(" " * 9 + line), soft_wrap=True)
-    if story.envelope:
+    if story.highlights is not None:
+        console.show(_message(story, console.color_system is not None and not console.no_color))
+    elif story.envelope:
+        for name, value in story.envelope:
+            for number, line in enumerate(excerpt("", printable(value), "", width - 9, 2)):
+                title = "" if number else f"{name}:"
+                console.print(Text.assemble((f"{title:9}", "dim"), line), soft_wrap=True)
         console.print()
     show(story.sentence, "bold")
     for caution in story.cautions:
@@ -48,8 +50,6 @@ def draw_story(console: Terminal, story: Story) -> None:
     if not story.has_sides:
         return
     console.print()
-    if story.highlights is not None:
-        console.show(_message(story, console.color_system is not None and not console.no_color))
     for drawn in _Waterfall(story, width).lines():
         drawn.rstrip()
         console.print(drawn, soft_wrap=True)
@@ -121,12 +121,14 @@ class _Waterfall:
         lines = [Text(line) for line in excerpt(title, quote, keep, self.room, 2 if quote else 4)]
         for line in lines:
             if quote:
-                line.highlight_words([word.text for word in row.words if word.text[1:]], "bold")
+                for word in row.words:
+                    line.highlight_regex(f"(?<![A-Za-z]){re.escape(word.text)}(?![A-Za-z])", "bold")
             else:
                 line.stylize("italic")
         lines[0].stylize("italic", 0, len(title))
         if remark:
             beside = max(lines[-1].cell_len, self.quote_width * self.is_by_word) + 2
+            beside = max(min(beside, self.room - cell_len(remark)), lines[-1].cell_len + 2)
             if beside + cell_len(remark) <= self.room:
                 lines[-1].append(" " * (beside - lines[-1].cell_len)).append(remark, "dim")
             else:
@@ -140,7 +142,8 @@ class _Waterfall:
         for word in row.words:
             value, note = signed(word.value), word_note(word)
             room = self.room - 3 - len(value)
-            name = shortened(printable(word.text), min(room, _LONGEST_WORD) if row.quote else room)
+            longest = min(room, max(_LONGEST_WORD, room // 2))
+            name = shortened(printable(word.text), longest if row.quote else room)
             own = Text.assemble((name + " ", "dim"), (value, self.colours[word.value < 0]))
             if note and own.cell_len + len(note) < self.room - 2:
                 own.append(" " + note, "dim")

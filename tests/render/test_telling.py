@@ -52,6 +52,16 @@ def test_an_unfamiliar_text_is_said_to_be_so():
     assert "unlike what the model was trained on" in told("the quark gluon plasma", core)
 
 
+def test_a_model_of_plain_text_says_that_it_weighs_only_the_body():
+    assert "Only its body counts" in told(MAILS[0], trained(*NOTES).model)
+    assert "Only its body counts" not in told(MAILS[0], sample_model("auto"))
+
+
+def test_classes_that_are_numbers_stand_apart_from_counts():
+    core = trained(NOTES[0], [1, 1, 0], variant="multinomial").model
+    assert "cash (in 2 “1”, 0 “0”)" in told("cash", core)
+
+
 def test_what_was_not_read_is_named():
     core = sample_model("auto")
     document = document_of(mail(""), core)._replace(unread=("a.jpg (image/jpeg)",))

@@ -118,7 +118,8 @@ def test_markup_and_escapes_stay_text_in_colour():
         [word(hostile, 1.0)], highlights=[("", [(hostile, 1.0)])], envelope=[("From", hostile)]
     )
     text = drawn(told, colour=True)
-    assert text.count("[/bold]\\x1b[2J") == 3 and "\x1b[2J" not in text
+    assert text.count("[/bold]\\x1b[2J") == 2 and "\x1b[2J" not in text
+    assert "\x1b[2J" not in drawn(told._replace(highlights=None), colour=True)
 
 
 def test_absent_words_are_named():
