@@ -15,6 +15,7 @@ FEWEST_TO_FIT = 5  # distinct documents that a class needs to take part in a fit
 _VIEW_RIDGE, _LEAN_RIDGE, _OFFSET_RIDGE = 25.0, 200.0, 1.0
 # A typed line is far shorter than any mail, so an offset would outweigh all its words.
 _PLAIN_OFFSET_RIDGE = 50.0
+_MEANING_PULL = 50_000
 _MOST_CLASSES_TO_LEAN = 10
 _RULED_OUT = -1e6
 
@@ -64,12 +65,18 @@ def fit_blend(start: Head, held: Trials, truth: Truth, offset_ridge: float = _OF
     problem = Problem(stacked, listed, covariates, truth.log_prior, targets, truth.importance)
     ridges = np.array([offset_ridge] + [_LEAN_RIDGE] * len(leaning))
     first = np.array([start.weights[name][view] for name, view in views])
-    fitted, (offsets, *leans) = fit_softmax(problem, first, _VIEW_RIDGE, ridges)
+    fitted, (offsets, *leans) = fit_softmax(problem, first, _view_ridge(held, truth), ridges)
     weights = {name: dict(own) for name, own in start.weights.items()}
     for (name, view), weight in zip(views, fitted.tolist(), strict=True):
         weights[name][view] = weight
     by_channel = {name: truth.named(lean) for name, lean in zip(leaning, leans, strict=True)}
     return Head(weights, by_channel, truth.named(offsets))
+
+
+def _view_ridge(held: Trials, truth: Truth) -> float:
+    """On a hundred documents, luck in the folds can hand the weight of meaning to the words."""
+    extra = _MEANING_PULL / (100 + len(truth.rows)) if "meaning" in held.evidence else 0.0
+    return _VIEW_RIDGE + extra
 
 
 def fit_plain_blend(

@@ -32,10 +32,10 @@ _VIEW_WEIGHTS = {
     "exclusive": 0.07,
 }
 _MEANING_WEIGHTS = {
-    "fine distance": 0.08,
-    "fine direction": 0.08,
-    "broad distance": 0.17,
-    "broad direction": 0.17,
+    "fine distance": 0.05,
+    "fine direction": 0.05,
+    "broad distance": 0.2,
+    "broad direction": 0.2,
 }
 _BESIDE_MEANING = 0.4  # much of what the words say is then said twice
 
