@@ -12,7 +12,7 @@ from nbcli.sources.streams import take
 # Each further candidate costs accuracy on short texts: with cp1257, Albanian is misread.
 _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "iso2022_jp_2", "iso2022_jp_ext", "cp949"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
     *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
     *("cp1250", "iso8859-2"),
 )
@@ -29,9 +29,9 @@ _LABELS = {
     **{name: name for name in ("cp932", "cp949", "cp950", "cp874", "utf-32", "iso-2022-kr")},
     "hz-gb-2312": "hz",
     "iso-2022-jp": "iso2022_jp_ext",
-    "iso-2022-jp-2": "iso2022_jp_2",
+    "iso-2022-jp-2": "iso2022_jp_ext",  # its own codec raises RuntimeError on some bytes
 }
-_ASCII = bytes(range(128)).replace(b"\x1b", b"")
+_ASCII = bytes(range(128))
 _SAMPLE_BYTES = 1 << 20
 NOT_TEXT = "is not text in a known encoding; if it is text, name one with --encoding"
 
@@ -64,6 +64,8 @@ def guess(data: bytes) -> Guess:
     """For undeclared bytes."""
     if is_plain(data):
         return Guess("utf-8")
+    if data.isascii() and 0 not in data:  # so it has escapes, which say what it is
+        return Guess("iso2022_kr" if b"\x1b$)C" in data else "iso2022_jp_ext")
     import chardet
 
     ranked = chardet.detect_all(
@@ -93,8 +95,8 @@ def _telling_lines(data: bytes) -> bytes:
     if _is_wide(data):
         return data
     start = max(len(data) - len(data.lstrip(_ASCII)) - 200, 0)
-    lines = data[start : start + _SAMPLE_BYTES].replace(b"\0", b"").splitlines(keepends=True)
-    return b"\n" + b"".join(line for line in lines if not is_plain(line))
+    lines = data[start : start + _SAMPLE_BYTES].translate(None, b"\0\x1b").splitlines(keepends=True)
+    return b"\n" + b"".join(line for line in lines if not line.isascii())
 
 
 def _is_wide(data: bytes) -> bool:

@@ -75,6 +75,12 @@ def test_a_page_may_name_its_own_charset():
     assert one_message(part("text/html", page.encode("iso-8859-7"))).text.strip() == GREEK
 
 
+@pytest.mark.parametrize("charset", ["iso-2022-jp-2", "us-ascii"])
+def test_odd_escapes_stop_nothing(charset):
+    data = part(f"text/plain; charset={charset}", b"noon \x1b.J\x1bNa \x1b$Bler")
+    assert one_message(data).text.startswith("noon")
+
+
 def test_a_named_encoding_beats_the_label():
     (found,) = read_mail(part("text/plain; charset=utf-8", "é".encode()), "m", None, "cp1252")
     assert found.text == "Ã©"
