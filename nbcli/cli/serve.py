@@ -1,10 +1,8 @@
 """nbcli serve"""
 
-import gc
 import ipaddress
 import re
 import socket
-import sys
 from functools import partial
 from typing import Any
 
@@ -15,13 +13,12 @@ from nbcli.cli.exits import Exit
 from nbcli.cli.help import Command
 from nbcli.cli.models import correctable_settings
 from nbcli.cli.output import complain
+from nbcli.cli.resident import prepare_to_stay
 from nbcli.cli.stops import exit_code
-from nbcli.explaining.breakdown import Breakdown
 from nbcli.model.store import Store
-from nbcli.render.plain import printable
 from nbcli.running.serve.answers import Answers
 from nbcli.running.serve.listening import on_path, on_port
-from nbcli.running.serve.scorer import Scorer, Verdict
+from nbcli.running.serve.scorer import Scorer
 from nbcli.running.serve.server import Server
 from nbcli.running.serve.teaching import teach
 
@@ -71,10 +68,10 @@ def command(
         policy["cautious"] = True
     if allow_learning:
         correctable_settings(Store(model_path))
+    prepare_to_stay()
     scorer = Scorer(Store(model_path), policy, complain)
     teacher = partial(teach, model_path, complain) if allow_learning else None
-    server = Server(Answers(scorer, _explained, teacher, complain), complain)
-    _tune_process()
+    server = Server(Answers(scorer, teacher, complain), complain)
     try:
         with on_port(*address) if address else on_path(str(path)) as listener:
             _announce(listener)
@@ -86,13 +83,6 @@ def command(
     return Exit.DONE
 
 
-def _tune_process() -> None:
-    # The HTML parser leaves cycles, which must not pile up as they may in a run that ends.
-    gc.set_threshold(2000, 10, 10)
-    # A small mail lets go of the interpreter's lock many times, and a large one would keep it.
-    sys.setswitchinterval(0.0005)
-
-
 def _announce(listener: socket.socket) -> None:
     if listener.family == socket.AF_UNIX:
         complain(f"listening on {listener.getsockname()}")
@@ -101,11 +91,3 @@ def _announce(listener: socket.socket) -> None:
     complain(f"listening on {f'[{host}]' if ':' in host else host}:{port}")
     if not ipaddress.ip_address(host).is_loopback:
         complain("there is no login and no encryption, so let only your mail servers reach it")
-
-
-def _explained(verdict: Verdict) -> str:
-    assert verdict.scored
-    if len(verdict.scored[0].labels) < 2:
-        return "The model has only one class so far.\n"
-    why = Breakdown(*verdict.scored).explanation(12)
-    return "".join(f"{step.value:+7.2f} {printable(step.name)}\n" for step in why.steps)

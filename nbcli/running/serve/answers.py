@@ -8,6 +8,7 @@ from threading import Lock, Semaphore
 from typing import IO
 
 from nbcli.render.plain import header_word
+from nbcli.render.telling import explanation_lines
 from nbcli.running.serve.protocol import PONG, RefusalError, Request, Status, accepted
 from nbcli.running.serve.scorer import THRESHOLD, Scorer, Verdict, cause_of, unscored
 from nbcli.sources import limits
@@ -23,14 +24,8 @@ _HEADER_END_FOR_SPAMC = re.compile(rb"\n\n|\r\n\r\n")
 
 
 class Answers:
-    def __init__(
-        self,
-        scorer: Scorer,
-        explain: Callable[[Verdict], str],
-        teach: Teach | None,
-        warn: Callable[[str], None],
-    ) -> None:
-        self._scorer, self._explain, self._teach, self._warn = scorer, explain, teach, warn
+    def __init__(self, scorer: Scorer, teach: Teach | None, warn: Callable[[str], None]) -> None:
+        self._scorer, self._teach, self._warn = scorer, teach, warn
         # These bound the memory, and keep small mails from queueing behind large ones.
         self._small, self._large, self._teaching = Semaphore(4), Semaphore(1), Lock()
 
@@ -71,11 +66,13 @@ class Answers:
         return [accepted(fields) + body]
 
     def _report(self, verdict: Verdict) -> str:
-        head = f"nbcli: {verdict.name}, {verdict.score:.1f} points; spam takes {THRESHOLD}\n"
+        head = f"nbcli: {verdict.kind}, {verdict.score:.1f} points; spam takes {THRESHOLD}\n"
         if not verdict.scored:
             return f"{head}{verdict.note}\n"
         try:
-            return head + self._explain(verdict)
+            lines = explanation_lines(*verdict.scored)
+            # Mail servers fold the report into a header, which an empty line would end.
+            return head + "".join(f"{line}\n" for line in lines if line.strip())
         except Exception as error:  # the verdict stands without its reasons
             self._warn(f"a verdict goes unexplained: {cause_of(error)}")
             return head

@@ -86,7 +86,7 @@ class Scorer:
         return self._loaded
 
     def _load(self) -> Loaded:
-        model = self._store.model()
+        model = self._store.scorer()
         with self._store.named():
             loaded = Loaded(*for_mail(model, self._policy))
             loaded.judge(_WARM_UP)  # works out the weights, which no client should wait for

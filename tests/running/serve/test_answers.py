@@ -109,9 +109,9 @@ def fail(*_):
     raise MemoryError
 
 
-def answer(model, data, explain=fail):
+def answer(model, data):
     warnings = []
-    answers = Answers(Scorer(Store(model), {}, warnings.append), explain, None, warnings.append)
+    answers = Answers(Scorer(Store(model), {}, warnings.append), None, warnings.append)
     reply = answers(read_request(io.BufferedReader(io.BytesIO(data)), io.BytesIO()))
     return b"".join(reply), warnings
 
@@ -126,7 +126,8 @@ def test_a_mail_that_cannot_be_scored_goes_on_without_its_forgeries(model, monke
     assert b"YES" not in marked and warnings == ["a mail goes on unscored: MemoryError()"]
 
 
-def test_a_verdict_outlives_its_explanation(model):
+def test_a_verdict_outlives_its_explanation(model, monkeypatch):
+    monkeypatch.setattr("nbcli.running.serve.answers.explanation_lines", fail)
     reply, warnings = answer(model, request("REPORT", SPAM))
     assert b"Spam: True" in reply and warnings == ["a verdict goes unexplained: MemoryError()"]
 
