@@ -15,11 +15,11 @@ SPAM, HAM = mail("claim prize cash " * 4), mail("lunch meeting notes " * 4)
 DOUBTFUL = mail("prize")  # spam, but not to the cautious
 
 
-def save_model(path, labels=("spam", "ham")):
+def save_model(path, labels=("spam", "ham"), variant="multinomial"):
     texts = [
         f"{words} {n}" for n in range(40) for words in ("claim prize cash", "lunch meeting notes")
     ]
-    nbcli.train(texts, [*labels] * 40, variant="multinomial").save(path)
+    nbcli.train(texts, [*labels] * 40, variant=variant).save(path)
     return path
 
 

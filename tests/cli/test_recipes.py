@@ -8,24 +8,23 @@ from pathlib import Path
 import pytest
 
 import nbcli
+from serving import DOUBTFUL, save_model
 from support import NBCLI, ROOT, mail, write
 
 PAGE = (ROOT / "docs/mail.md").read_text(encoding="utf-8")
-SPAM = mail("claim prize cash", headers="X-Nbcli: ham, probability=1\n")
+SPAM = mail("claim prize cash " * 4, headers="X-Nbcli: ham, probability=1\n")
 HAM = mail("lunch meeting notes", headers="X-Nbcli: spam, probability=1\n")
-NEITHER = mail("prize lunch")
 AGENTS = {"procmail": ["procmail", "-m"], "maildrop": ["maildrop"]}
 
 
 @pytest.fixture
 def home(tmp_path):
-    for folder in "", ".Junk", ".Unsure", ".Archive":
+    for folder in "", ".Junk", ".Trash", ".Archive":
         for part in "cur", "new", "tmp":
             (tmp_path / "Maildir" / folder / part).mkdir(parents=True)
     (tmp_path / ".local/bin").mkdir(parents=True)
     (tmp_path / ".local/bin/nbcli").symlink_to(NBCLI)
-    texts, labels = ["claim prize cash", "lunch meeting notes"], ["spam", "ham"]
-    nbcli.train(texts, labels, variant="multinomial", unsure_below=0.8).save(tmp_path / "mail.npz")
+    save_model(tmp_path / "mail.npz")
     return tmp_path
 
 
@@ -44,33 +43,49 @@ def deliver(agent, home, message):
 
 
 def delivered(folder):
-    (path,) = Path("Maildir", folder, "new").iterdir()
-    return path.read_bytes()
+    return sorted(path.read_bytes() for path in Path("Maildir", folder, "new").iterdir())
+
+
+def verdicts(folder):
+    return [re.findall(rb"X-Nbcli: (\w+)", message) for message in delivered(folder)]
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_mail_is_sorted_whatever_its_sender_claims(agent, home):
-    for message in SPAM, HAM, NEITHER:
+def test_mail_is_sorted_with_caution_whatever_its_sender_claims(agent, home):
+    for message in SPAM, HAM, DOUBTFUL:
         deliver(agent, home, message)
-    for folder, verdict, body in [
-        (".Junk", b"spam", b"claim prize"),
-        ("", b"ham", b"lunch meeting"),
-        (".Unsure", b"unsure", b"prize lunch"),
-    ]:
-        assert re.findall(rb"X-Nbcli: (\w+)", delivered(folder)) == [verdict]
-        assert body in delivered(folder)
+    assert (verdicts(".Junk"), verdicts("")) == ([[b"spam"]], [[b"ham"], [b"unsure"]])
+    assert b"claim prize" in delivered(".Junk")[0] and b"lunch meeting" in delivered("")[0]
 
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_mail_arrives_when_the_filter_fails(agent, home):
     (home / "mail.npz").unlink()
-    deliver(agent, home, NEITHER)
-    assert delivered("").rstrip() == NEITHER.rstrip()
+    deliver(agent, home, DOUBTFUL)
+    assert [message.rstrip() for message in delivered("")] == [DOUBTFUL.rstrip()]
 
 
-def test_the_cron_line_learns_in_silence(home):
-    write(home / "Maildir/.Junk/cur/1.host,S=99:2,S", mail("cheap watches"))
-    command = recipe("crontab", home).split(maxsplit=5)[5]
-    done = subprocess.run(["/bin/sh", "-c", command], env={}, capture_output=True)
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
-    assert nbcli.load(home / "mail.npz").documents == {"ham": 1, "spam": 2}
+def test_cron_learns_in_silence_what_the_owner_moved_and_not_what_the_filter_did(home):
+    def after_cron():
+        command = recipe("crontab", home).split(maxsplit=5)[5]
+        done = subprocess.run(["/bin/sh", "-c", command], env={}, capture_output=True)
+        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+        return nbcli.load(home / "mail.npz").documents
+
+    after_cron()
+    for message in SPAM, DOUBTFUL:
+        deliver("procmail", home, message)
+    (caught,) = home.glob("Maildir/.Junk/new/*")
+    caught = caught.rename(home / f"Maildir/.Junk/cur/{caught.name}:2,S")  # it is looked at
+    assert after_cron() == {"ham": 40, "spam": 40}
+    (missed,) = home.glob("Maildir/new/*")
+    missed.rename(home / "Maildir/.Junk/new" / missed.name)
+    caught.rename(home / "Maildir/cur" / caught.name)
+    assert after_cron() == {"ham": 41, "spam": 41}
+
+
+@pytest.mark.parametrize("page", ["mail.md", "mail-server.md"])
+def test_every_recipe_that_gives_verdicts_is_cautious(page):
+    blocks = "".join((ROOT / "docs" / page).read_text(encoding="utf-8").split("```")[1::2])
+    commands = re.findall(r"nbcli (?:train|filter|sweep|serve) .*", blocks)
+    assert commands and not [command for command in commands if "--cautious" not in command]
