@@ -136,7 +136,7 @@ def test_exim_marks_spam_and_delivers_while_nbcli_is_down(root):
         with service(root):
             spam, ham, doubtful = map(through_exim, (FORGED_SPAM, FORGED_HAM, DOUBTFUL))
         unscored = through_exim(FORGED_HAM)
-    assert spam.get_all("X-Spam-Flag") == ["YES"] and "prize" in spam["Report"]
+    assert spam.get_all("X-Spam-Flag") == ["YES"] and "prize" in str(spam["Report"])
     assert spam["X-Spam-Status"].startswith("Yes, score=")
     for kept in ham, doubtful:
         (status,) = kept.get_all("X-Spam-Status")
