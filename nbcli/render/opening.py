@@ -52,14 +52,18 @@ def _doubt(breakdown: Breakdown) -> str:
             f"(--min-familiarity). The nearest class is {model.labels[breakdown.label]}"
         )
     if shares.max() < (policy.unsure_below or 0):
-        needed = percent(policy.unsure_below or 0)
+        needed = _needed(policy.unsure_below or 0, shares.max())
         return f"it leans to {likely}, but a verdict takes {needed} (--unsure-below)"
     positive = model.labels[model.positive or 0]
-    needed = percent(1 / (1 + math.exp(-verdicts.needed)))
+    needed = _needed(1 / (1 + math.exp(-verdicts.needed)), shares[model.positive or 0])
     return (
         f"it may be {positive} ({percent(shares[model.positive or 0])}), but a cautious verdict "
         f"of {positive} takes {needed} (--cautious)"
     )
+
+
+def _needed(limit: float, probability: float) -> str:
+    return "a little more" if percent(limit) == percent(probability) else percent(limit)
 
 
 def cautions(breakdown: Breakdown) -> Iterator[str]:

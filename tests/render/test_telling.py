@@ -29,6 +29,7 @@ def test_plain_lines_fit_and_add_up():
         ("win", {}, "This is spam, with a probability of 80.00%."),
         ("zzz", {}, "Unsure: the model knows no word of it."),
         ("win", {"unsure_below": 0.9}, "it leans to spam (80.00%), but a verdict takes 90.00%"),
+        ("win", {"unsure_below": 0.80001}, "(80.00%), but a verdict takes a little more"),
         ("win", {"threshold": 0.9}, "ham by the threshold: spam is the most probable, at 80.00%"),
         (
             "win",
