@@ -88,7 +88,7 @@ def test_a_dry_run_foretells_the_run_and_changes_nothing(owner, model, arguments
     owner.receive(ham(2), flags=[r"\Seen"], days_ago=8)
     before = owner.listing("INBOX"), model.read_bytes()
     shown = run(*arguments, "--dry-run", env=owner.env).stdout.decode()
-    assert "move to Junk: You have won" in shown and "most like spam in “" in shown
+    assert "move to Junk: You have won" in shown and "most like spam, by: " in shown
     assert "learn as ham: Lunch" in shown and "\x1b" not in shown
     foretold = record(*arguments, "--dry-run", env=owner.env)
     assert (owner.listing("INBOX"), model.read_bytes()) == before

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from nbcli.errors import ModelError, SettingsError, some_of
-from nbcli.explaining.breakdown import Breakdown
+from nbcli.errors import SettingsError
+from nbcli.explaining.strongest import strongest_words, verdict_pairs
 from nbcli.model import ledger
 from nbcli.model.corrections import require_counts_only
 from nbcli.model.counting import digest
 from nbcli.model.model import Model
 from nbcli.model.store import Store
+from nbcli.model.verdicts import Verdicts
+from nbcli.running.classes import for_mail
 from nbcli.running.sweep.run import Judgement
 from nbcli.settings import UNSURE
 from nbcli.sources.corpus import Corpus
@@ -37,7 +39,9 @@ class StoredClassifier:
         self._model = store.model()
         with store.named():
             require_counts_only(self._model.settings)
-            self.spam, self.ham = _classes(self._model.with_policy(**policy), policy["positive"])
+            _, self.spam, self.ham = for_mail(self._model, policy)
+        if label_key(self.spam) == "ham":
+            raise SettingsError("--positive ham would move ham to Junk; leave it out")
 
     def learn(self, documents: list[Document], overrule: bool) -> list[bool]:
         from nbcli.training.updating import learn_and_recalibrate
@@ -62,20 +66,20 @@ class StoredClassifier:
         model = self._current()
         if {self.spam, self.ham} - {*model.labels}:
             return [Judgement(UNSURE, None, "the model has only one class", False)] * len(documents)
-        model = model.with_policy(**{**self._policy, "positive": self.spam})
+        model = for_mail(model, self._policy)[0]
         return [judged for batch in in_batches(documents) for judged in self._judged(model, batch)]
 
     def _judged(self, model: Model, documents: list[Document]) -> list[Judgement]:
         verdicts = model.judge(documents)[1]
         chances = verdicts.probabilities[:, model.labels.index(self.spam)].tolist()
+        whys = _reasons(model, documents, verdicts) if self._give_reasons else [""] * len(documents)
         judged = []
-        for document, verdict, chance, held in zip(
-            documents, verdicts.names(), chances, _held(model, documents), strict=True
+        for why, verdict, chance, held in zip(
+            whys, verdicts.names(), chances, _held(model, documents), strict=True
         ):
             if verdict == self.spam and (taught := sorted(held - {self.spam})):
                 judged.append(Judgement(taught[0], chance, f"it was learned as {taught[0]}", False))
             else:
-                why = _reasons(model, document) if self._give_reasons else ""
                 judged.append(Judgement(verdict, chance, why, verdict == self.spam))
         return judged
 
@@ -83,24 +87,6 @@ class StoredClassifier:
         if not self._dry_run and self._store.has_changed():
             self._model = self._store.model()
         return self._model
-
-
-def _classes(model: Model, named: str | None) -> tuple[str, str]:
-    """Spam's and ham's. A model's own positive class may be merely the rarer, so it is not used."""
-    if model.variant.reads_columns:
-        raise ModelError("classifies the rows of a table, not mail; train a model on mail")
-    labels = {label_key(label): label for label in model.labels}
-    key = label_key(named or ("junk" if "spam" not in labels else "spam"))
-    if key == "ham":
-        raise SettingsError("--positive ham would move ham to Junk; leave it out")
-    spam = labels.pop(key, None)
-    ham = labels.get("ham") or (next(iter(labels.values())) if len(labels) == 1 else None)
-    if (spam and ham) or len(model.labels) == 1:
-        return spam or "spam", ham or "ham"
-    raise ModelError(
-        f"has the classes {some_of([*model.labels])}, but a sweep needs spam and ham; "
-        "train it on those or, if it has two, name the one for Junk with --positive"
-    )
 
 
 def _held(model: Model, documents: list[Document]) -> list[set[str]]:
@@ -114,9 +100,12 @@ def _held(model: Model, documents: list[Document]) -> list[set[str]]:
     return held
 
 
-def _reasons(model: Model, document: Document) -> str:
-    breakdown = Breakdown(model, document)
-    ranked = sorted(breakdown.terms.items(), key=lambda pair: -pair[1])[:_REASONS]
-    names = ", ".join(f"“{term.name}”" for term, value in ranked if value > 0)
-    label = model.labels[breakdown.label]
-    return f"most like {label} in {names}" if names else "it has no word that the model knows"
+def _reasons(model: Model, documents: list[Document], verdicts: Verdicts) -> list[str]:
+    pairs = verdict_pairs(verdicts)
+    reasons = []
+    for label, words in zip(
+        pairs[:, 0], strongest_words(model, documents, pairs, _REASONS), strict=True
+    ):
+        names = "; ".join(word.name(False) for word in words)
+        reasons.append(f"most like {model.labels[label]}, by: {names or 'no known word'}")
+    return reasons
