@@ -19,11 +19,13 @@ from nbcli.cli.working import working
 from nbcli.cli.writers import verdict_writer
 from nbcli.errors import InputError
 from nbcli.evaluation.drift import drift_warning, sampled_familiarity
+from nbcli.model.counting import prepared
 from nbcli.model.model import Model
 from nbcli.model.policy import required_positive
 from nbcli.model.store import Store
 from nbcli.render.originals import Passage
 from nbcli.render.records import Section
+from nbcli.sources.batching import no_larger_than
 from nbcli.sources.document import Document
 from nbcli.sources.read import Batch, documents_in
 from nbcli.sources.streams import is_pipe
@@ -95,6 +97,7 @@ def command(
     batches = inputs.batches(
         keep_rows=keep_columns, keep_originals=prints, split_mailboxes=not exit_verdict
     )
+    batches = no_larger_than(prepared(model.channels), batches)
     total = 0
     familiarities: list[float] = []
     with verdict_writer(wanted.style, output, model) as write:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts, class_numbers
 from nbcli.evaluation import metrics
-from nbcli.model.counting import require_readable
+from nbcli.model.counting import prepared, require_readable
 from nbcli.model.model import Model
 from nbcli.model.odds import log_odds_against_rest
 from nbcli.model.policy import positive_class
@@ -47,6 +47,7 @@ def outcome_of(model: Model, scores: Scores, truth: np.ndarray, labels: Sequence
 def test_model(model: Model, corpus: Corpus, labels: Sequence[str], work: Work) -> Outcome:
     """`labels` hold the model's and the corpus's."""
     scoring = partial(_score, model.replace(counts=model.counts.for_scoring()))
+    corpus = corpus.in_batches_of(prepared(model.channels))
     parts = work.map(scoring, corpus.batches(), "Testing", corpus.batch_count)
     scores = Scores(*map(np.concatenate, zip(*parts, strict=True)))
     return outcome_of(model, scores, class_numbers(corpus.labels, labels)[corpus.classes], labels)
