@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 from nbcli.errors import InputError
+from nbcli.sources import review
 from nbcli.sources.document import Document, Row, Typed, label_key, within_limit
 from nbcli.sources.reading import Reading, TableLayout
 from nbcli.sources.tables.grid import Grid, Line, Merged, Several, sample_of
@@ -25,6 +26,8 @@ class Table:
         self.first_line = _line_below(self.header, lines) if self.header else 0
         rows = [line.cells for line in lines if line.number >= self.first_line]
         self.columns = _column_names(grid.columns or (self.header and self.header.cells), rows)
+        reading = self.reading = review.reading_of(self.columns, reading)
+        self.has_mail = reading.for_learning and {review.SOURCE, review.MARK} <= {*self.columns}
         self.id_index: int | None = None
         self.label_index: int | None = None
         self.text_indices: list[int] = []
@@ -146,6 +149,8 @@ class Table:
                 raise InputError(f"{self.grid.unit} {line.number} {_ONE_LABEL}")
             label = self.spelt(cells[self.label_index].strip()) or None
             self.first_lines.setdefault(label_key(label or ""), line.number)
+        if self.has_mail and (mark := cells[self.columns.index(review.MARK)].strip()):
+            return review.mail_named(cells[self.columns.index(review.SOURCE)], mark, name, label)
         key = None if self.id_index is None else cells[self.id_index].strip() or None
         row = None
         if self.reading.by_columns or self.keeps:
