@@ -55,6 +55,13 @@ class _Scored(NamedTuple):
 )
 @click.option("--keep-columns", is_flag=True, help="Give each row back, with its verdict added.")
 @click.option(
+    "--reasons",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Add each verdict's N strongest words, and the runner-up.",
+)
+@click.option(
     "--only", multiple=True, metavar="VERDICT", help="Keep only this class, or unsure. Repeatable."
 )
 @click.option(
@@ -71,6 +78,7 @@ def command(
     output_format: str | None,
     output: str | None,
     keep_columns: bool,
+    reasons: int,
     only: tuple[str, ...],
     prints: bool,
     exit_verdict: bool,
@@ -83,12 +91,12 @@ def command(
     \b
     Example:
       nbcli predict -m spam.npz --text "Claim your free prize"
-      nbcli predict -m spam.npz inbox.xlsx --keep-columns -o scored.xlsx
+      nbcli predict -m spam.npz inbox.xlsx --keep-columns --reasons 3 -o scored.xlsx
       nbcli predict -m spam.npz inbox.mbox --only ham --print > clean.mbox
     """
     inputs = Inputs(options)
     output = None if output == "-" else output
-    wanted = output_for(output_format, output, keep_columns, prints)
+    wanted = output_for(output_format, output, keep_columns, prints, reasons)
     if output:
         check_output("--output", output, [model_path, *inputs.paths()])
     model = with_options(Store(model_path).scorer(), options)
@@ -136,7 +144,9 @@ def _score(model: Model, wanted: Output, numbered: tuple[int, Batch]) -> _Scored
     piped = next((d for d in documents[:1] if d.id == "-" and not d.is_mail), None)
     lines = sum(map(bool, map(str.strip, piped.text.split("\n")))) if piped else 0
     sample = sampled_familiarity(model, documents, number)
-    return _Scored(wanted.sections(documents, verdicts), troubled, lines, len(documents), sample)
+    return _Scored(
+        wanted.sections(model, documents, verdicts), troubled, lines, len(documents), sample
+    )
 
 
 def _one_verdict(
@@ -156,4 +166,4 @@ def _one_verdict(
         code = VerdictExit.UNSURE
     else:
         code = VerdictExit.SPAM if verdicts.chosen[0] == positive else VerdictExit.HAM
-    return wanted.sections(documents, verdicts), code
+    return wanted.sections(model, documents, verdicts), code

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nbcli.errors import SettingsError
+from nbcli.model.model import Model
 from nbcli.model.verdicts import Verdicts
 from nbcli.render.originals import Passage, Printing, printed_sections
 from nbcli.render.records import Section, Style, verdict_sections
@@ -28,12 +29,13 @@ class Output(NamedTuple):
     style: Style
     printing: Printing | None = None
     only: frozenset[str] = frozenset()  # verdicts; none means all
+    reasons: int = 0  # how many words to give for each verdict
 
     def keeping(self, names: Sequence[str], labels: Sequence[str]) -> "Output":
         return self._replace(only=frozenset(_verdict(name, labels) for name in names))
 
     def sections(
-        self, documents: Sequence[Document], verdicts: Verdicts
+        self, model: Model, documents: Sequence[Document], verdicts: Verdicts
     ) -> Sequence[Section | Passage]:
         shown = [True] * len(documents)
         if self.only:
@@ -41,18 +43,23 @@ class Output(NamedTuple):
             shown = [name in self.only and not document.error for document, name in pairs]
         if self.printing:
             return printed_sections(documents, self.printing, shown)
-        return verdict_sections(documents, verdicts, self.style, shown)
+        more = None
+        if self.reasons:
+            from nbcli.render.reason_columns import reason_columns
+
+            as_json = self.style.format == "json"
+            more = reason_columns(model, documents, verdicts, self.reasons, as_json)
+        return verdict_sections(documents, verdicts, self.style, shown, more)
 
 
 def output_for(
-    output_format: str | None, path: str | None, keep_columns: bool, prints: bool
+    output_format: str | None, path: str | None, keep_columns: bool, prints: bool, reasons: int
 ) -> Output:
     if not prints:
-        return Output(_style(output_format, path, keep_columns))
-    if keep_columns:
-        raise SettingsError(
-            "--print leaves the verdicts out, and --keep-columns adds them; choose one"
-        )
+        return Output(_style(output_format, path, keep_columns), reasons=reasons)
+    if keep_columns or reasons:
+        other = "--keep-columns adds" if keep_columns else "--reasons explains"
+        raise SettingsError(f"--print leaves the verdicts out, and {other} them; choose one")
     printing = _printing(output_format, path)
     return Output(printing.style, printing)
 
