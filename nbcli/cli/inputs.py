@@ -48,7 +48,21 @@ class Inputs:
         self.left_out: Counter[str] = Counter()
         self.exit_code = Exit.DONE
         overrides = {name: options.pop(name) for name in _OVERRIDES}
-        self.reading = Reading(**overrides, warn=complain, found_table=self.tables.append)
+        self.reading = Reading(
+            **overrides, warn=complain, reached=self._reach, found_table=self.tables.append
+        )
+        self._reached: tuple[int, int] | None = None
+
+    def _reach(self, done: int, total: int) -> None:
+        self._reached = done, total
+
+    def measured(self, work: Work) -> Work:
+        """Its bar shows the share of a source whose size is known, such as an IMAP folder."""
+
+        def progress(stage: str, done: int, total: int | None) -> None:
+            work.progress(stage, *self._reached or (done, total))
+
+        return work._replace(progress=progress)
 
     def paths(self) -> list[str]:
         return [file_of(path) for _, path in map(split_label, self.sources)]
@@ -103,7 +117,7 @@ class Inputs:
                 "--text has no label; pipe the text in, and give the source LABEL=-"
             )
         found = self.batches(need_labels=need_labels, for_learning=True)
-        decoded = work.map(documents_in, found, "Reading")
+        decoded = self.measured(work).map(documents_in, found, "Reading")
         corpus = Corpus(self._usable(chain.from_iterable(decoded), need_labels))
         if not may_be_empty:
             self._refuse_empty_sources(corpus.labels)

@@ -115,7 +115,9 @@ def command(
             return code
         # A bar would garble verdicts that go to the terminal, or to a pipe that ends there.
         with working(jobs, scheduler, show_progress=bool(output) or not is_pipe(1)) as work:
-            for scored in work.map(partial(_score, model, wanted), _numbered(batches), "Scoring"):
+            for scored in inputs.measured(work).map(
+                partial(_score, model, wanted), _numbered(batches), "Scoring"
+            ):
                 total += scored.size
                 familiarities += scored.familiarities
                 write(scored.sections)

@@ -42,4 +42,5 @@ class Reading(NamedTuple):
     # Listeners.
     warn: Callable[[str], None] = lambda message: None
     leave_out: Callable[[str], None] = lambda what: None  # counts a "deleted mail" or the like
+    reached: Callable[[int, int], None] = lambda done, total: None  # in a source of known size
     found_table: Callable[[TableLayout], None] = lambda layout: None

@@ -32,7 +32,8 @@ def url_pieces(source: str, label: str | None, reading: Reading) -> Iterator[Pie
                 f"{source}: no mail has this id now; it was moved, deleted or renumbered, "
                 "so look it up in its folder again"
             )
-        for uid, data in server.mails(uids):
+        for done, (uid, data) in enumerate(server.mails(uids), 1):
+            reading.reached(done, len(uids))
             name = url.login.id_of(folder.name, validity, uid)
             if data is None:
                 yield ready([Document(name, error=f"{name}: the server cannot give this mail")])

@@ -1,4 +1,7 @@
+import os
 import pickle
+import pty
+import subprocess
 import unicodedata
 from urllib.parse import quote
 
@@ -10,7 +13,7 @@ from nbcli.sources.imap import server as imap
 from nbcli.sources.read import batches, documents_in
 from nbcli.sources.reading import Reading
 from servers import JUNK, PASSWORD
-from support import SAMPLES, mail, record, records, run
+from support import NBCLI, SAMPLES, mail, record, records, run
 
 FILES = {label: sorted((SAMPLES / "mail" / label).iterdir()) for label in ("ham", "spam")}
 
@@ -132,3 +135,14 @@ def test_printed_originals_make_an_mbox(owner, model_path):
 def test_training_needs_a_label(owner, tmp_path):
     said = run("train", owner.url, "-m", tmp_path / "m.npz", env=owner.env, expect=1).stderr
     assert f"spam={owner.url}".encode() in said
+
+
+def test_the_bar_shows_the_share_of_the_folder(owner, tmp_path, model_path):
+    owner.receive(mail("one"), mail("two"))
+    screen, terminal = pty.openpty()
+    command = [NBCLI, "predict", "-m", model_path, owner.url, "-o", tmp_path / "out.csv"]
+    subprocess.run(command, env=owner.env | {"TERM": "xterm"}, stderr=terminal, check=True)
+    shown = os.read(screen, 1 << 16)
+    os.close(screen)
+    os.close(terminal)
+    assert b"100%" in shown
