@@ -73,6 +73,7 @@ def read_request(stream: BufferedReader, spool: IO[bytes]) -> Request | None:
         size = _within_limit(size + len(block))
         try:
             spool.write(block)
+            spool.flush()
         except OSError as error:
             why = f"a large mail cannot be kept in the temporary folder ({error.strerror})"
             raise RefusalError(Status.EX_TEMPFAIL, why) from error

@@ -2,6 +2,10 @@
 
 import io
 import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 from hypothesis import given
@@ -137,3 +141,44 @@ def test_a_mail_past_the_reading_limit_comes_back_whole(model, monkeypatch):
     long = SPAM + b"prize\n" * 1000
     marked = answer(model, request("PROCESS", long))[0].partition(b"\r\n\r\n")[2]
     assert b"tests=NBCLI_SPAM,NBCLI_READ_IN_PART" in marked and re.sub(OURS, b"", marked) == long
+
+
+def test_a_small_mail_does_not_queue_behind_large_ones(model, monkeypatch):
+    def ask(message):
+        data = io.BufferedReader(io.BytesIO(request("CHECK", message)))
+        return b"".join(answers(read_request(data, io.BytesIO())))
+
+    def slow_if_large(self, message):
+        assert message == SPAM or released.wait(60)
+        return judge(self, SPAM)
+
+    answers = Answers(Scorer(Store(model), {}, print), None, print)
+    judge, released = Loaded.judge, Event()
+    monkeypatch.setattr(Loaded, "judge", slow_if_large)
+    with ThreadPoolExecutor(9) as clients:
+        large = [clients.submit(ask, bytes(300_000)) for _ in range(8)]
+        try:
+            assert b"Spam: True" in clients.submit(ask, SPAM).result(30)
+            assert not any(each.done() for each in large)
+        finally:
+            released.set()
+
+
+SIDE_BY_SIDE = """
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from threading import Barrier
+from nbcli.cli.resident import prepare_to_stay
+
+class Mail:
+    tokens = cached_property(lambda _: [both_at_work.wait(10)])
+
+prepare_to_stay()
+both_at_work, mails = Barrier(2), [Mail(), Mail()]
+found = [*ThreadPoolExecutor(2).map(lambda mail: mail.tokens, mails)]
+assert all(mail.tokens is tokens for mail, tokens in zip(mails, found))
+"""
+
+
+def test_two_mails_can_be_cut_into_tokens_at_once():
+    assert subprocess.run([sys.executable, "-c", SIDE_BY_SIDE]).returncode == 0
