@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.errors import ModelError
+from nbcli.errors import ModelError, needs_extra
 from nbcli.features.encoder import hub
 from nbcli.features.encoder.network import KINDS, Network
 
@@ -130,10 +130,7 @@ def load(name: str, fingerprint: str | None = None) -> Encoder:
 
 def _open(name: str) -> Encoder:
     if not all(map(find_spec, ("huggingface_hub", "safetensors", "tokenizers"))):
-        raise ModelError(
-            "a model with --meaning needs the extra nbcli[meaning]; "
-            "in nbcli's folder, run: pip install '.[meaning]'"
-        )
+        raise ModelError(f"a model with --meaning {needs_extra('meaning')}")
     folder = hub.folder_of(name)
     try:
         return Encoder(folder)
