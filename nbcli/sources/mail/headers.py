@@ -14,7 +14,8 @@ _FIELD_OR_REST = re.compile(_FIELD.pattern + rb"|(?s:.+)")
 _FIELDS = re.compile(
     rb"(?:[!-9;-~]{1,200}+[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?){0,%d}+" % limits.HEADER_FIELDS
 )
-_ENCODED_WORD = re.compile(rb"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]*+)\?=(?:\s+(?==\?))?")
+# The last word of a field that was cut off has no end mark.
+_ENCODED_WORD = re.compile(rb"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]*+)(?:\?=|\??\Z)(?:\s+(?==\?))?")
 # Envelope lines, and the tail of a folded field whose start was cut off.
 _ABOVE_HEADER = re.compile(rb"(?:From (?![ \t]*:)[^\n]*\n)*+((?:[ \t][^\n]*\n)*+)")
 _BANNER = rb"(?:(?![!-9;-~]+:)[^\n]{0,200}\n){1,10}+"

@@ -71,6 +71,7 @@ def test_body(case):
         (b"=?utf-8?Q?caf=C3?= =?utf-8?Q?=A9?=", "café"),
         (b"Re: =?gb2312?B?" + base64.b64encode(GBK.encode("gbk")) + b"?=", f"Re: {GBK}"),
         (b"=?utf-8?B?bHVuY2g?=", "lunch"),
+        (b"=?utf-8?B?bHVuY2ggYXQg", "lunch at"),
         (b"=?utf-8?X?lunch", "=?utf-8?X?lunch"),
         (GBK.encode("gbk"), GBK),
         (b"***SPAM*** lunch", "lunch"),
