@@ -3,6 +3,8 @@ BIN := .venv/bin
 NBCLI := $(BIN)/nbcli
 LOWEST := build/lowest
 PYTEST := -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+# An editable install has no bytecode, and under PYTHONDONTWRITEBYTECODE every run would compile it.
+COMPILE := $(BIN)/python -m compileall -q nbcli
 # A quick part of the tests that still calls every library.
 QUICK := tests/bayes tests/render tests/sources tests/features/test_tokens.py \
 	tests/test_saved_models.py \
@@ -18,6 +20,7 @@ demo: .venv/.installed
 	$(NBCLI) explain -m build/demo.npz sample_data/mail/spam/invoice-gbk.eml
 
 test: .venv/.installed-dev
+	@$(COMPILE)
 	$(BIN)/python $(PYTEST)
 
 test-lowest: $(LOWEST)/.installed
@@ -42,10 +45,12 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	@$(COMPILE)
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@$(COMPILE)
 	@touch $@ .venv/.installed
 
 $(LOWEST)/.installed: pyproject.toml scripts/lowest.py

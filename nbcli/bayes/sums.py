@@ -8,8 +8,9 @@ import numpy as np
 from nbcli.bayes.weights import Weights
 from nbcli.features.matrix import Matrix, ranges
 
-_WORTH_IMPORTING_SCIPY = 2_000_000
+_WORTH_IMPORTING_SCIPY = 4_000_000
 _DENSE_CLASSES = 4
+_terms_summed = 0
 
 
 class Sums(NamedTuple):
@@ -60,9 +61,16 @@ def weight_sums(matrix: Matrix, weights: Weights, class_count: int) -> Sums:
     return sums
 
 
+def _wants_scipy(terms: int) -> bool:
+    """Once the terms that numpy has summed have cost as much as importing it would."""
+    global _terms_summed
+    _terms_summed += terms
+    return _terms_summed >= _WORTH_IMPORTING_SCIPY or "scipy.sparse" in sys.modules
+
+
 def product(matrix: Matrix, table: np.ndarray) -> np.ndarray:
     """matrix @ table. Both ways add in the same order, so they agree to the bit."""
-    if len(matrix.rows) * table.shape[1] >= _WORTH_IMPORTING_SCIPY or "scipy.sparse" in sys.modules:
+    if _wants_scipy(len(matrix.rows) * table.shape[1]):
         return matrix.to_scipy() @ table
     terms = table[matrix.columns()] * matrix.amounts[:, None]
     places = matrix.rows.astype(np.intp)[:, None] * table.shape[1] + np.arange(table.shape[1])
@@ -74,7 +82,7 @@ def _sparse_product(
     matrix: Matrix, features: np.ndarray, classes: np.ndarray, values: np.ndarray, width: int
 ) -> np.ndarray:
     sizes = np.diff(matrix.starts).take(features)
-    if sizes.sum() >= _WORTH_IMPORTING_SCIPY or "scipy.sparse" in sys.modules:
+    if _wants_scipy(int(sizes.sum())):
         from scipy.sparse import csr_array
 
         table = csr_array((values, (features, classes)), shape=(len(matrix.keys), width))

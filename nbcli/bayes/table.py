@@ -110,13 +110,15 @@ EMPTY = Table(*(np.zeros(0, kind) for kind in (np.uint64, np.uint16, np.int64, n
 def find(cell_keys: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each cell that has one of the keys: which key, and which cell."""
     starts = np.searchsorted(cell_keys, keys)
-    found = (
-        np.flatnonzero(cell_keys.take(starts, mode="clip") == keys)
-        if len(cell_keys)
-        else starts[:0]
-    )
+    if not len(cell_keys):
+        return starts[:0], starts[:0]
+    found = np.flatnonzero(cell_keys.take(starts, mode="clip") == keys)
     starts = starts.take(found)
-    sizes = np.searchsorted(cell_keys, keys.take(found), "right") - starts
+    keys = keys.take(found)
+    # Most features have one or two cells, and looking next door is quicker than a search.
+    sizes = 1 + (cell_keys.take(starts + 1, mode="clip") == keys)
+    longer = np.flatnonzero(cell_keys.take(starts + 2, mode="clip") == keys)
+    sizes[longer] = np.searchsorted(cell_keys, keys.take(longer), "right") - starts.take(longer)
     return np.repeat(found, sizes), ranges(starts, sizes)
 
 

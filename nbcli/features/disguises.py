@@ -39,6 +39,10 @@ def folded(text: str) -> str:
     return re.sub("(?<=i)\u0307+", "", text) if "\u0307" in text else text
 
 
+def closed(text: str) -> str:
+    return re.sub(GAP, "", text) if re.search(_HAN, text) else text
+
+
 @cache
 def _simplifier() -> Callable[[str], str]:
     from opencc import OpenCC

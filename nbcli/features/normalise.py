@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from nbcli.features import disguises
 
@@ -13,6 +14,8 @@ _CYRILLIC = "аеорсухіјѕԁһԛԝӏкАВЕКМНОРСТУХІЈЅԀҺ�
 _GREEK = "αοριυνκΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aopiuvkABEZHIKMNOPTYX"
 _TO_LATIN = str.maketrans(_CYRILLIC[0] + _GREEK[0], _CYRILLIC[1] + _GREEK[1])
 _FOREIGN = "\u0370-\u052f"
+# Western text that has no disguise, and is NFKC as it stands.
+_PLAIN = re.compile("[\x00-\x7f¡-§©«®°·»¿-ÿ–—‘’“”•€]*")
 _LATIN = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
 _ACCENTS = "\u0300-\u036f"
 _MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
@@ -24,18 +27,29 @@ TOKENIZERS = (1, 2)  # new models get the last; disguises.py holds all that diff
 def normalise(text: str, tokenizer: int = TOKENIZERS[-1]) -> str:
     if text.isascii():
         return text.lower()
-    text = respelt(text, tokenizer)
-    return text if tokenizer == 1 or text.isascii() else re.sub(disguises.GAP, "", text)
+    return _by_line(text, _respelt_line if tokenizer == 1 else _closed_line, tokenizer)
 
 
 def respelt(text: str, tokenizer: int) -> str:
     """Normalised, but with the gaps still in a Chinese word."""
+    return _by_line(text, _respelt_line, tokenizer)
+
+
+def _by_line(text: str, change: Callable[[str, int], str], tokenizer: int) -> str:
     # Most lines of most mail are ASCII, or would be but for a no-break space.
-    lines = text.replace("\xa0", " ").split("\n")
-    return "\n".join([s.lower() if s.isascii() else _respelt_line(s, tokenizer) for s in lines])
+    text = text.replace("\xa0", " ")
+    if text.isascii():
+        return text.lower()
+    return "\n".join([s.lower() if s.isascii() else change(s, tokenizer) for s in text.split("\n")])
+
+
+def _closed_line(text: str, tokenizer: int) -> str:
+    return disguises.closed(_respelt_line(text, tokenizer))
 
 
 def _respelt_line(text: str, tokenizer: int) -> str:
+    if _PLAIN.fullmatch(text):
+        return text.lower().replace("’", "'")
     text = _INVISIBLE.sub("", text)
     if len(text) > 10_000:
         text = re.sub(f"{_MARK_LIKE}{{200}}(?={_MARK_LIKE})", _broken_up, text)

@@ -8,6 +8,7 @@ from nbcli.features.normalise import normalise
 
 _TARGET = re.compile(r"\s*https?:[/\\]*+(?:[^/\\?#]*@)?([^/\\?#:\s]+)", re.IGNORECASE)
 _NAMED = re.compile(r"(?<![\w.@-])(https?://|www\.)?((?:[\w-]{1,63}\.){1,8}(\w{1,24}))(?![\w@])")
+_DOMAIN = re.compile(r"@([\w.-]+)")
 # A bare name such as report.pdf is a site only if it ends in one of these, or in two letters.
 _ENDINGS = frozenset(("com", "net", "org", "edu", "gov", "info", "biz"))
 # Under a country's ending, these are shared by many owners, as in co.uk and com.cn.
@@ -32,7 +33,7 @@ def host_named_in(text: str) -> str | None:
 
 
 def domain_of(address: str) -> str | None:
-    domains = re.findall(r"@([\w.-]+)", address)
+    domains = _DOMAIN.findall(address)
     return domains[-1].lower().rstrip(".") if domains else None
 
 

@@ -33,16 +33,14 @@ class Texts:
 
     @cached_property
     def headers(self) -> Tokens | None:
-        fields = [
-            (row, name + ":", value)
-            for row, document in enumerate(self.documents)
-            if document.headers
-            for name, value in document.headers
-        ]
+        fields = [field for document in self.documents for field in document.headers]
         if not fields:
             return None
-        rows, prefixes, values = zip(*fields, strict=True)
-        return self._tokens(values, rows, prefixes)
+        sizes = [len(document.headers) for document in self.documents]
+        rows = np.arange(len(sizes)).repeat(sizes)
+        return self._tokens(
+            [value for _, value in fields], rows, [name + ":" for name, _ in fields]
+        )
 
     def column(self, name: str) -> Tokens:
         """By its name in lower case."""
@@ -75,7 +73,7 @@ class Texts:
     def _tokens(
         self,
         texts: Sequence[str],
-        rows: Sequence[int] | None = None,
+        rows: np.ndarray | None = None,
         prefixes: Sequence[str] | None = None,
     ) -> Tokens:
         settings = self.settings

@@ -68,7 +68,7 @@ class Tokens:
         texts: Sequence[str],
         stop_keys: np.ndarray | None = None,
         user_dict: tuple[str, ...] = (),
-        rows: Sequence[int] | None = None,
+        rows: np.ndarray | None = None,
         prefixes: Sequence[str] | None = None,
         tokenizer: int = TOKENIZERS[-1],
     ) -> None:
@@ -93,7 +93,7 @@ class Tokens:
         self.text_starts = text_ends - sizes + 1
         per_text = np.diff(np.searchsorted(self.starts, text_ends), prepend=0)
         self.origins = np.repeat(np.arange(len(texts), dtype=np.int32), per_text)
-        self.rows = self.origins if rows is None else np.array(rows, np.int32)[self.origins]
+        self.rows = self.origins if rows is None else rows.astype(np.int32)[self.origins]
         if prefixes is not None:
             self.keys = keys.prefixed(prefixes, self.origins, self.keys)
 

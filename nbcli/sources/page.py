@@ -7,7 +7,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from inspect import signature
 from itertools import pairwise
+from typing import Any
 
 from nbcli.sources import limits
 from nbcli.sources.css.declarations import UNKNOWN, Declaration
@@ -29,6 +31,7 @@ _RARE = frozenset(("hidden", "background", "text"))
 _STYLING = _RARE | {"style", "color", "bgcolor"}
 _NO_TEXT = Look(seen=False, removed=True)  # told from a style's doing by its identity
 _LINK_CHARACTERS = 4_000
+_START = signature(lambda tag, attributes: None)
 
 
 class TooDeep(Exception):
@@ -91,7 +94,9 @@ class Page:
             if outer := opened.pop():
                 self._leave(tag, outer)
 
-        return start_matched if self.matched else start, end
+        chosen: Any = start_matched if self.matched else start
+        chosen.__signature__ = _START  # lxml inspects it for every page
+        return chosen, end
 
     def _leave(self, tag: str, outer: Look) -> None:
         if tag == "a":

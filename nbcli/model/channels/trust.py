@@ -52,6 +52,7 @@ class Senders(_Findings):
         for method, result in document.checks:
             yield "authentication", f"{method} {result}", f"{method.upper()} {result}"
         fields = dict(document.headers)
-        reply, sender = (domain_of(fields.get(name, "")) for name in ("reply-to", "from"))
+        reply = "reply-to" in fields and domain_of(fields["reply-to"])
+        sender = reply and domain_of(fields.get("from", ""))
         if reply and sender and site_of(reply) != site_of(sender):
             yield "reply-to", "elsewhere", fields["reply-to"]
