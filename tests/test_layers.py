@@ -4,8 +4,8 @@ import pytest
 
 from support import ROOT
 
-LAYERS = ["errors", "settings", "files", "workers", "sources", "features", "bayes", "model"]
-LAYERS += ["explaining", "training", "evaluation", "render", "api", "running", "cli"]
+LAYERS = ["errors", "lazy", "settings", "files", "workers", "sources", "features", "bayes"]
+LAYERS += ["model", "explaining", "training", "evaluation", "render", "api", "running", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

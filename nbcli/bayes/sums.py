@@ -9,6 +9,7 @@ from nbcli.bayes.weights import Weights
 from nbcli.features.matrix import Matrix, ranges
 
 _WORTH_IMPORTING_SCIPY = 4_000_000
+_FEW_TERMS = 20_000  # numpy sums these before scipy has made its matrix
 _DENSE_CLASSES = 4
 _terms_summed = 0
 
@@ -64,6 +65,8 @@ def weight_sums(matrix: Matrix, weights: Weights, class_count: int) -> Sums:
 def _wants_scipy(terms: int) -> bool:
     """Once the terms that numpy has summed have cost as much as importing it would."""
     global _terms_summed
+    if terms < _FEW_TERMS:
+        return False
     _terms_summed += terms
     return _terms_summed >= _WORTH_IMPORTING_SCIPY or "scipy.sparse" in sys.modules
 
@@ -72,7 +75,9 @@ def product(matrix: Matrix, table: np.ndarray) -> np.ndarray:
     """matrix @ table. Both ways add in the same order, so they agree to the bit."""
     if _wants_scipy(len(matrix.rows) * table.shape[1]):
         return matrix.to_scipy() @ table
-    terms = table[matrix.columns()] * matrix.amounts[:, None]
+    terms = table.take(matrix.columns(), axis=0) * matrix.amounts[:, None]
+    if matrix.height == 1 and len(terms):
+        return terms.cumsum(axis=0)[-1:]
     places = matrix.rows.astype(np.intp)[:, None] * table.shape[1] + np.arange(table.shape[1])
     shape = matrix.height, table.shape[1]
     return np.bincount(places.ravel(), terms.ravel(), shape[0] * shape[1]).reshape(shape)

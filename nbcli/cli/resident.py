@@ -3,8 +3,6 @@
 import ctypes
 import gc
 import sys
-from functools import cached_property
-from typing import Any
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # glibc's mallopt parameters
 
@@ -19,13 +17,3 @@ def prepare_to_stay() -> None:
         mallopt(_TRIM_THRESHOLD, 8 << 20)
     # A small mail lets go of the interpreter's lock many times, and a large one would keep it.
     sys.setswitchinterval(0.0005)
-    if sys.version_info < (3, 12):
-        cached_property.__get__ = _get_without_lock  # type: ignore[method-assign]
-
-
-def _get_without_lock(self: Any, instance: Any, owner: Any = None) -> Any:
-    """Python 3.11 has one lock for a property of all instances, so every mail would wait while a
-    large one is cut into tokens. Later versions have none."""
-    if instance is None:
-        return self
-    return vars(instance).setdefault(self.attrname, self.func(instance))

@@ -1,7 +1,6 @@
 """The log odds of a batch of documents, shared out over the places in them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from nbcli.features.matrix import ranges
 from nbcli.features.occurrences import Occurrences, Quotes
 from nbcli.features.texts import Texts
 from nbcli.features.tokens import Tokens
+from nbcli.lazy import lazy
 from nbcli.model.channels import Weighed
 from nbcli.model.counting import features_of
 from nbcli.model.model import Model
@@ -31,20 +31,20 @@ class Attribution:
         self.model, self.texts = model, Texts(documents, model.settings.features)
         self._against = against
 
-    @cached_property
+    @lazy
     def features(self) -> dict[str, Any]:
         return features_of(self.model.heard, self.texts)
 
-    @cached_property
+    @lazy
     def _weighed(self) -> list[tuple[str, Weighed]]:
         return list(self.model.weigh(self.features))
 
-    @cached_property
+    @lazy
     def verdicts(self) -> Verdicts:
         height = len(self.texts.documents)
         return self.model.decide(self.model.scores(self.features, self._weighed, height))
 
-    @cached_property
+    @lazy
     def pairs(self) -> np.ndarray:
         """(documents, 2): the best class, and the one asked for or else the runner-up."""
         ranked = np.argsort(-self.verdicts.scores, axis=1, kind="stable")
@@ -53,7 +53,7 @@ class Attribution:
             pairs[pairs[:, 0] != self._against, 1] = self._against
         return pairs
 
-    @cached_property
+    @lazy
     def shares(self) -> list[Share]:
         return list(self._shares())
 
@@ -64,7 +64,7 @@ class Attribution:
                 both = head.blend(name, evidence, labels, self.pairs[places.rows()])
                 yield Share(name, places, head.scale * (both[:, 0] - both[:, 1]))
 
-    @cached_property
+    @lazy
     def token_values(self) -> dict[Tokens, np.ndarray]:
         """For each field, the evidence that lies on each of its tokens."""
         found = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields()}
@@ -73,7 +73,7 @@ class Attribution:
                 found[places.tokens] += on_tokens(places, values)
         return found
 
-    @cached_property
+    @lazy
     def words(self) -> dict[Tokens, Words]:
         """For each field that has any, its words with their evidence."""
         bonds = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields() if tokens}

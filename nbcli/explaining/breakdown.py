@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from nbcli.explaining.words import Words
 from nbcli.features import keys
 from nbcli.features.occurrences import Quotes
 from nbcli.features.tokens import Tokens
+from nbcli.lazy import lazy
 from nbcli.model.head import by_class
 from nbcli.model.model import Model
 from nbcli.model.policy import class_number
@@ -70,7 +70,7 @@ class Breakdown(Attribution):
     def against(self) -> int:
         return int(self.pairs[0, 1])
 
-    @cached_property
+    @lazy
     def quoted(self) -> dict[_Term, float]:
         """The terms that lie on no tokens: cells, links and checks."""
         found: dict[_Term, float] = defaultdict(float)
@@ -82,7 +82,7 @@ class Breakdown(Attribution):
                     found[_Term(places.field, key if places.is_counted else None, text)] += value
         return found
 
-    @cached_property
+    @lazy
     def terms(self) -> dict[_Term, float]:
         found = defaultdict(float, self.quoted)
         for _, places, values in self.shares:
@@ -91,7 +91,7 @@ class Breakdown(Attribution):
                     found[term] += value
         return {term: float(value) for term, value in found.items() if value}
 
-    @cached_property
+    @lazy
     def parts(self) -> list[Part]:
         """The headers, the subject and the body, or the columns."""
         document, texts, words = self.document, self.texts, self.words
@@ -113,7 +113,7 @@ class Breakdown(Attribution):
             parts.append(Part("subject", document.subject, subject))
         return [*parts, Part("body", document.text, words.get(texts.body))]
 
-    @cached_property
+    @lazy
     def baseline(self) -> dict[str, float]:
         """What belongs to no text of the document."""
         head = self.model.head
@@ -177,7 +177,7 @@ class Breakdown(Attribution):
             for key, row in zip(wanted, found, strict=True)
         ]
 
-    @cached_property
+    @lazy
     def _absences(self) -> list[Step]:
         """What the features that it lacks say, and the strongest words among them."""
         steps = []

@@ -1,6 +1,5 @@
 """A field's tokens, gathered into the words that a reader would point at."""
 
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +9,7 @@ from nbcli.features.alignment import aligned
 from nbcli.features.matrix import changes
 from nbcli.features.normalise import normalise
 from nbcli.features.tokens import Tokens
+from nbcli.lazy import lazy
 
 _INSIDE = keys.code_points("-./_@:=?&%+~#*\u2044")  # of one word, as in an address or a date
 _SIGNS = keys.code_points("$£€¥%")  # part of the amount that they touch
@@ -53,7 +53,7 @@ class Words:
         self.starts[1:] = np.maximum(self.starts[1:], self.ends[:-1])
         self.keys = tokens.spans.keys(self.starts, self.ends)
 
-    @cached_property
+    @lazy
     def names(self) -> list[str]:
         """As they are normalised."""
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
@@ -87,7 +87,7 @@ class Words:
             found = text[starts[word - own[0]] : ends[word - own[0]]]
         return " ".join(found.split())
 
-    @cached_property
+    @lazy
     def _spaces_before(self) -> np.ndarray:
         """(tokens,): how much white space there is up to each."""
         tokens = self.tokens

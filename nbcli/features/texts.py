@@ -1,7 +1,7 @@
 """The fields of a batch of documents, each cut into tokens once, for all the channels to share."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from nbcli.features import keys
 from nbcli.features.columns import cells_of
 from nbcli.features.matrix import changes, sort_keys
 from nbcli.features.tokens import Tokens
+from nbcli.lazy import lazy
 from nbcli.settings import Features
 from nbcli.sources.document import Document
 
@@ -20,18 +21,18 @@ class Texts:
         self.documents, self.settings = documents, settings
         self._columns: dict[str, Tokens] = {}
 
-    @cached_property
+    @lazy
     def body(self) -> Tokens:
         return self._tokens([document.text for document in self.documents])
 
-    @cached_property
+    @lazy
     def subject(self) -> Tokens | None:
         subjects = [document.subject for document in self.documents]
         if not any(subjects):
             return None
         return self._tokens(subjects, prefixes=["subject:"] * len(subjects))
 
-    @cached_property
+    @lazy
     def headers(self) -> Tokens | None:
         fields = [field for document in self.documents for field in document.headers]
         if not fields:

@@ -7,13 +7,13 @@ their letter. Characters are classed by that regex once, and the batch is then c
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from nbcli.features import keys
 from nbcli.features.normalise import TOKENIZERS, normalise
 from nbcli.features.segment import segmenter
+from nbcli.lazy import lazy
 
 # Kinds of character. Those from _HIRAGANA on are written without spaces, and those from _SYMBOL
 # on never join their neighbour unless a rule below says so.
@@ -108,7 +108,7 @@ class Tokens:
         origins = self.origins[indices].tolist()
         return [self.prefixes[origin] + word for origin, word in zip(origins, words, strict=True)]
 
-    @cached_property
+    @lazy
     def first_kinds(self) -> np.ndarray:
         return self.kinds.take(self.starts)
 

@@ -6,7 +6,6 @@ A class's score is its start plus one term per feature, in log space.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from nbcli.bayes.prior import log_prior
 from nbcli.bayes.selection import selected
 from nbcli.errors import SettingsError
 from nbcli.features.texts import Texts
+from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Weighed, Weigher
 from nbcli.model.counting import Block, checked, features_of
 from nbcli.model.familiarity import familiarity, likeness
@@ -64,17 +64,17 @@ class Model:
             )
         return self.replace(settings=self.settings._replace(policy=policy))
 
-    @cached_property
+    @lazy
     def channels(self) -> list[Channel]:
         return self.variant.channels(self.settings)
 
-    @cached_property
+    @lazy
     def heard(self) -> list[Channel]:
         """The channels that scoring needs. The first says whether any feature is known."""
         first, *others = self.channels
         return [first, *(channel for channel in others if self.head.listens_to(channel.name))]
 
-    @cached_property
+    @lazy
     def weighers(self) -> dict[str, Weigher]:
         counts = selected(self.counts, self.settings.scoring.min_df, self.settings.scoring.select)
         return {
@@ -82,7 +82,7 @@ class Model:
             for c in self.heard
         }
 
-    @cached_property
+    @lazy
     def plain(self) -> Model:
         """A blend that was fitted on mail counts on headers, so other text has its own."""
         head = Head(**self.head.plain, likeness=self.head.likeness)

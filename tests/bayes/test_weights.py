@@ -18,4 +18,5 @@ def test_numpy_and_scipy_give_the_same_scores(variant, class_count, monkeypatch)
         return core.score(documents)[0]
 
     monkeypatch.setattr(sums, "_WORTH_IMPORTING_SCIPY", np.inf)
+    monkeypatch.setattr(sums, "_FEW_TERMS", 0)
     assert scores(imported=[]).tolist() == scores(imported=["scipy.sparse"]).tolist()

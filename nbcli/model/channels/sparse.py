@@ -1,7 +1,6 @@
 """What the channels share whose features are keys, with a table of counts."""
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from nbcli.bayes.sums import Sums, weight_sums
 from nbcli.bayes.table import Table
 from nbcli.bayes.weights import LOG_LIKELIHOOD, Likelihood, Weights
 from nbcli.features.family import Family
+from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Evidence, Members, Terms, Weigher
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
@@ -86,16 +86,16 @@ class _Weighed:
     def __init__(self, family: Family, likelihood: Likelihood, class_count: int) -> None:
         self.family, self.likelihood, self.class_count = family, likelihood, class_count
 
-    @cached_property
+    @lazy
     def weights(self) -> Weights:
         return self.likelihood.weigh(self.family.keys)
 
-    @cached_property
+    @lazy
     def innermost(self) -> Sums:
         """Of each chunk if the family has them, and otherwise of each document."""
         return weight_sums(self.family.parts or self.family.matrix, self.weights, self.class_count)
 
-    @cached_property
+    @lazy
     def whole(self) -> Sums:
         return self.innermost.over(self.family.matrix) if self.family.parts else self.innermost
 
