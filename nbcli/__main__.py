@@ -1,5 +1,6 @@
 """The `nbcli` program."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,7 @@ def main() -> None:
         code = stops.exit_code(stop)
     if carries_mail:  # Python drops its handlers on the way out
         signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    gc.freeze()  # or Python would search every module for cycles on its way out
     sys.exit(code)
 
 

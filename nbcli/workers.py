@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from importlib import import_module
 from itertools import chain
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -40,15 +41,18 @@ class Work(NamedTuple):
         items: Iterable[Item | None],
         stage: str,
         total: int | None = None,
+        needed_next: str | None = None,
     ) -> Iterator[Result]:
         """Results in the order of `items`.
 
         An item of None says that the source has paused: all results so far are handed out
-        before the next item is awaited.
+        before the next item is awaited. `needed_next` is a slow module, to import while workers run.
         """
         self.progress(stage, 0, total)
         for done, result in enumerate(_ordered(function, iter(items), self.executor), 1):
             self.progress(stage, done, total)
+            if done == 1 and needed_next and self.executor:
+                import_module(needed_next)
             yield result
 
 

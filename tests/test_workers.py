@@ -4,7 +4,6 @@ import time
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing import active_children
-from multiprocessing.connection import Connection
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbcli.errors import InputError, NbcliError
+from nbcli.running import pool
 from nbcli.running.pool import Pool
 from nbcli.workers import LOCAL, Work
 
@@ -85,11 +85,11 @@ def test_a_workers_error_is_raised_without_waiting_for_the_others():
 
 def test_a_worker_that_dies_while_it_sends_its_result_does_not_hang_the_pool():
     def work(number):
-        def half_then_die(connection, data):
-            os.write(connection.fileno(), data[: len(data) // 2])
+        def half_then_die(pipe, data):
+            pipe.sendall(len(data).to_bytes(8) + data[: len(data) // 2])
             os.kill(os.getpid(), signal.SIGKILL)
 
-        Connection._send = half_then_die
+        pool._send = half_then_die
         return bytes(1000)
 
     with pytest.raises(NbcliError, match="worker process died"):

@@ -10,7 +10,7 @@ from nbcli.features.matrix import Matrix, ranges
 
 _WORTH_IMPORTING_SCIPY = 4_000_000
 _FEW_TERMS = 20_000  # numpy sums these before scipy has made its matrix
-_DENSE_CLASSES = 4
+DENSE_CLASSES = 4
 _terms_summed = 0
 
 
@@ -38,28 +38,37 @@ class Sums(NamedTuple):
         return Sums(product(matrix, self.packed), self.class_count)
 
 
-def weight_sums(matrix: Matrix, weights: Weights, class_count: int) -> Sums:
+def each_feature(weights: Weights, class_count: int) -> Sums:
+    """With a row per feature."""
     scale, width = weights.scale, class_count + 1
-    columns = 1 + len(weights.views) * width
-    plain = np.zeros((len(scale), 1 + len(weights.views)))
-    plain[:, 0] = scale
-    for number, view in enumerate(weights.views.values(), 1):
-        if view.squares is not None:
-            plain[:, number] = view.squares * scale**2
-    if class_count <= _DENSE_CLASSES:
-        table = np.zeros((len(scale), columns))
-        table[:, ::width] = plain
-        for number, view in enumerate(weights.views.values()):
-            places = view.features * columns + (1 + number * width) + view.classes
-            table.ravel()[places] = view.values * scale.take(view.features)
-        return Sums(table, class_count).over(matrix)
-    sums = Sums(np.zeros((matrix.height, columns)), class_count)
-    sums.packed[:, ::width] = product(matrix, plain)
+    table = np.zeros((len(scale), 1 + len(weights.views) * width))
+    table[:, ::width] = _scales_and_squares(weights)
     for number, view in enumerate(weights.views.values()):
-        values = view.values * scale.take(view.features)
+        places = view.features * table.shape[1] + (1 + number * width) + view.classes
+        table.ravel()[places] = view.values * scale.take(view.features)
+    return Sums(table, class_count)
+
+
+def weight_sums(matrix: Matrix, weights: Weights, class_count: int) -> Sums:
+    if class_count <= DENSE_CLASSES:
+        return each_feature(weights, class_count).over(matrix)
+    sums = Sums(np.zeros((matrix.height, 1 + len(weights.views) * (class_count + 1))), class_count)
+    sums.packed[:, :: class_count + 1] = product(matrix, _scales_and_squares(weights))
+    for number, view in enumerate(weights.views.values()):
+        values = view.values * weights.scale.take(view.features)
         block = _sparse_product(matrix, view.features, view.classes, values, class_count)
         sums.values(number)[:] = block
     return sums
+
+
+def _scales_and_squares(weights: Weights) -> np.ndarray:
+    """(features, 1 + views)"""
+    table = np.zeros((len(weights.scale), 1 + len(weights.views)))
+    table[:, 0] = weights.scale
+    for number, view in enumerate(weights.views.values(), 1):
+        if view.squares is not None:
+            table[:, number] = view.squares * weights.scale**2
+    return table
 
 
 def _wants_scipy(terms: int) -> bool:

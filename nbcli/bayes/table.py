@@ -93,7 +93,7 @@ class Table(NamedTuple):
     def _places(self, other: Table) -> np.ndarray:
         """Where the other's cells sort among these: a search by key, then one by class."""
         low = np.searchsorted(self.keys, other.keys)
-        high = np.searchsorted(self.keys, other.keys, "right")
+        high = low + _run_lengths(self.keys, other.keys, low)
         searching = np.flatnonzero(low < high)
         while len(searching):
             middle = (low[searching] + high[searching]) // 2
@@ -114,12 +114,16 @@ def find(cell_keys: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarra
         return starts[:0], starts[:0]
     found = np.flatnonzero(cell_keys.take(starts, mode="clip") == keys)
     starts = starts.take(found)
-    keys = keys.take(found)
-    # Most features have one or two cells, and looking next door is quicker than a search.
-    sizes = 1 + (cell_keys.take(starts + 1, mode="clip") == keys)
-    longer = np.flatnonzero(cell_keys.take(starts + 2, mode="clip") == keys)
-    sizes[longer] = np.searchsorted(cell_keys, keys.take(longer), "right") - starts.take(longer)
+    sizes = _run_lengths(cell_keys, keys.take(found), starts)
     return np.repeat(found, sizes), ranges(starts, sizes)
+
+
+def _run_lengths(cell_keys: np.ndarray, keys: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """How many cells each key has. Most have few, so looking next door beats a search."""
+    first, second, third = (cell_keys.take(starts + n, mode="clip") == keys for n in range(3))
+    sizes, longer = first.astype(np.intp) + second, np.flatnonzero(third)
+    sizes[longer] = np.searchsorted(cell_keys, keys.take(longer), "right") - starts.take(longer)
+    return sizes
 
 
 def table_of(keys: np.ndarray, classes: np.ndarray, copies: np.ndarray) -> Table:

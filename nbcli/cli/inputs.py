@@ -117,7 +117,9 @@ class Inputs:
                 "--text has no label; pipe the text in, and give the source LABEL=-"
             )
         found = self.batches(need_labels=need_labels, for_learning=True)
-        decoded = self.measured(work).map(documents_in, found, "Reading")
+        decoded = self.measured(work).map(
+            documents_in, found, "Reading", needed_next="scipy.sparse"
+        )
         corpus = Corpus(self._usable(chain.from_iterable(decoded), need_labels))
         if not may_be_empty:
             self._refuse_empty_sources(corpus.labels)

@@ -40,7 +40,7 @@ class Matrix(NamedTuple):
     def to_scipy(self) -> Any:
         from scipy.sparse import csc_array
 
-        entries = self.amounts, self.rows, self.starts.astype(np.int32)
+        entries = self.amounts.astype(float, copy=False), self.rows, self.starts.astype(np.int32)
         return csc_array(entries, shape=(self.height, len(self.keys)))
 
 
@@ -80,7 +80,7 @@ def tally(
     new_key = changes(keys)
     entries = np.flatnonzero(new_key | changes(rows))
     starts = np.flatnonzero(new_key.take(entries))
-    amounts = np.ones(len(entries)) if binary else np.diff(entries, append=len(keys)).astype(float)
+    amounts = np.ones(len(entries), np.uint8) if binary else np.diff(entries, append=len(keys))
     firsts = entries.take(starts)
     starts = np.append(starts, len(entries))
     matrix = Matrix(keys.take(firsts), starts, rows.take(entries), amounts, height)

@@ -50,7 +50,7 @@ def is_han(word: str) -> bool:
 def _kinds_of(codes: np.ndarray) -> np.ndarray:
     kinds = _kinds.take(codes)
     if not kinds.all():
-        for code in set(codes[kinds == _UNSEEN].tolist()):
+        for code in np.flatnonzero(np.bincount(codes[kinds == _UNSEEN])).tolist():
             _kinds[code] = _kind_of(chr(code))
         kinds = _kinds.take(codes)
     return kinds

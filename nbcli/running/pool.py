@@ -19,7 +19,7 @@ from nbcli.workers import Submit
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
-    from multiprocessing.connection import Connection
+    from socket import socket
 
 _STOPS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
 
@@ -43,15 +43,13 @@ class Pool:
         from concurrent.futures import ThreadPoolExecutor
         from queue import SimpleQueue
 
-        import scipy.sparse  # noqa: F401  (once here, not once in each worker)
-
-        idle: SimpleQueue[Connection] = SimpleQueue()
+        idle: SimpleQueue[socket] = SimpleQueue()
 
         def exchange(request: bytes) -> bytes:
             pipe = idle.get()
             try:
-                pipe.send_bytes(request)
-                return pipe.recv_bytes()
+                _send(pipe, request)
+                return _receive(pipe)
             except (EOFError, OSError) as error:
                 raise NbcliError(
                     f"a worker process died, perhaps for lack of memory; {self.advice}"
@@ -65,10 +63,11 @@ class Pool:
                 return _Reply(couriers.submit(exchange, request))
 
         with self._maps.enter_context(ExitStack()) as stack:
+            pipes = stack.enter_context(ExitStack())  # closed once no courier waits on them
             couriers = stack.enter_context(ThreadPoolExecutor(self.jobs))
             for _ in range(self.jobs):
                 with _stops_held():
-                    idle.put(_start_worker(function, stack, self.advice))
+                    idle.put(pipes.enter_context(_start_worker(function, stack, self.advice)))
             yield submit
 
 
@@ -91,13 +90,14 @@ def _stops_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _start_worker(function: Callable[[Any], Any], stack: ExitStack, advice: str) -> Connection:
+def _start_worker(function: Callable[[Any], Any], stack: ExitStack, advice: str) -> socket:
     """The worker lives until the stack closes."""
     from multiprocessing import get_context
+    from socket import socketpair
 
     context: Any = get_context("fork" if sys.platform == "linux" else "spawn")
     try:
-        ours, theirs = context.Pipe()
+        ours, theirs = socketpair()
         with theirs:
             worker = context.Process(target=_serve, args=(function, theirs), daemon=True)
             worker.start()
@@ -110,7 +110,7 @@ def _start_worker(function: Callable[[Any], Any], stack: ExitStack, advice: str)
     return ours
 
 
-def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
+def _serve(function: Callable[[Any], Any], pipe: socket) -> None:
     from threading import Thread
     from traceback import format_exc
 
@@ -121,15 +121,36 @@ def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
     Thread(target=_die_with_parent, daemon=True).start()
     try:
         while True:
-            item = pipe.recv()
+            item = pickle.loads(_receive(pipe))
             try:
                 reply = pickle.dumps((function(item), None), pickle.HIGHEST_PROTOCOL)
             except Exception as error:
                 error.add_note(f"In a worker:\n{format_exc()}")
                 reply = pickle.dumps((None, error))
-            pipe.send_bytes(reply)
+            _send(pipe, reply)
     except (EOFError, OSError):  # the parent is gone
         os._exit(1)
+
+
+def _send(pipe: socket, message: bytes) -> None:
+    pipe.sendall(len(message).to_bytes(8))
+    pipe.sendall(message)
+
+
+def _receive(pipe: socket) -> bytes:
+    return _exactly(pipe, int.from_bytes(_exactly(pipe, 8)))
+
+
+def _exactly(pipe: socket, size: int) -> bytes:
+    """In one call if it can. Piece by piece, a worker would wait on the interpreter's lock here."""
+    from socket import MSG_WAITALL
+
+    data = b""
+    while len(data) < size:
+        if not (more := pipe.recv(size - len(data), MSG_WAITALL)):
+            raise EOFError
+        data += more
+    return data
 
 
 def _die_with_parent() -> None:

@@ -3,9 +3,10 @@
 import pickle
 import tempfile
 import weakref
-from typing import Generic, TypeVar
+from typing import IO, Generic, TypeVar
 
 from nbcli.errors import InputError
+from nbcli.lazy import lazy
 
 _MEMORY_BYTES = 200_000_000
 Item = TypeVar("Item")
@@ -13,14 +14,23 @@ Item = TypeVar("Item")
 
 class Spool(Generic[Item]):
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._starts: list[int] = []
+        self._items: list[bytes | int] = []  # each pickled, or where it is in the file
+        self._room = _MEMORY_BYTES
+
+    @lazy
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def append(self, item: Item) -> None:
-        self._starts.append(self._file.seek(0, 2))
+        data = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
+        self._room -= len(data)
         try:
-            pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+            self._items.append(data if self._room >= 0 else self._file.seek(0, 2))
+            if self._room < 0:
+                self._file.write(data)
+                self._file.flush()
         except OSError as error:
             raise InputError(
                 f"no temporary file can hold the documents ({error.strerror}); "
@@ -28,6 +38,7 @@ class Spool(Generic[Item]):
             ) from error
 
     def __getitem__(self, index: int) -> Item:
-        self._file.seek(self._starts[index])
-        item: Item = pickle.load(self._file)
+        if isinstance(stored := self._items[index], int):
+            self._file.seek(stored)
+        item: Item = pickle.load(self._file) if isinstance(stored, int) else pickle.loads(stored)
         return item

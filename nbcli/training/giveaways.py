@@ -12,7 +12,7 @@ from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, label_key
 
-_SAMPLE = 1_500
+_SAMPLE = 1_000
 _FEWEST = 20  # documents of the class, and of the others
 _NEARLY_ALL, _NEARLY_NONE = 0.8, 0.03
 _EDGE_LINES, _EDGE_CHARACTERS = 12, 2_000  # boilerplate stands at the top or the bottom
@@ -61,9 +61,9 @@ def _marks(document: Document, settings: Settings) -> Iterator[Mark]:
         return
     for name, value in document.headers:
         if name in ("to", "cc"):
-            addresses = re.findall(r"[^\s<,\"]{1,64}(@[\w.-]+)", value.lower())
-            yield from (("a recipient at", domain[1:]) for domain in addresses)
-            yield from (("the recipient", a) for a in re.findall(r"[\w.+-]{1,64}@[\w.-]+", value))
+            for word in re.split(r"[\s<>,;\"']+", value[:_EDGE_CHARACTERS].lower()):
+                if "@" in word:
+                    yield from (("the recipient", word), ("a recipient at", word.split("@")[-1]))
         elif name == "part":
             yield "a wrapper with a part of type", value
         elif name != "message-id-shape":

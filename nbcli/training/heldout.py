@@ -81,7 +81,8 @@ def _by_fold(
         work = work._replace(executor=None)
     folds = np.unique(sample.folds).tolist()
     measuring = partial(_fold, measure, model.replace(counts=model.counts.for_scoring()), sample)
-    for parts in work.map(measuring, folds, "Tuning", len(folds)):
+    solver = "scipy.optimize" if model.is_fitted else None
+    for parts in work.map(measuring, folds, "Tuning", len(folds), needed_next=solver):
         yield from parts
 
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from examples import MAILS, TEXTS, document_of, sample_model
+from examples import MAILS, ROWS, TEXTS, document_of, sample_model
 from nbcli.bayes import sums
 
 
@@ -20,3 +20,13 @@ def test_numpy_and_scipy_give_the_same_scores(variant, class_count, monkeypatch)
     monkeypatch.setattr(sums, "_WORTH_IMPORTING_SCIPY", np.inf)
     monkeypatch.setattr(sums, "_FEW_TERMS", 0)
     assert scores(imported=[]).tolist() == scores(imported=["scipy.sparse"]).tolist()
+
+
+@pytest.mark.parametrize("variant", ["auto", "nbsvm", "complement", "bernoulli", "mixed"])
+def test_weights_that_are_worked_out_once_give_the_same_scores(variant):
+    core = sample_model(variant, **{"density": "kde"} if variant == "mixed" else {}).replace()
+    items = ROWS[:20] if variant == "mixed" else [*TEXTS[110:150], "qqq", "", *MAILS]
+    documents = [document_of(item, core) for item in items]
+    first, *_, last = (core.score(documents).values.tolist() for _ in range(12))
+    assert first == last
+    assert any(weigher.ready for weigher in core.weighers.values())

@@ -67,6 +67,8 @@ class CategoryColumn(Column):
 
 
 class NumberColumn(Column):
+    weighs_known_only = False
+
     def problem(self, document: Document) -> str | None:
         if not (row := document.row):
             return super().problem(document)

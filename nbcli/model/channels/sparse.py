@@ -1,13 +1,15 @@
 """What the channels share whose features are keys, with a table of counts."""
 
+import sys
 from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
 from nbcli.bayes.counts import Counts
-from nbcli.bayes.sums import Sums, weight_sums
-from nbcli.bayes.table import Table
+from nbcli.bayes.ready import Ready, ready_weights
+from nbcli.bayes.sums import DENSE_CLASSES, Sums, weight_sums
+from nbcli.bayes.table import EMPTY, Table
 from nbcli.bayes.weights import LOG_LIKELIHOOD, Likelihood, Weights
 from nbcli.features.family import Family
 from nbcli.lazy import lazy
@@ -15,9 +17,13 @@ from nbcli.model.channels import Channel, Evidence, Members, Terms, Weigher
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
 
+_MOST_READY = 2_000_000  # cells; a larger table would take too much memory
+_CALL_COST = 2_000  # as much as weighing this many features
+
 
 class SparseChannel(Channel):
     views: Collection[str] = (LOG_LIKELIHOOD,)
+    weighs_known_only = True  # a feature that is not in its table has no weight
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
@@ -43,7 +49,8 @@ class SparseChannel(Channel):
         return Counts(labels, np.zeros(len(labels), np.int64), {self.name: table}, totals)
 
     def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> "SparseWeigher":
-        return SparseWeigher(self.likelihood(counts, views, solved), len(counts.labels))
+        table = counts.table(self.name) if self.weighs_known_only else EMPTY
+        return SparseWeigher(self.likelihood(counts, views, solved), len(counts.labels), table)
 
 
 def _class_sums(keys: np.ndarray, matrix: Any, members: Members, units: np.ndarray) -> Table:
@@ -64,12 +71,20 @@ def _class_sums(keys: np.ndarray, matrix: Any, members: Members, units: np.ndarr
 
 
 class SparseWeigher(Weigher):
-    def __init__(self, likelihood: Likelihood, class_count: int) -> None:
-        self.likelihood, self.class_count = likelihood, class_count
+    def __init__(self, likelihood: Likelihood, class_count: int, table: Table) -> None:
+        self.likelihood, self.class_count, self.table = likelihood, class_count, table
         self.all_absent = likelihood.all_absent
+        self.ready: Ready | None = None
+        self._spent = 0
 
     def weigh(self, features: Family) -> "_Weighed":
-        return _Weighed(features, self.likelihood, self.class_count)
+        """Weights are derived as they are asked for, until deriving all would have cost less."""
+        fits = 0 < len(self.table.keys) <= _MOST_READY and self.class_count <= DENSE_CLASSES
+        if fits and self._spent > len(self.table.keys):
+            self._spent = -sys.maxsize  # so that no other thread starts on it too
+            self.ready = ready_weights(self.likelihood, self.table, self.class_count)
+        self._spent += len(features.keys) + _CALL_COST
+        return _Weighed(features, self)
 
     def absence(self, keys: np.ndarray, pair: np.ndarray) -> np.ndarray:
         if not (weights := self.likelihood.absence(keys)):
@@ -83,8 +98,9 @@ class SparseWeigher(Weigher):
 
 
 class _Weighed:
-    def __init__(self, family: Family, likelihood: Likelihood, class_count: int) -> None:
-        self.family, self.likelihood, self.class_count = family, likelihood, class_count
+    def __init__(self, family: Family, weigher: SparseWeigher) -> None:
+        self.family, self.ready = family, weigher.ready
+        self.likelihood, self.class_count = weigher.likelihood, weigher.class_count
 
     @lazy
     def weights(self) -> Weights:
@@ -93,15 +109,19 @@ class _Weighed:
     @lazy
     def innermost(self) -> Sums:
         """Of each chunk if the family has them, and otherwise of each document."""
-        return weight_sums(self.family.parts or self.family.matrix, self.weights, self.class_count)
+        matrix = self.family.parts or self.family.matrix
+        if self.ready:
+            return self.ready.sums(matrix)
+        return weight_sums(matrix, self.weights, self.class_count)
 
     @lazy
     def whole(self) -> Sums:
         return self.innermost.over(self.family.matrix) if self.family.parts else self.innermost
 
     def evidence(self) -> Evidence:
-        values = [self.whole.values(number) for number in range(len(self.weights.views))]
-        return self._normalised(self.weights, self.whole.scales(), values, slice(None), slice(None))
+        weights = self.ready.shape if self.ready else self.weights
+        values = [self.whole.values(number) for number in range(len(weights.views))]
+        return self._normalised(weights, self.whole.scales(), values, slice(None), slice(None))
 
     def terms(self, pairs: np.ndarray) -> Iterator[Terms]:
         """Each feature's evidence is split evenly over the places where it occurs."""

@@ -166,14 +166,14 @@ def test_a_small_mail_does_not_queue_behind_large_ones(model, monkeypatch):
 
 SIDE_BY_SIDE = """
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from threading import Barrier
-from nbcli.cli.resident import prepare_to_stay
+from nbcli.lazy import lazy
 
 class Mail:
-    tokens = cached_property(lambda _: [both_at_work.wait(10)])
+    @lazy
+    def tokens(self):
+        return [both_at_work.wait(10)]
 
-prepare_to_stay()
 both_at_work, mails = Barrier(2), [Mail(), Mail()]
 found = [*ThreadPoolExecutor(2).map(lambda mail: mail.tokens, mails)]
 assert all(mail.tokens is tokens for mail, tokens in zip(mails, found))
