@@ -46,7 +46,7 @@ class Work(NamedTuple):
         """Results in the order of `items`.
 
         An item of None says that the source has paused: all results so far are handed out
-        before the next item is awaited. `needed_next` is a slow module, to import while workers run.
+        before the next item is awaited. The module `needed_next` is imported while workers run.
         """
         self.progress(stage, 0, total)
         for done, result in enumerate(_ordered(function, iter(items), self.executor), 1):

@@ -1,5 +1,6 @@
 """Where a command's batches run: here, in local worker processes, or on a cluster."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ def working(
     if jobs and scheduler:
         raise SettingsError("--jobs is for local workers and --scheduler for a cluster; give one")
     keep_freed_memory()
+    gc.freeze()  # what is loaded by now stays, so no collection need look at it
     with ExitStack() as stack:
         executor: Executor | None = None
         if scheduler:

@@ -22,7 +22,7 @@ def host_of(target: str) -> str | None:
 
 
 def host_named_in(text: str) -> str | None:
-    for start, host, ending in _NAMED.findall(normalise(text)) if "." in text else ():
+    for start, host, ending in _NAMED.findall(normalise(text)):
         if (
             start
             or ending in _ENDINGS

@@ -72,7 +72,9 @@ class Tokens:
         prefixes: Sequence[str] | None = None,
         tokenizer: int = TOKENIZERS[-1],
     ) -> None:
-        normalised = [normalise(text, tokenizer) for text in texts]
+        normalised = [
+            text.lower() if text.isascii() else normalise(text, tokenizer) for text in texts
+        ]
         self.text = " ".join(["", *normalised, ""])
         self.codes = keys.code_points(self.text)
         self.kinds = _kinds_of(self.codes)

@@ -100,7 +100,9 @@ class Styler:
         from lxml import etree
 
         self.targets.append(target)
-        parser = etree.HTMLParser(target=target, huge_tree=True, encoding="utf-8")
+        parser = etree.HTMLParser(
+            target=target, huge_tree=True, encoding="utf-8", collect_ids=False
+        )
         try:
             parser.feed(b" ")
             for start in range(0, len(data), _FEED_BYTES):

@@ -41,8 +41,8 @@ class _Findings(WeightedChannel):
 
 class Links(_Findings):
     def findings(self, document: Document) -> Iterator[Finding]:
-        for text, target in dict.fromkeys(document.links):
-            if (named := host_named_in(text)) and (host := host_of(target)):
+        for text, target in document.links:
+            if "." in text and (named := host_named_in(text)) and (host := host_of(target)):
                 is_true = site_of(named) == site_of(host)
                 yield "link", "true" if is_true else "forged", f"{text} → {host}"
 
