@@ -50,7 +50,7 @@ def command(
     output_format: str | None,
     **policy: Any,
 ) -> None:
-    """Learn from what you moved in a mailbox, and move its new spam to Junk.
+    """Move a mailbox's new spam to Junk, and learn from your moves.
 
     ACCOUNT is an IMAP URL or a Maildir. Under cron it prints nothing but trouble.
 

@@ -47,7 +47,8 @@ def _entries(given: object, setting: str) -> list[str]:
     lines: list[Any] = list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(line, str) for line in lines):
         raise SettingsError(f"{setting} takes the name of a file, or a list of words")
-    return [" ".join(normalise(line).split()) for line in lines]
+    # Word by word, or single Han characters would close up into one.
+    return [" ".join(" ".join(map(normalise, line.split())).split()) for line in lines]
 
 
 def _lines(path: str, fix: str) -> list[str]:

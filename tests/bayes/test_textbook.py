@@ -43,7 +43,7 @@ def matrices(texts, labels, fresh, ngrams=1, char_ngrams=None, min_df=1, select=
 
 
 def log_probabilities(core, texts):
-    scores, _ = core.score([document_of(text, core) for text in texts])
+    scores = core.score([document_of(text, core) for text in texts]).values
     return log_softmax(scores, axis=1)
 
 

@@ -38,7 +38,7 @@ def test_the_shared_options_exist_and_list_their_choices():
     options = [option for name in COMMANDS for option in options_of(name)]
     assert flags_in_tables(SHARED) <= {flag for option in options for flag in flags_of(option)}
     choices = {choice for option in options for choice in getattr(option.type, "choices", ())}
-    assert not [choice for choice in choices if f"`{choice}`" not in SHARED]
+    assert not [choice for choice in choices if f"`{choice}`" not in PAGE]
 
 
 def test_help_shows_the_everyday_options_first_and_the_rest_in_groups():

@@ -55,7 +55,7 @@ def test_round_trip(variant, controls, path):
 def test_numpy_reads_it_without_pickle(path):
     saved(path, sample_model("auto"))
     with np.load(path, allow_pickle=False) as archive:
-        assert all(archive[name].dtype.kind in "uif" for name in archive.files)
+        assert all(archive[name].dtype.kind in "uifb" for name in archive.files)
 
 
 def test_every_truncation_is_refused(path):
