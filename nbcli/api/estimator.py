@@ -15,7 +15,7 @@ from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches, label_key
 from nbcli.training.request import request_of
-from nbcli.training.updating import empty_model, learn_and_recalibrate
+from nbcli.training.updating import empty_model
 
 if find_spec("sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -72,15 +72,16 @@ class Classifier(_Estimator):
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """As `nbcli learn --recalibrate`: a known document is skipped, or moved to its label."""
-        request, old = request_of(self.get_params()), getattr(self, "model_", None)
-        settings = old._core.settings if old else request.draft()
-        corpus = Corpus(as_labelled(self._items(X), _labels(y), settings))
         known = _distinct(y, getattr(self, "classes_", None), classes)
-        if old or len(corpus.labels) < 2:
-            self.model_ = old or Model(empty_model(corpus, request))
-            self.model_._adopt(learn_and_recalibrate(self.model_._core, corpus))
-        else:
+        items, labels = self._items(X), _labels(y)
+        if not hasattr(self, "model_") and len(_distinct(y)) > 1:
             self.fit(X, y)
+        else:
+            if not hasattr(self, "model_"):
+                request = request_of(self.get_params())
+                corpus = Corpus(as_labelled(items, labels, request.draft()))
+                self.model_ = Model(empty_model(corpus, request))
+            self.model_.learn(items, labels, recalibrate=True)
         self.classes_ = known
         return self
 

@@ -23,6 +23,7 @@ from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches
 from nbcli.training import training
 from nbcli.training.request import request_of
+from nbcli.training.updating import learn_and_recalibrate
 
 
 class Model:
@@ -79,10 +80,13 @@ class Model:
         against = None if against is None else name_of(against)
         return Explanation._of(story_of(Breakdown(self._core, document, against), top, by))
 
-    def learn(self, items: Item | Iterable[Item], labels: Any) -> Learned:
+    def learn(
+        self, items: Item | Iterable[Item], labels: Any, recalibrate: bool = False
+    ) -> Learned:
         """Adds new items, and moves those that are known under another label."""
         corpus = Corpus(as_labelled(items, labels, self._core.settings))
-        return self._adopt(corrections.learn(self._core, corpus))
+        learn = learn_and_recalibrate if recalibrate else corrections.learn
+        return self._adopt(learn(self._core, corpus))
 
     def forget(self, items: Item | Iterable[Item], labels: Any = None) -> Forgotten:
         """Takes away exactly what the items added. Labels only tell equal rows apart."""

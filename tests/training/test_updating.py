@@ -84,3 +84,10 @@ def test_a_model_starts_from_one_mail_and_is_cautious(tmp_path):
 def test_the_newest_trials_of_each_class_are_kept():
     classes = np.array([1, 1] + [0] * 2_000)
     assert newest(classes, 2).tolist() == [0, 1, *range(502, 2_002)]
+
+
+@pytest.mark.parametrize("recalibrate", [False, True])
+def test_python_recalibrates_only_if_asked(recalibrate):
+    model = Model(trained(TEXTS[:40], LABELS[:40]).model)
+    model.learn(TEXTS[40:60], LABELS[40:60], recalibrate=recalibrate)
+    assert model._core.head.documents == (60 if recalibrate else 40)
