@@ -82,13 +82,14 @@ def mail_jobs(folder: Path, work: Path) -> None:
         train = sum(
             seconds([*peer, flag, "-B", *(folder / label).iterdir()], 1) for flag, label in sides
         )
-        score = seconds([*peer, "-T", "-B", *mails * 3])
+        score = seconds([*peer, "-T", "-B", *mails * 5])
     ours = seconds([NBCLI, "train", folder, "-m", model])
     report(f"train and tune on {len(mails):,} mails", ours, "bogofilter", train)
     predict: Command = [NBCLI, "predict", "-m", model]
-    report(
-        f"score {3 * len(mails):,} mails", seconds([*predict, *[folder] * 3]), "bogofilter", score
-    )
+    report("  cross-validate them", seconds([NBCLI, "evaluate", folder], 1), "training", ours)
+    batch: Command = [*predict, *[folder] * 5]
+    report(f"score {5 * len(mails):,} mails", seconds(batch), "bogofilter", score)
+    report("  on one core", seconds([*batch, "--jobs", "1"]), "bogofilter", score)
     imports = seconds([sys.executable, "-c", "import numpy, click"], 15)
     report("score one mail, cold", seconds([*predict, mails[-1]], 15), "numpy and click", imports)
 

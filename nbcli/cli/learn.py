@@ -63,7 +63,7 @@ def command(
     line = "{model}: added {added:,}, moved {moved:,}, skipped {skipped:,}".format(**data)
     if new:  # which may be a mistyped label
         line += f"; new {'classes' if new[1:] else 'class'}: {some_of(new)}"
-    if not recalibrate and done.model.head.documents and (advice := retraining_advice(done.model)):
+    if not recalibrate and (advice := retraining_advice(done.model)):
         data["advice"] = advice
         complain(f"{model_path}: {advice}")
     show_summary(data, output_format, line)

@@ -154,7 +154,8 @@ def _score(model: Model, wanted: Output, numbered: tuple[int, Batch]) -> _Scored
 def _one_verdict(
     model: Model, wanted: Output, batches: Iterable[Batch | None], inputs: Inputs
 ) -> tuple[Sequence[Section | Passage], VerdictExit]:
-    positive = required_positive(model.settings.policy.positive, model.counts, "--exit-verdict")
+    if len(model.labels) > 1:  # or else every verdict is unsure
+        required_positive(model.settings.policy.positive, model.counts, "--exit-verdict")
     found = list(islice((d for batch in batches for d in documents_in(batch or [])), 2))
     if len(found) != 1:
         raise InputError(
@@ -167,5 +168,5 @@ def _one_verdict(
     elif verdicts.unsure[0]:
         code = VerdictExit.UNSURE
     else:
-        code = VerdictExit.SPAM if verdicts.chosen[0] == positive else VerdictExit.HAM
+        code = VerdictExit.SPAM if verdicts.chosen[0] == model.positive else VerdictExit.HAM
     return wanted.sections(model, documents, verdicts), code

@@ -16,6 +16,7 @@ from nbcli.model.model import Model
 from nbcli.sources.document import Document
 
 _OUTGROWN = 2  # times the documents that the calibration saw
+_WORTH_CALIBRATING = 50
 
 
 def describe(model: Model, version: int = FORMAT_VERSION) -> dict[str, Any]:
@@ -37,6 +38,9 @@ def retraining_advice(model: Model) -> str | None:
     settings, counts = model.settings, model.counts
     size = int(counts.documents.sum())
     fitted = model.is_fitted or settings.scoring.max_false_positive_rate
+    if not model.head.documents:  # it was made by `learn --create`
+        is_due = size >= _WORTH_CALIBRATING
+        return "the model has never been calibrated; learn with --recalibrate" if is_due else None
     if not fitted or size < _OUTGROWN * model.head.documents:
         return None
     return (
@@ -55,7 +59,8 @@ def telling_words(
     sizes, total = counts.documents[cells.classes], counts.documents.sum()
     # Both sides get the same imagined share, so the size of a class does not decide.
     ratios = np.log(
-        (cells.documents / sizes + 2 / total) / (elsewhere / (total - sizes) + 2 / total)
+        (cells.documents / sizes + 2 / total)
+        / (elsewhere / np.maximum(total - sizes, 1) + 2 / total)
     )
     merits = ratios * np.log1p(cells.documents)
     telling = {}

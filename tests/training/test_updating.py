@@ -81,6 +81,12 @@ def test_a_model_starts_from_one_mail_and_is_cautious(tmp_path):
     assert found == ["unsure", "Junk"]
 
 
+def test_a_model_of_one_class_is_inspected_quietly_and_exits_as_unsure(tmp_path):
+    run("learn", "-m", path := tmp_path / "m.npz", "--create", "ham=-", stdin=mail("lunch"))
+    assert run("inspect", "-m", path).stderr == b""
+    run("predict", "-m", path, "--exit-verdict", stdin=mail("lunch"), expect=2)
+
+
 def test_the_newest_trials_of_each_class_are_kept():
     classes = np.array([1, 1] + [0] * 2_000)
     assert newest(classes, 2).tolist() == [0, 1, *range(502, 2_002)]
