@@ -7,6 +7,7 @@ from nbcli.sources.document import Document
 FORMAT = "format"  # the field of the one reason that they make
 SUMMARY = "how the mail was sent"
 _READABLE = {"from", "to", "cc", "reply-to", "organization", "keywords", "summary", "attachment"}
+_PROGRAM = r"(?i)(?!\w+://)[^\W\d][\w.-]*(?: (?!(?:for|to|version|build)\b)[^\W\d]{2,}\b){0,2}"
 _PRIORITIES = {"1": "high", "2": "high", "4": "low", "5": "low"}
 
 
@@ -24,7 +25,7 @@ def _aspect(name: str, value: str) -> str | None:
     if name in ("content-type", "mime-version", "part"):
         return None
     if name in ("x-mailer", "user-agent"):
-        program = re.match(r"[^\W\d][\w.-]*(?: [^\W\d]{2,}\b){0,2}", value)
+        program = re.match(_PROGRAM, value)
         return (
             f"written in {program[0].removeprefix('Microsoft ')[:30]}"
             if program

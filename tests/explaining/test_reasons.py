@@ -9,6 +9,8 @@ from nbcli.explaining.breakdown import Breakdown
 from nbcli.explaining.passages import on_one_line, passage_starts
 from nbcli.explaining.reasons import reasons_of
 from nbcli.explaining.strongest import strongest_words, verdict_pairs
+from nbcli.explaining.technical import aspects
+from nbcli.sources.document import Document
 from support import mail
 
 LETTERS = st.characters(max_codepoint=0x2000)
@@ -163,6 +165,18 @@ def test_a_mail_goes_by_passage_with_one_row_for_its_technical_headers():
     assert {word.text for word in rows["body", "Call us."].words} == {"Call", "us"}
     technical = {word.text for word in rows["format", "how the mail was sent"].words}
     assert technical == {"plain text", "its message ID", "written in Quick Post"}
+
+
+@pytest.mark.parametrize(
+    ("mailer", "said"),
+    [
+        ("Quick Post for Unix", "written in Quick Post"),
+        ("Quill Version 3", "written in Quill"),
+        ("https://example.org/mailer", "its mail program"),
+    ],
+)
+def test_a_mail_program_is_named_without_what_follows_its_name(mailer, said):
+    assert aspects(Document("m", "", headers=(("x-mailer", mailer),))) == [said]
 
 
 def test_links_and_a_strange_reply_address_are_reasons():
