@@ -16,7 +16,7 @@ _CANDIDATES = (
     *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
     *("cp1250", "iso8859-2"),
 )
-# Western text is the likeliest, and on a near tie "£100" would be read as "Ł100".
+# Without cp1250, Polish is misread with no sign of doubt. With it and no prior, "£100" is "Ł100".
 _PRIORS = {"cp1252": 1.5}
 _DOUBTFUL = 0.02
 # Where mail parts from the web's table of labels. "ASCII" is what mailers write when they do
@@ -26,12 +26,16 @@ _LABELS = {
     **dict.fromkeys(("utf-7", "unicode-1-1-utf-7", "csunicode11utf7"), "utf-7"),
     **dict.fromkeys(("gbk", "cp936", "euc-cn"), "gb18030"),
     **{f"{ibm}{n}": f"cp{n}" for ibm in ("cp", "ibm") for n in (437, 850, 852, 855, 857, 858)},
-    **{name: name for name in ("cp932", "cp949", "cp950", "cp874", "utf-32", "iso-2022-kr")},
+    **{name: name for name in ("cp932", "cp949", "cp950", "cp874", "iso-2022-kr")},
+    **{name: name for name in ("utf-16", "utf-32")},  # by their mark, if they have one
     "hz-gb-2312": "hz",
     "iso-2022-jp": "iso2022_jp_ext",
     "iso-2022-jp-2": "iso2022_jp_ext",  # its own codec raises RuntimeError on some bytes
 }
+_NOT_AS_ASCII = ("utf-16", "utf-32", "utf-7", "hz", "iso2022", "iso-2022")
 _ASCII = bytes(range(128))
+_IS_ACCENT = bytes(byte >= ord("À") for byte in range(256))
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SAMPLE_BYTES = 1 << 20
 NOT_TEXT = "is not text in a known encoding; if it is text, name one with --encoding"
 
@@ -64,7 +68,7 @@ def guess(data: bytes) -> Guess:
     """For undeclared bytes."""
     if is_plain(data):
         return Guess("utf-8")
-    if data.isascii() and 0 not in data:  # so it has escapes, which say what it is
+    if data.isascii() and 0 not in data:  # its escapes name it, and odd ones crash chardet
         return Guess("iso2022_kr" if b"\x1b$)C" in data else "iso2022_jp_ext")
     import chardet
 
@@ -83,10 +87,6 @@ def guess(data: bytes) -> Guess:
     return Guess(codec)
 
 
-def detect(data: bytes) -> str | None:
-    return guess(data).codec
-
-
 def _telling_lines(data: bytes) -> bytes:
     """chardet judges by the start of its input, where ASCII lines would drown out the others.
 
@@ -101,7 +101,7 @@ def _telling_lines(data: bytes) -> bytes:
 
 def _is_wide(data: bytes) -> bool:
     """Whether this is UTF-16, UTF-32 or binary, rather than text with at most a stray NUL."""
-    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (
+    return data.startswith(_MARKS) or (
         b"\0" in data and (data.count(0) * 10 > len(data) or not re.match(rb"[\t-~]{8}", data))
     )
 
@@ -111,19 +111,36 @@ def is_plain(data: bytes) -> bool:
     return data.isascii() and 0 not in data and not (27 in data and b"\x1b$" in data)
 
 
+def is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
+
+
 def decode(data: bytes, codec: str | None = None) -> str | None:
-    codec = codec or detect(data)
+    codec = codec or guess(data).codec
     if not codec:
         return None
     text = data.decode(codec, "replace").removeprefix("\ufeff")
     return writable(text) if codec == "utf-7" else text
 
 
+def mail_text(data: bytes, codec: str | None) -> str:
+    """`codec` is from a label. Every mail gets a verdict, so any bytes give some text."""
+    if not (codec or "").startswith(_NOT_AS_ASCII):
+        if is_plain(data):
+            return data.decode()
+        if not data.startswith(_MARKS):
+            data = data.replace(b"\0", b"")
+        # Mailers write ISO-8859-1 on anything. No Western word has four accents in a row.
+        if codec == "cp1252" and (is_utf8(data) or b"\1" * 4 in data.translate(_IS_ACCENT)):
+            codec = None
+    return decode(data, codec) or data.decode("latin-1")
+
+
 def decode_file(data: bytes, codec: str | None, is_html: bool) -> tuple[str | None, str | None]:
     """A whole file's text, or None if it is not text, and any doubt about its encoding."""
     doubt = None
     # A page that an editor has saved as UTF-8 may still name its old charset.
-    if not codec and is_html and data.decode(errors="ignore").encode() != data:
+    if not codec and is_html and not is_utf8(data):
         codec = declared_in_html(data)
     if not codec:
         codec, doubt = guess(data)

@@ -9,7 +9,7 @@ from functools import partial
 from nbcli.errors import InputError
 from nbcli.sources import streams
 from nbcli.sources.compression import compression_of, unpacked
-from nbcli.sources.decoding import detect
+from nbcli.sources.decoding import guess
 from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece
 from nbcli.sources.formats import FORMATS, function, url_reader
 from nbcli.sources.opened import Opened, ready
@@ -184,7 +184,7 @@ def stream_pieces(
 
 def _in_narrow_encoding(opened: Opened, head_bytes: int) -> Opened:
     """UTF-16 and UTF-32 become UTF-8, so that readers can look for ASCII in the bytes."""
-    codec = (opened.codec or detect(opened.head) or "").lower()
+    codec = (opened.codec or guess(opened.head).codec or "").lower()
     if not codec.startswith(("utf-16", "utf-32")):
         return opened
     recoded = (text.encode() for text in opened._replace(codec=codec).text())

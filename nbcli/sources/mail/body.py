@@ -5,9 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from nbcli.sources import limits
-from nbcli.sources.decoding import declared_in_html, decode, is_plain
+from nbcli.sources.decoding import declared_in_html, decode, is_plain, is_utf8, mail_text
 from nbcli.sources.html import HtmlReader
-from nbcli.sources.mail.charsets import mail_text
 from nbcli.sources.mail.headers import header_text, split_header, split_mail, without_preamble
 from nbcli.sources.mail.invitations import calendar_text
 from nbcli.sources.mail.marks import untagged
@@ -46,7 +45,7 @@ class Body:
 
     def __init__(self, forced_codec: str | None) -> None:
         self.forced_codec = forced_codec
-        self.header_codec = forced_codec  # raw 8-bit headers are in the body's charset
+        self.header_codec: str | None = None  # the body's, for raw headers that are not UTF-8
         self.texts: list[str] = []
         self.parts: list[tuple[str, str]] = []
         self.unread: list[str] = []
@@ -58,7 +57,10 @@ class Body:
         if len(value) > limits.HEADER_BYTES:
             self.note = limits.passed(limits.HEADER_BYTES, "bytes in a header")
             value = value[: limits.HEADER_BYTES]
-        return header_text(value, None if value.isascii() else self.header_codec)
+        if value.isascii():
+            return header_text(value, None)
+        codec = "utf-8" if is_utf8(value) else self.header_codec
+        return header_text(value, self.forced_codec or codec)
 
     def fields(self, values: list[bytes]) -> list[str]:
         """As `field` for each, but at one stroke for the plain headers that most mail has."""

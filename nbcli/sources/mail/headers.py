@@ -5,8 +5,7 @@ import codecs
 import re
 
 from nbcli.sources import limits
-from nbcli.sources.decoding import codec_for, is_plain
-from nbcli.sources.mail.charsets import mail_text
+from nbcli.sources.decoding import codec_for, is_plain, mail_text
 from nbcli.sources.mail.transfer import lenient_base64
 
 _FIELD = re.compile(rb"([!-9;-~]{1,200}+)[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")

@@ -55,7 +55,8 @@ def test_words_that_are_labelled_base64_stay_words(text):
         ("charset=iso-8859-1", "utf-8", "déjà"),
         ("charset=iso-8859-1", "gbk", CHINESE),
         ("charset=iso-8859-1", "cp1252", "¯¯¯¯¯¯¯¯ £5 Öl"),
-        ("charset=gb2312", "utf-8", CHINESE),
+        ("charset=iso-8859-1", "koi8-r", "Встреча перенесена на завтра"),
+        ("charset=iso-8859-1", "cp1252", "informação"),
         ("charset=gb2312", "gbk", "系统通知"),  # which is valid UTF-8 too
         ("charset=us-ascii", "iso2022_jp", "明日の会議"),
         ("charset=iso-2022-kr", "iso2022_kr", "내일 회의"),
@@ -68,6 +69,12 @@ def test_words_that_are_labelled_base64_stay_words(text):
 def test_charsets(parameters, codec, text):
     found = one_message(part(f"text/plain; {parameters}", text.encode(codec)))
     assert found.text == text.removeprefix("\ufeff")
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "iso-8859-7"])
+def test_a_raw_header_is_utf8_or_in_the_charset_of_the_body(codec):
+    subject = b"Subject: " + GREEK.encode(codec) + b"\n"
+    assert one_message(subject + part("text/plain; charset=iso-8859-7", b"noon")).subject == GREEK
 
 
 def test_a_page_may_name_its_own_charset():
