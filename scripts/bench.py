@@ -114,9 +114,12 @@ def line_jobs(table: Path, count: int, work: Path) -> None:
     ours = seconds([*predict, large])
     report(f"score {count:,} lines", ours, "fastText", theirs)
     report("  on one core", seconds([*predict, large, "--jobs", "1"]), "fastText", theirs)
-    report("  time", ours, "a tenth of the lines", seconds([*predict, small]))
+    tenth = seconds([*predict, small])
+    report("  time", ours, "a tenth of the lines", tenth)
     memory = megabytes([*predict, large]), megabytes([*predict, small])
     report("  memory", memory[0], "a tenth of the lines", memory[1], "MB")
+    reasons = seconds([*predict, small, "--reasons", "3"])
+    report(f"score {count // 10:,} lines with reasons", reasons, "without", tenth)
 
 
 def meaning_jobs(table: Path, count: int, work: Path) -> None:
