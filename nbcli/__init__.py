@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 from nbcli.errors import InputError, ModelError, NbcliError, SettingsError
 
 if TYPE_CHECKING:
-    from nbcli.api.estimator import Classifier
-    from nbcli.api.explanation import Explanation
-    from nbcli.api.model import Model, load, train
-    from nbcli.explaining.breakdown import Step
+    from nbcli.api.model import Explanation, Model, load, train
+    from nbcli.api.sklearn_estimator import Classifier
+    from nbcli.explaining.steps import Step
     from nbcli.model.verdicts import Prediction
 
 __version__ = "1.1.0"
@@ -27,11 +26,11 @@ __all__ = [
     "train",
 ]
 _HOMES = {
-    "Classifier": "nbcli.api.estimator",
-    "Explanation": "nbcli.api.explanation",
+    "Classifier": "nbcli.api.sklearn_estimator",
+    "Explanation": "nbcli.api.model",
     "Model": "nbcli.api.model",
     "Prediction": "nbcli.model.verdicts",
-    "Step": "nbcli.explaining.breakdown",
+    "Step": "nbcli.explaining.steps",
     "load": "nbcli.api.model",
     "train": "nbcli.api.model",
 }

@@ -22,7 +22,7 @@ NBCLI = Path(sys.executable).with_name("nbcli")
 Command = Sequence[str | Path]
 _ENCODER_ALONE = """
 import sys
-from nbcli.cli.process import keep_freed_memory, prepare_process
+from nbcli.cli.process_setup import keep_freed_memory, prepare_process
 prepare_process(), keep_freed_memory()
 from nbcli.features.encoder.encoder import load
 load(sys.argv[1]).embed(open(sys.argv[2], encoding="utf-8").readlines())

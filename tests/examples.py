@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 
 from nbcli import Model
-from nbcli.api.items import as_document, as_labelled
+from nbcli.api.inputs import as_document, as_labelled
 from nbcli.model.variants import VARIANTS, variant_named
 from nbcli.sources.corpus import Corpus
-from nbcli.training import training
-from nbcli.training.request import request_of
+from nbcli.training import fit
+from nbcli.training.requested_settings import request_of
 from support import SAMPLES
 
 
@@ -49,7 +49,7 @@ def corpus_of(items, labels, settings):
 
 def trained(items, labels, **given):
     request = request_of(given)
-    return training.train(corpus_of(items, labels, request.draft()), request)
+    return fit.train(corpus_of(items, labels, request.draft()), request)
 
 
 def model_of(items, labels, **given):

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from itertools import count
 from unittest import mock
 
-from nbcli.running.sweep.imap import ImapAccount
-from nbcli.running.sweep.maildir import Maildir
-from nbcli.running.sweep.roles import layout_of
-from nbcli.running.sweep.run import Judgement, Sweep
-from nbcli.running.sweep.state import read_state, write_state
-from nbcli.sources.imap.server import connected
+from nbcli.sources.imap.client import connected
 from nbcli.sources.imap.url import parse_url
+from nbcli.sweep.folder_roles import layout_of
+from nbcli.sweep.imap_account import ImapAccount
+from nbcli.sweep.maildir_account import Maildir
+from nbcli.sweep.run import Judgement, Sweep
+from nbcli.sweep.state import read_state, write_state
 from servers import JUNK, TRASH
 from support import mail, write
 
@@ -34,7 +34,7 @@ def ham(number=0):
 class PrizeIsSpam:
     """It stays as wrong as it was, so only the sweep's own memory can protect a rescued mail."""
 
-    spam, ham = "spam", "ham"
+    spam, ham, tokenizer = "spam", "ham", 3
 
     def __init__(self):
         self.known = {}

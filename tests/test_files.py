@@ -3,8 +3,7 @@ import stat
 
 import pytest
 
-from nbcli.files import replacing
-from nbcli.model.lock import locked
+from nbcli.files import locked, replacing
 from support import write
 
 

@@ -4,8 +4,18 @@ import pytest
 
 from support import ROOT
 
-LAYERS = ["errors", "lazy", "settings", "files", "workers", "sources", "features", "bayes"]
-LAYERS += ["model", "explaining", "training", "evaluation", "render", "api", "running", "cli"]
+LAYERS = ["errors", "lazy", "settings", "files", "parallel", "sources", "features", "bayes"]
+LAYERS += [
+    "model",
+    "explaining",
+    "training",
+    "evaluation",
+    "render",
+    "api",
+    "sweep",
+    "serve",
+    "cli",
+]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -16,6 +26,6 @@ def test_a_layer_imports_only_from_those_above_it(layer):
     forbidden = {*LAYERS[LAYERS.index(layer) + 1 :]}
     if layer not in ("render", "cli"):
         forbidden |= {"rich", "click"}
-    if layer != "running":
+    if layer not in ("parallel", "serve"):
         forbidden |= {"multiprocessing", "distributed"}
     assert files and not imported & forbidden

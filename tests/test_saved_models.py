@@ -5,7 +5,7 @@ import json
 import pytest
 
 import nbcli
-from nbcli.model.file import FORMAT_VERSION
+from nbcli.model.file_format import FORMAT_VERSION
 from nbcli.model.store import Store
 from nbcli.model.variants import VARIANTS
 from support import ROOT, SAMPLES, mail, record, run, write

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbcli.errors import InputError, NbcliError
-from nbcli.running import pool
-from nbcli.running.pool import Pool
-from nbcli.workers import LOCAL, Work
+from nbcli.parallel import process_pool
+from nbcli.parallel.batches import LOCAL, Work
+from nbcli.parallel.process_pool import Pool
 
 STREAMS = st.lists(st.none() | st.integers())
 
@@ -89,7 +89,7 @@ def test_a_worker_that_dies_while_it_sends_its_result_does_not_hang_the_pool():
             pipe.sendall(len(data).to_bytes(8) + data[: len(data) // 2])
             os.kill(os.getpid(), signal.SIGKILL)
 
-        pool._send = half_then_die
+        process_pool._send = half_then_die
         return bytes(1000)
 
     with pytest.raises(NbcliError, match="worker process died"):

@@ -1,29 +1,55 @@
-"""The public model: it turns a caller's items into documents, for the model of the commands."""
+"""The public `Model`, `Explanation`, `train` and `load`."""
 
 import os
 import warnings
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, overload
+from typing import Any, Self, overload
 
-from nbcli.api.explanation import Explanation
-from nbcli.api.items import Item, as_documents, as_labelled, is_single, warn_of_misnamed
+from nbcli.api.inputs import Item, as_documents, as_labelled, is_single, warn_of_misnamed
 from nbcli.errors import SettingsError
-from nbcli.explaining.breakdown import Breakdown
-from nbcli.explaining.reasons import BY
-from nbcli.model import corrections, model
+from nbcli.explaining import steps
+from nbcli.explaining.reasons import BY, Reason
+from nbcli.explaining.steps import Breakdown
+from nbcli.files import LOCK_SECONDS
+from nbcli.model import corrections
 from nbcli.model.corrections import Correction, Forgotten, Learned, Result
 from nbcli.model.counting import require_readable
-from nbcli.model.lock import LOCK_SECONDS
+from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
 from nbcli.model.verdicts import Prediction
-from nbcli.render.story import story_of
+from nbcli.render.explanation import Story, story_of
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches
-from nbcli.training import training
-from nbcli.training.request import request_of
-from nbcli.training.updating import learn_and_recalibrate
+from nbcli.training import fit
+from nbcli.training.recalibration import learn_and_recalibrate
+from nbcli.training.requested_settings import request_of
+
+
+class Explanation(steps.StepList):
+    """Why an item got its verdict. In a notebook, it draws itself.
+
+    `steps` add up to `log_odds`, and so do `baseline`, `reasons` and `rest`. Those three are
+    attributes and no part of the tuple, so that it unpacks as it always has.
+    """
+
+    reasons: list[Reason]
+    baseline: dict[str, float]
+    rest: dict[str, float]
+    _story: Story | None = None
+
+    @classmethod
+    def _of(cls, story: Story) -> Self:
+        why = cls(*story.why)
+        _, why.reasons, why.baseline, why.rest, _ = story.reasons
+        why._story = story
+        return why
+
+    def _repr_html_(self) -> str | None:
+        from nbcli.render.html_pages import explanation_fragment
+
+        return explanation_fragment(self._story) if self._story else None
 
 
 class Model:
@@ -32,7 +58,7 @@ class Model:
     An item is a text (str), a raw mail (bytes) or a table row (a mapping).
     """
 
-    def __init__(self, core: model.Model) -> None:
+    def __init__(self, core: BayesModel) -> None:
         self._core = core
 
     def __repr__(self) -> str:
@@ -115,7 +141,7 @@ def train(texts: Iterable[Item], labels: Iterable[Any], **settings: Any) -> Mode
     The settings are the flags of `nbcli train`, with underscores: `variant="bernoulli"`.
     """
     request = request_of(settings)
-    trained = training.train(Corpus(as_labelled(texts, labels, request.draft())), request)
+    trained = fit.train(Corpus(as_labelled(texts, labels, request.draft())), request)
     for message in trained.warnings:
         warnings.warn(message, stacklevel=2)
     return Model(trained.model)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.table import EMPTY, Table
+from nbcli.bayes.count_table import EMPTY, Table
 from nbcli.features.keys import keys_of
 from nbcli.sources.document import label_key
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.table import Cells, find
-from nbcli.bayes.weighted import Weighted
-from nbcli.bayes.weights import Likelihood, View, Weights
+from nbcli.bayes.count_table import Cells, find
+from nbcli.bayes.likelihood import Likelihood, View, Weights
+from nbcli.bayes.log_ratios import Weighted
 
 SVM_VIEW = "svm"
 _ALPHA = 0.5

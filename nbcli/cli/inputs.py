@@ -7,17 +7,17 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from nbcli.cli.exits import Exit
+from nbcli.cli.exit_codes import Exit
 from nbcli.cli.output import complain
 from nbcli.errors import InputError, SettingsError
 from nbcli.model.variants import variant_named
+from nbcli.parallel.batches import Work
 from nbcli.settings import Layout, Settings
 from nbcli.sources.document import Document, Original, within_limit
+from nbcli.sources.file_walk import file_of, split_label
 from nbcli.sources.read import Batch, batches, documents_in, ready
-from nbcli.sources.reading import Reading, TableLayout
-from nbcli.sources.tables.labels import Spellings
-from nbcli.sources.walk import file_of, split_label
-from nbcli.workers import Work
+from nbcli.sources.read_options import ReadOptions, TableLayout
+from nbcli.sources.tables.label_cells import Spellings
 
 if TYPE_CHECKING:
     from nbcli.sources.corpus import Corpus
@@ -48,7 +48,7 @@ class Inputs:
         self.left_out: Counter[str] = Counter()
         self.exit_code = Exit.DONE
         overrides = {name: options.pop(name) for name in _OVERRIDES}
-        self.reading = Reading(
+        self.reading = ReadOptions(
             **overrides, warn=complain, reached=self._reach, found_table=self.tables.append
         )
         self._reached: tuple[int, int] | None = None
@@ -70,7 +70,11 @@ class Inputs:
     def follow(self, settings: Settings, trained: bool = True, classes: Iterable[str] = ()) -> None:
         """Reads tables the way that a model needs them."""
         by_columns, layout = variant_named(settings.variant).reads_columns, settings.layout
-        self.reading = self.reading._replace(by_columns=by_columns, spell_label=Spellings(classes))
+        self.reading = self.reading._replace(
+            by_columns=by_columns,
+            tokenizer=settings.features.tokenizer,
+            spell_label=Spellings(classes),
+        )
         if trained:
             self.reading = self.reading._replace(
                 known_columns=tuple(settings.features.used_columns()) or layout.text_columns,
@@ -162,7 +166,7 @@ class Inputs:
         }
 
     def require_two_classes(self, corpus: "Corpus") -> None:
-        from nbcli.training.request import check_classes
+        from nbcli.training.requested_settings import check_classes
 
         try:
             check_classes(corpus)

@@ -4,19 +4,25 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 
 import click
 
 from nbcli import __version__
-from nbcli.cli.exits import Exit, VerdictExit
+from nbcli.cli.exit_codes import Exit, VerdictExit
 from nbcli.cli.output import complain, diagnosing
-from nbcli.cli.process import discard_output
-from nbcli.cli.stops import exit_code
+from nbcli.cli.process_setup import discard_output
+from nbcli.cli.signals import exit_code
 from nbcli.errors import NbcliError, SettingsError
 
 COMMANDS = (
     *("train", "predict", "explain", "evaluate", "inspect", "tokens"),
     *("learn", "forget", "merge", "filter", "sweep", "serve"),
+)
+COMMANDS += tuple(  # type: ignore[assignment]
+    name
+    for name in ("status", "relabel", "undo", "prune", "label")
+    if find_spec(f"nbcli.cli.commands.{name}")
 )
 
 
@@ -27,7 +33,11 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"nbcli.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        return (
+            import_module(f"nbcli.cli.commands.{cmd_name}").command
+            if cmd_name in COMMANDS
+            else None
+        )
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import click
 
 from nbcli.cli.output import check_folder
-from nbcli.model.lock import LOCK_SECONDS
+from nbcli.files import LOCK_SECONDS
 from nbcli.model.variants import VARIANTS
-from nbcli.settings.values import CHOICES, COLUMN_KINDS
+from nbcli.settings import CHOICES, COLUMN_KINDS
 from nbcli.sources.formats import FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
-from nbcli.cli.process import discard_output
+from nbcli.cli.process_setup import discard_output
 from nbcli.errors import NbcliError, SettingsError
 from nbcli.files import replacing
-from nbcli.render.plain import flattened, json_line, printable
+from nbcli.render.plain_text import flattened, json_line, printable
 
 
 @contextmanager
@@ -36,9 +36,9 @@ def show_report(data: Mapping[str, Any], output_format: str | None, drawing: str
         header = [("key", "value")] if output_format == "csv" else []
         sys.stdout.write(delimited([*header, *flattened(data)], Style(output_format)))
     else:
-        from nbcli.render import reports, terminal
+        from nbcli.render import terminal, terminal_reports
 
-        getattr(reports, drawing)(terminal.console(), data)
+        getattr(terminal_reports, drawing)(terminal.console(), data)
 
 
 def show_summary(data: Mapping[str, Any], output_format: str | None, line: str) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbcli.features.texts import Texts
+from nbcli.features.tokenized_fields import Texts
 from nbcli.model.counting import features_of
 from nbcli.model.familiarity import familiarity
-from nbcli.model.model import Model
+from nbcli.model.model import BayesModel
 from nbcli.sources.document import Document
 
 _FEWEST = 200  # fewer may be a pile of odd ones that a person picked
@@ -16,7 +16,9 @@ _SMALLEST_BATCH = 20
 _FAR_LESS = 0.15  # documents like the training data have a median of about 0.5
 
 
-def sampled_familiarity(model: Model, documents: Sequence[Document], number: int) -> list[float]:
+def sampled_familiarity(
+    model: BayesModel, documents: Sequence[Document], number: int
+) -> list[float]:
     """For batch `number`, from 1. Only batches 1, 2, 4, 8 and so on are sampled."""
     is_wanted = model.head.likeness and model.settings.policy.min_familiarity != 0
     if not is_wanted or number.bit_count() > 1 or len(documents) < _SMALLEST_BATCH:

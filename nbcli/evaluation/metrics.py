@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nbcli.model.odds import log_loss
+from nbcli.model.probabilities import log_loss
 
 _BINS = 10
 _CURVE_POINTS = 200

@@ -9,7 +9,7 @@ from nbcli.bayes.counts import class_numbers
 from nbcli.evaluation.outcomes import Outcome
 from nbcli.explaining.strongest import strongest_words, verdict_pairs
 from nbcli.model.counting import digest
-from nbcli.model.model import Model
+from nbcli.model.model import BayesModel
 from nbcli.model.variants import variant_named
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
@@ -21,7 +21,7 @@ _EXCERPT = 200
 
 
 def mistakes_of(
-    model: Model, corpus: Corpus, outcome: Outcome, labels: Sequence[str], most: int
+    model: BayesModel, corpus: Corpus, outcome: Outcome, labels: Sequence[str], most: int
 ) -> list[Mistake]:
     """With the words that misled the model."""
     truth, chosen, log_odds = outcome.truth, outcome.chosen, outcome.log_odds
@@ -49,7 +49,7 @@ def most_confident(mistakes: list[Mistake], most: int) -> list[Mistake]:
     return sorted(mistakes, key=lambda mistake: -mistake["log_odds"])[:most]
 
 
-def _add_words(model: Model, documents: list[Document], mistakes: list[Mistake]) -> None:
+def _add_words(model: BayesModel, documents: list[Document], mistakes: list[Mistake]) -> None:
     """For the verdict against the truth, or against the runner-up if the model lacks that."""
     sides = (
         class_numbers([m[side] for m in mistakes], model.labels) for side in ("label", "truth")

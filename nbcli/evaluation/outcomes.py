@@ -9,13 +9,13 @@ import numpy as np
 from nbcli.bayes.counts import Counts, class_numbers
 from nbcli.evaluation import metrics
 from nbcli.model.counting import prepared, require_readable
-from nbcli.model.model import Model
-from nbcli.model.odds import log_odds_against_rest
+from nbcli.model.model import BayesModel
 from nbcli.model.policy import positive_class
+from nbcli.model.probabilities import log_odds_against_rest
 from nbcli.model.verdicts import Scores
+from nbcli.parallel.batches import Work
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
-from nbcli.workers import Work
 
 
 class Outcome(NamedTuple):
@@ -29,7 +29,9 @@ class Outcome(NamedTuple):
     undecidable: np.ndarray  # (documents,): unsure even with no --unsure-below
 
 
-def outcome_of(model: Model, scores: Scores, truth: np.ndarray, labels: Sequence[str]) -> Outcome:
+def outcome_of(
+    model: BayesModel, scores: Scores, truth: np.ndarray, labels: Sequence[str]
+) -> Outcome:
     """A class among the `labels` that the model lacks has no chance."""
     verdicts, numbers = model.decide(scores), class_numbers(model.labels, labels)
     probabilities = np.zeros((len(truth), len(labels)))
@@ -44,7 +46,7 @@ def outcome_of(model: Model, scores: Scores, truth: np.ndarray, labels: Sequence
     )
 
 
-def test_model(model: Model, corpus: Corpus, labels: Sequence[str], work: Work) -> Outcome:
+def test_model(model: BayesModel, corpus: Corpus, labels: Sequence[str], work: Work) -> Outcome:
     """`labels` hold the model's and the corpus's."""
     scoring = partial(_score, model.replace(counts=model.counts.for_scoring()))
     corpus = corpus.in_batches_of(prepared(model.channels))
@@ -53,7 +55,7 @@ def test_model(model: Model, corpus: Corpus, labels: Sequence[str], work: Work) 
     return outcome_of(model, scores, class_numbers(corpus.labels, labels)[corpus.classes], labels)
 
 
-def _score(model: Model, batch: list[Document]) -> Scores:
+def _score(model: BayesModel, batch: list[Document]) -> Scores:
     require_readable(model.channels, batch)
     return model.score(batch)
 

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.explaining.words import Words
-from nbcli.features.matrix import ranges
+from nbcli.explaining.word_spans import WordSpans
 from nbcli.features.occurrences import Occurrences, Quotes
-from nbcli.features.texts import Texts
+from nbcli.features.sparse_matrix import ranges
+from nbcli.features.tokenized_fields import Texts
 from nbcli.features.tokens import Tokens
 from nbcli.lazy import lazy
 from nbcli.model.channels import Weighed
 from nbcli.model.counting import features_of
-from nbcli.model.model import Model
+from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
 from nbcli.sources.document import Document
 
@@ -25,9 +25,9 @@ class Share(NamedTuple):
 
 
 class Attribution:
-    """For documents that one model scores: see `Model.shares`."""
+    """For documents that one model scores: see `BayesModel.shares`."""
 
-    def __init__(self, model: Model, documents: Sequence[Document], against: int = -1) -> None:
+    def __init__(self, model: BayesModel, documents: Sequence[Document], against: int = -1) -> None:
         self.model, self.texts = model, Texts(documents, model.settings.features)
         self._against = against
 
@@ -74,14 +74,16 @@ class Attribution:
         return found
 
     @lazy
-    def words(self) -> dict[Tokens, Words]:
+    def words(self) -> dict[Tokens, WordSpans]:
         """For each field that has any, its words with their evidence."""
         bonds = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields() if tokens}
         for _, places, values in self.shares:
             if isinstance(places, Occurrences) and places.is_phrase:
                 own = values * (places.last == places.first + 1)
                 bonds[places.tokens] += np.bincount(places.first, own, len(places.tokens))
-        return {tokens: Words(tokens, self.token_values[tokens], bonds[tokens]) for tokens in bonds}
+        return {
+            tokens: WordSpans(tokens, self.token_values[tokens], bonds[tokens]) for tokens in bonds
+        }
 
     def names_of(self, tokens: Tokens) -> list[str]:
         """For each text of a field: body, subject, or the name of its header or column."""

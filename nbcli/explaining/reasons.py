@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.explaining import technical
-from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining import technical_headers
 from nbcli.explaining.passages import on_one_line, passage_starts, without_quoting
-from nbcli.explaining.provenance import Provenance
-from nbcli.explaining.words import Words
+from nbcli.explaining.steps import Breakdown
+from nbcli.explaining.training_counts import Provenance
+from nbcli.explaining.word_spans import WordSpans
 from nbcli.features.sites import host_named_in, site_of
 
 BY = ("word", "passage")
@@ -59,7 +59,7 @@ class _Found(NamedTuple):
     """A reason whose words are not yet looked up, as most are never shown."""
 
     reason: Reason
-    words: Words | None = None
+    words: WordSpans | None = None
     members: tuple[tuple[int, float], ...] = ()  # among the words, with their values
 
 
@@ -127,19 +127,21 @@ def _widened(text: str, start: int, end: int, limit: int) -> tuple[int, int]:
     return start - (start > 0 and text[start - 1] in _BRACKETS), close.end() if close else end
 
 
-def _quote(breakdown: Breakdown, words: Words, word: int, written: str) -> str:
+def _quote(breakdown: Breakdown, words: WordSpans, word: int, written: str) -> str:
     """Empty for a mail's field of marks alone, which is then left to the rest."""
     return "" if words.bare[word] and breakdown.document.is_mail else on_one_line(written)
 
 
 def _technical(breakdown: Breakdown) -> Iterator[_Found]:
     totals: dict[str, float] = defaultdict(float)
-    aspects = technical.aspects(breakdown.document)
+    aspects = technical_headers.aspects(breakdown.document)
     for _, _, words, origin, is_technical in breakdown.parts:
         if words and is_technical:
             totals[aspects[origin]] += float(words.values[words.origins == origin].sum())
     parts = [Word(aspect, value) for aspect, value in totals.items()]
-    yield _Found(Reason(technical.FORMAT, technical.SUMMARY, sum(totals.values()), parts))
+    yield _Found(
+        Reason(technical_headers.FORMAT, technical_headers.SUMMARY, sum(totals.values()), parts)
+    )
 
 
 def _quotes(breakdown: Breakdown) -> Iterator[_Found]:

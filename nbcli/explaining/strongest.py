@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.explaining import technical
+from nbcli.explaining import technical_headers
 from nbcli.explaining.attribution import Attribution
-from nbcli.explaining.words import Words
-from nbcli.features.matrix import changes
+from nbcli.explaining.word_spans import WordSpans
 from nbcli.features.occurrences import Quotes
-from nbcli.model.model import Model
+from nbcli.features.sparse_matrix import changes
+from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
 from nbcli.sources.document import Document
 
@@ -24,7 +24,7 @@ class Named(NamedTuple):
 
     def name(self, is_row: bool) -> str:
         """With its field, where the word alone would not be understood."""
-        is_plain = not is_row and self.field in ("body", technical.FORMAT)
+        is_plain = not is_row and self.field in ("body", technical_headers.FORMAT)
         return self.text if is_plain else f"{self.field}: {self.text}"
 
 
@@ -43,7 +43,7 @@ def verdict_pairs(verdicts: Verdicts) -> np.ndarray:
 
 
 def strongest_words(
-    model: Model, documents: Sequence[Document], pairs: np.ndarray, most: int
+    model: BayesModel, documents: Sequence[Document], pairs: np.ndarray, most: int
 ) -> list[list[Named]]:
     """For each document, what speaks most for the first class of its pair against the second."""
     found: list[list[Named]] = [[] for _ in documents]
@@ -86,7 +86,7 @@ def _candidates(attribution: Attribution) -> Iterator[_Candidates]:
         rows = words.rows[firsts]
         is_technical = np.zeros(len(firsts), bool)
         if tokens is attribution.texts.headers:
-            is_technical = np.array(list(map(technical.is_technical, fields)))[
+            is_technical = np.array(list(map(technical_headers.is_technical, fields)))[
                 words.origins[firsts]
             ]
         is_quoted = ~is_technical & ~(words.bare[firsts] & is_mail[rows])
@@ -105,9 +105,9 @@ def _candidates(attribution: Attribution) -> Iterator[_Candidates]:
         yield _Candidates(rows, np.array(list(quoted.values())), lambda number: names[number][1:])
 
 
-def _word(words: Words, fields: list[str], firsts: np.ndarray, number: int) -> tuple[str, str]:
+def _word(words: WordSpans, fields: list[str], firsts: np.ndarray, number: int) -> tuple[str, str]:
     return fields[words.origins[firsts[number]]], words.quote(firsts[number])
 
 
 def _technical(_: int) -> tuple[str, str]:
-    return technical.FORMAT, technical.SUMMARY
+    return technical_headers.FORMAT, technical_headers.SUMMARY

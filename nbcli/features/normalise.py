@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 
 from nbcli.features import disguises
+from nbcli.settings import TOKENIZERS
 
 _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
@@ -19,9 +20,6 @@ _PLAIN = re.compile("[\x00-\x7f¡-§©«®°·»¿-ÿ–—‘’“”•€]*"
 _LATIN = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
 _ACCENTS = "\u0300-\u036f"
 _MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
-
-
-TOKENIZERS = (1, 2)  # new models get the last; disguises.py holds all that differs
 
 
 def normalise(text: str, tokenizer: int = TOKENIZERS[-1]) -> str:

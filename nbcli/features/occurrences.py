@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.features import keys
-from nbcli.features.matrix import changes, ranges
+from nbcli.features.sparse_matrix import changes, ranges
 from nbcli.features.tokens import Tokens
 
 _START, _END = np.uint64(1), np.uint64(2)

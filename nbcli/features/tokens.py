@@ -1,19 +1,49 @@
-"""Cutting a batch of texts into tokens.
+r"""Cuts a batch of texts into tokens, with jieba's segmenter for Chinese.
 
-Outside Chinese, a token is what the regex `[^\\W_]+|\\S` matches, with combining marks kept on
+Outside Chinese, a token is what the regex `[^\W_]+|\S` matches, with combining marks kept on
 their letter. Characters are classed by that regex once, and the batch is then cut as an array.
 """
 
 import re
 import unicodedata
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from nbcli.features import keys
 from nbcli.features.normalise import TOKENIZERS, normalise
-from nbcli.features.segment import segmenter
 from nbcli.lazy import lazy
+
+
+@lru_cache(2)
+def segmenter(user_dict: tuple[str, ...]) -> Callable[[str], Iterable[str]]:
+    """A function from text to its words. rjieba is jieba in Rust: the same words, faster."""
+    if not user_dict:
+        import rjieba
+
+        return lambda text: rjieba.cut(text, True)
+    return jieba_segmenter(user_dict)
+
+
+def jieba_segmenter(user_dict: tuple[str, ...]) -> Callable[[str], Iterable[str]]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import jieba
+
+    # Its own start-up logs to standard error and trusts a cache in the shared temporary folder.
+    tokenizer = jieba.Tokenizer()
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    for line in user_dict:
+        word, *rest = line.split()
+        frequency = int(rest[0]) if rest and rest[0].isdecimal() else None
+        # A frequency of 0 would also change every other jieba tokenizer in the process.
+        tokenizer.add_word(word, None if frequency is None else max(frequency, 1))
+    cut: Callable[[str], Iterable[str]] = tokenizer.cut
+    return cut
+
 
 # Kinds of character. Those from _HIRAGANA on are written without spaces, and those from _SYMBOL
 # on never join their neighbour unless a rule below says so.

@@ -9,17 +9,17 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts, class_numbers, merged_labels, total_of
 from nbcli.errors import ModelError, some_of
-from nbcli.features.digests import row_key
 from nbcli.model import ledger
 from nbcli.model.channels import Channel, Members
 from nbcli.model.counting import check_labels, digest, extract, prepared
-from nbcli.model.model import Model
+from nbcli.model.ledger import row_key
+from nbcli.model.model import BayesModel
 from nbcli.model.policy import positive_class, spam_among
 from nbcli.model.variants import variant_named
+from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Features, Settings, flag
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches
-from nbcli.workers import LOCAL, Work
 
 # For the index of a document, how many copies each class gains or, if negative, loses.
 Changes = dict[int, dict[int, int]]
@@ -46,7 +46,7 @@ Result = TypeVar("Result")
 
 
 class Correction(NamedTuple, Generic[Result]):
-    model: Model  # the same object, if nothing changed
+    model: BayesModel  # the same object, if nothing changed
     result: Result
     changes: Changes
     stuck: list[str]  # the ids of documents that read differently now, and so stay as they were
@@ -81,14 +81,14 @@ def require_same_features(first: Settings, other: Settings) -> None:
             )
 
 
-def merge(first: Model, other: Model) -> Model:
+def merge(first: BayesModel, other: BayesModel) -> BayesModel:
     """Both must have passed the two checks above."""
     counts = first.counts.plus(other.counts)
     check_labels(counts.labels)
     return first.replace(counts=counts)
 
 
-def learn(model: Model, corpus: Corpus, work: Work = LOCAL) -> Correction[Learned]:
+def learn(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Learned]:
     labels = merged_labels(model.labels, corpus.labels)
     check_labels(labels)
     classes = class_numbers(corpus.labels, labels)[corpus.classes]
@@ -115,7 +115,7 @@ def learn(model: Model, corpus: Corpus, work: Work = LOCAL) -> Correction[Learne
     return Correction(changed, learned, changes, _ids(corpus, stuck))
 
 
-def forget(model: Model, corpus: Corpus, work: Work = LOCAL) -> Correction[Forgotten]:
+def forget(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Forgotten]:
     given = class_numbers(corpus.labels, model.labels)[corpus.classes]
     model, found = _look_up(model, model.labels, corpus, work)
     changes: Changes = {}
@@ -160,8 +160,8 @@ def _one_copy_each(
 
 
 def _look_up(
-    model: Model, labels: tuple[str, ...], corpus: Corpus, work: Work
-) -> tuple[Model, list[tuple[ledger.Entry, bool]]]:
+    model: BayesModel, labels: tuple[str, ...], corpus: Corpus, work: Work
+) -> tuple[BayesModel, list[tuple[ledger.Entry, bool]]]:
     """Each distinct document's entry, and whether equal features mean the same document."""
     require_counts_only(model.settings)
     digesting = partial(digest, model.channels, model.settings.features)
@@ -178,8 +178,8 @@ def _look_up(
 
 
 def _changed(
-    model: Model, labels: tuple[str, ...], corpus: Corpus, changes: Changes, work: Work
-) -> Model:
+    model: BayesModel, labels: tuple[str, ...], corpus: Corpus, changes: Changes, work: Work
+) -> BayesModel:
     if not changes:
         return model
     counting = partial(_count_changes, model.channels, model.settings.features, labels)

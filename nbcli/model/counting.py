@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nbcli.bayes.count_table import table_of
 from nbcli.bayes.counts import Counts
-from nbcli.bayes.table import table_of
 from nbcli.errors import InputError
-from nbcli.features.digests import digests_of
-from nbcli.features.matrix import places_of
-from nbcli.features.texts import Texts
+from nbcli.features.sparse_matrix import places_of
+from nbcli.features.tokenized_fields import Texts
 from nbcli.model.channels import Channel, Members
+from nbcli.model.ledger import digests_of
 from nbcli.settings import UNSURE, Features
 from nbcli.sources.document import Document, label_key
 

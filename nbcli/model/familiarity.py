@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbcli.bayes.counts import Counts
-from nbcli.bayes.sums import weight_sums
-from nbcli.bayes.weights import View, Weights
-from nbcli.features.family import Family
+from nbcli.bayes.likelihood import View, Weights
+from nbcli.bayes.weight_sums import weight_sums
+from nbcli.features.feature_matrix import FeatureMatrix
 
 _QUANTILES = (np.arange(100) + 0.5) / 100
 
 
-def likeness(counts: Counts, channel: str, words: Family | None, height: int) -> np.ndarray:
+def likeness(counts: Counts, channel: str, words: FeatureMatrix | None, height: int) -> np.ndarray:
     """(documents,): the largest share of its words that one class has had, each word by its IDF."""
     if words is None:
         return np.zeros(height)

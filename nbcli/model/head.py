@@ -1,13 +1,36 @@
-"""The few numbers that are fitted on held-out scores, and how they turn evidence into scores."""
+"""The head turns evidence into scores: the prior, and the weights fitted on held-out scores."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nbcli.bayes.counts import class_numbers
 from nbcli.model.channels import Evidence
-from nbcli.model.odds import apply_isotonic
+from nbcli.model.probabilities import apply_isotonic
 from nbcli.sources.document import label_key
+
+
+def log_prior(
+    labels: Sequence[str],
+    documents: np.ndarray,
+    prior: str | Mapping[str, float] | None,
+    alpha: float,
+) -> np.ndarray:
+    """`alpha` imagined documents are added to each class."""
+    shares = documents / documents.sum()
+    if prior == "uniform":
+        shares = np.full(len(labels), 1 / len(labels))
+    elif isinstance(prior, Mapping):
+        numbers = class_numbers(prior, labels)
+        named = np.zeros(len(labels))
+        named[numbers[numbers >= 0]] = np.array(list(prior.values()))[numbers >= 0]
+        # The other classes share what is left. One learned later brings its own share.
+        others = np.where(named > 0, 0, shares)
+        left = 1 - named.sum()
+        shares = named + (others * left / others.sum() if left > 1e-3 and others.any() else others)
+    smoothed = shares / shares.sum() * documents.sum() + alpha
+    return np.log(smoothed / smoothed.sum())
 
 
 class Head(NamedTuple):

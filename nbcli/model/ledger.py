@@ -1,12 +1,33 @@
-"""Which documents a model holds: each is known by its digest, or else by its identity."""
+"""The ledger says which documents a model holds, each by its digest or else by its identity."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nbcli.bayes.counts import Counts
+from nbcli.features import keys
+from nbcli.features.feature_matrix import FeatureMatrix
+from nbcli.sources.document import Document
+
+
+def digests_of(documents: Sequence[Document], families: Mapping[str, FeatureMatrix]) -> np.ndarray:
+    """The first 64 bits of a SHA-256 for each document. A row's id counts, if it has one."""
+    hashes = [hashlib.sha256(row_key(document).encode(errors="replace")) for document in documents]
+    for name in sorted(families):
+        by_row = families[name].matrix.to_scipy().tocsr()
+        named = keys.marked(name, families[name].matrix.keys).take(by_row.indices)
+        entries = np.column_stack([named, by_row.data.astype(np.uint64)]).astype("<u8", copy=False)
+        data, bounds = memoryview(entries.tobytes()), (by_row.indptr.astype(np.int64) * 16).tolist()
+        for digest, start, end in zip(hashes, bounds, bounds[1:], strict=False):
+            digest.update(data[start:end])
+    return np.frombuffer(b"".join(digest.digest()[:8] for digest in hashes), "<u8")
+
+
+def row_key(document: Document) -> str:
+    return document.id if document.row and document.row.id_column else ""
 
 
 class Entry(NamedTuple):

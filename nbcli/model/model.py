@@ -11,17 +11,16 @@ from typing import Any
 import numpy as np
 
 from nbcli.bayes.counts import Counts
-from nbcli.bayes.prior import log_prior
-from nbcli.bayes.selection import selected
+from nbcli.bayes.feature_selection import selected
 from nbcli.errors import SettingsError
-from nbcli.features.texts import Texts
+from nbcli.features.tokenized_fields import Texts
 from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Weighed, Weigher
 from nbcli.model.counting import Block, checked, features_of
 from nbcli.model.familiarity import familiarity, likeness
-from nbcli.model.head import Head
+from nbcli.model.head import Head, log_prior
+from nbcli.model.held_out_evidence import Trials
 from nbcli.model.policy import overridden, positive_class
-from nbcli.model.trials import Trials
 from nbcli.model.variants import variant_named
 from nbcli.model.verdicts import Scores, Verdicts, decide
 from nbcli.settings import Settings
@@ -30,7 +29,7 @@ from nbcli.sources.document import Document
 _SCORES_AT_ONCE = 500_000
 
 
-class Model:
+class BayesModel:
     """It never changes: a correction or another policy gives a new one."""
 
     def __init__(
@@ -46,16 +45,16 @@ class Model:
         self.labels, self.variant = counts.labels, variant_named(settings.variant)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, tuple(self._parts().values())
+        return BayesModel, tuple(self._parts().values())
 
     def _parts(self) -> dict[str, Any]:
         names = "settings", "counts", "head", "solved", "trials"
         return {name: getattr(self, name) for name in names}
 
-    def replace(self, **parts: Any) -> Model:
-        return Model(**self._parts() | parts)
+    def replace(self, **parts: Any) -> BayesModel:
+        return BayesModel(**self._parts() | parts)
 
-    def with_policy(self, **given: Any) -> Model:
+    def with_policy(self, **given: Any) -> BayesModel:
         """With some verdict settings overridden, and checked. None leaves one as it is."""
         policy = overridden(self.settings.policy, self.counts, given)
         if policy.min_familiarity is not None and not self.head.likeness:
@@ -83,7 +82,7 @@ class Model:
         }
 
     @lazy
-    def plain(self) -> Model:
+    def plain(self) -> BayesModel:
         """A blend that was fitted on mail counts on headers, so other text has its own."""
         head = Head(**self.head.plain, likeness=self.head.likeness)
         return self.replace(head=head) if self.head.plain else self
@@ -106,7 +105,7 @@ class Model:
         return decide(scores, self.settings.policy, self.counts, self.is_fitted)
 
     def score(self, documents: Sequence[Document]) -> Scores:
-        def features(model: Model, rows: np.ndarray) -> Mapping[str, Any]:
+        def features(model: BayesModel, rows: np.ndarray) -> Mapping[str, Any]:
             some = documents if len(rows) == len(documents) else [documents[r] for r in rows]
             return features_of(model.heard, Texts(some, self.settings.features))
 
@@ -116,7 +115,7 @@ class Model:
     def score_block(self, block: Block) -> Scores:
         return self._in_shares(block.is_mail, lambda _, rows: block.take(rows).features)
 
-    def shares(self, is_mail: np.ndarray) -> Iterator[tuple[Model, np.ndarray]]:
+    def shares(self, is_mail: np.ndarray) -> Iterator[tuple[BayesModel, np.ndarray]]:
         """Which model scores which rows, so few at a time that many classes fit in memory."""
         step = _SCORES_AT_ONCE // len(self.labels)
         is_plain = ~is_mail & bool(self.head.plain)
@@ -126,7 +125,7 @@ class Model:
                 yield self.plain if chosen is is_plain else self, rows[start : start + step]
 
     def _in_shares(
-        self, is_mail: np.ndarray, features: Callable[[Model, np.ndarray], Mapping[str, Any]]
+        self, is_mail: np.ndarray, features: Callable[[BayesModel, np.ndarray], Mapping[str, Any]]
     ) -> Scores:
         height = len(is_mail)
         whole = Scores(

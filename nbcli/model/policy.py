@@ -7,8 +7,7 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.errors import SettingsError
-from nbcli.settings import Policy
-from nbcli.settings.values import checked_values
+from nbcli.settings import Policy, checked_values
 
 _SPAM = frozenset(
     """spam junk junkmail junkemail bulk bulkmail phishing scam unwanted 垃圾 垃圾邮件 垃圾郵件

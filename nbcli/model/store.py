@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from nbcli.errors import ModelError
-from nbcli.files import replacing
-from nbcli.model import file
-from nbcli.model.lock import LOCK_SECONDS, locked
-from nbcli.model.model import Model
+from nbcli.files import LOCK_SECONDS, locked, replacing
+from nbcli.model import file_format
+from nbcli.model.model import BayesModel
 from nbcli.settings import Settings
 
 
@@ -17,11 +16,11 @@ class Store:
         self.path, self.lock_timeout = os.fspath(path), lock_timeout
         self._last_read: tuple[int, ...] | None = None
 
-    def model(self) -> Model:
+    def model(self) -> BayesModel:
         with self.opened() as opened:
             return opened.model()
 
-    def scorer(self) -> Model:
+    def scorer(self) -> BayesModel:
         """A model that opens sooner and scores the same, but cannot be corrected or saved."""
         with self.opened() as opened:
             return opened.scorer()
@@ -41,7 +40,7 @@ class Store:
         except OSError:
             return False
 
-    def save(self, model: Model) -> None:
+    def save(self, model: BayesModel) -> None:
         """Replaces the file whole, or leaves it as it was."""
         self.check_replaceable()
         with self.locked():
@@ -53,11 +52,11 @@ class Store:
         with locked(self.path, self.lock_timeout):
             yield
 
-    def write(self, model: Model) -> None:
+    def write(self, model: BayesModel) -> None:
         """The caller holds the lock."""
         try:
             with replacing(self.path, "tmp") as stream:
-                file.write(stream, model)
+                file_format.write(stream, model)
         except OSError as error:
             raise ModelError(
                 f"{self.path}: cannot be written ({error.strerror or error}), so any old model "
@@ -86,7 +85,7 @@ class Store:
             raise ModelError(f"{self.path}: {error}") from error
 
     @contextmanager
-    def opened(self) -> Iterator[file.Opened]:
+    def opened(self) -> Iterator[file_format.ModelFile]:
         try:
             stream = open(self.path, "rb")  # noqa: SIM115
         except OSError as error:
@@ -94,7 +93,7 @@ class Store:
                 f"{self.path}: {error.strerror}; check the path, or make a model with `nbcli train`"
             ) from error
         self._last_read = _version(os.fstat(stream.fileno()))
-        with stream, self.named(), file.opened(stream) as opened:
+        with stream, self.named(), file_format.opened(stream) as opened:
             yield opened
 
 

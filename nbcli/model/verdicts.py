@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.bayes.counts import Counts
-from nbcli.model.odds import log_odds_against_rest, softmax
 from nbcli.model.policy import overwhelming, positive_class
+from nbcli.model.probabilities import log_odds_against_rest, softmax
 from nbcli.settings import UNSURE, Policy
 from nbcli.sources.document import Document
 

@@ -8,22 +8,22 @@ from itertools import zip_longest
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from nbcli.render.values import text_value
+from nbcli.render.records import text_value
 from nbcli.sources.tables.parquet import arrow
 
 _GROUP_BYTES = 64_000_000
 
 
 @contextmanager
-def new_parquet(file: IO[bytes]) -> Iterator["Columns"]:
+def new_parquet(file: IO[bytes]) -> Iterator["ParquetWriter"]:
     """Written to `file` if the block ends without an error."""
     with TemporaryFile() as spool:
-        columns = Columns(spool)
+        columns = ParquetWriter(spool)
         yield columns
         columns.write(file)
 
 
-class Columns:
+class ParquetWriter:
     """A column has one type, which only its last row settles. So rows wait in a temporary file."""
 
     def __init__(self, spool: IO[bytes]) -> None:

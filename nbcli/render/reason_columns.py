@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from nbcli.explaining.strongest import strongest_words, verdict_pairs
-from nbcli.model.model import Model
+from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
 from nbcli.render.excerpts import shortened
 from nbcli.sources.document import Document
@@ -13,7 +13,7 @@ _LONGEST = 60
 
 
 def reason_columns(
-    model: Model, documents: Sequence[Document], verdicts: Verdicts, most: int, as_json: bool
+    model: BayesModel, documents: Sequence[Document], verdicts: Verdicts, most: int, as_json: bool
 ) -> dict[str, list[Any]]:
     pairs = verdict_pairs(verdicts)
     found = strongest_words(model, documents, pairs, most)

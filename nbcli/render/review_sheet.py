@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
 from nbcli.errors import InputError
-from nbcli.render.plain import defused
+from nbcli.render.plain_text import defused
 from nbcli.render.reason_columns import in_one_cell
 from nbcli.settings import Features
 from nbcli.sources.document import Document
-from nbcli.sources.review import MARK, SOURCE, mark_of
+from nbcli.sources.file_walk import file_of
+from nbcli.sources.review_sheet import MARK, SOURCE, mark_of
 from nbcli.sources.tables.numbers import number_in
-from nbcli.sources.walk import file_of
 
 _MAIL_EXCERPT = 1_000
 # The tokenizer takes the first kind for spaces, and drops the second.
@@ -79,7 +79,7 @@ def _cell(document: Document, name: str, kind: str | None) -> str | float:
 
 def write_review(rows: list[list[Any]], file: BinaryIO, is_workbook: bool) -> None:
     if is_workbook:
-        from nbcli.render.workbook import new_sheet
+        from nbcli.render.xlsx import new_sheet
 
         with new_sheet(file) as sheet:
             sheet.add([_harmless(cell) for cell in row] for row in rows)

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nbcli.render.plain import percent, printable
+from nbcli.render.plain_text import percent, printable
 from nbcli.settings import UNSURE
 
 # Okabe and Ito's vermilion and blue, which colour-blind readers tell apart.

@@ -7,11 +7,11 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from nbcli.render.excerpts import excerpt, shortened, wrapped
-from nbcli.render.plain import percent, printable
-from nbcli.render.rows import Row, rows_of, signed, word_note
-from nbcli.render.shading import shaded
-from nbcli.render.story import Story
+from nbcli.render.explanation import Story
+from nbcli.render.highlighting import shaded
+from nbcli.render.plain_text import percent, printable
 from nbcli.render.terminal import COOL, WARM, Terminal, fitted
+from nbcli.render.waterfall_rows import WaterfallRow, rows_of, signed, word_note
 
 _FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
 _NARROWEST, _WIDEST = 30, 160
@@ -101,7 +101,7 @@ class _Waterfall:
         yield Text("─" * (self.bar_width + 2 + self.value_width), "dim")
         total = f"Total: {percent(self.why.probability)} {self.why.label}"
         text = [Text(line, "bold") for line in wrapped(printable(total), self.room)]
-        yield from self._row(Row(self.why.log_odds, total), text)
+        yield from self._row(WaterfallRow(self.why.log_odds, total), text)
 
     def _key(self) -> Iterator[Text]:
         sides = [
@@ -115,7 +115,7 @@ class _Waterfall:
         for side in sides:
             yield from (Text(line, side.style) for line in wrapped(side.plain, self.width))
 
-    def _text(self, row: Row) -> Iterator[Text]:
+    def _text(self, row: WaterfallRow) -> Iterator[Text]:
         title, quote, remark = map(printable, (row.title, row.quote, row.remark))
         keep = printable(row.words[0].text) if row.words else ""
         lines = [Text(line) for line in excerpt(title, quote, keep, self.room, 2 if quote else 4)]
@@ -137,7 +137,7 @@ class _Waterfall:
         if row.words:
             yield from self._words(row)[: 1 if row.quote else 2]
 
-    def _words(self, row: Row) -> list[Text]:
+    def _words(self, row: WaterfallRow) -> list[Text]:
         lines: list[Text] = []
         for word in row.words:
             value, note = signed(word.value), word_note(word)
@@ -153,7 +153,7 @@ class _Waterfall:
                 lines.append(Text("  ").append(own))
         return lines
 
-    def _row(self, row: Row, text: list[Text]) -> Iterator[Text]:
+    def _row(self, row: WaterfallRow, text: list[Text]) -> Iterator[Text]:
         colour = self.colours[row.value < 0]
         first, last = sorted(map(self._cell, (row.start, row.end)))
         empty = [(" ", "")] * (self.bar_width + 1)

@@ -1,15 +1,55 @@
-"""Labelled documents, kept so that training can go over them again after reading a pipe once."""
+"""Keeps labelled documents in memory or a temporary file, so that a pipe is read only once."""
 
 from __future__ import annotations
 
 import copy
+import pickle
+import tempfile
+import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import IO, Generic, TypeVar
 
 import numpy as np
 
+from nbcli.errors import InputError
+from nbcli.lazy import lazy
 from nbcli.sources.document import BATCH_CHARACTERS, Document, in_batches, label_key
-from nbcli.sources.spool import Spool
+
+_MEMORY_BYTES = 200_000_000
+Item = TypeVar("Item")
+
+
+class Spool(Generic[Item]):
+    def __init__(self) -> None:
+        self._items: list[bytes | int] = []  # each pickled, or where it is in the file
+        self._room = _MEMORY_BYTES
+
+    @lazy
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
+
+    def append(self, item: Item) -> None:
+        data = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
+        self._room -= len(data)
+        try:
+            self._items.append(data if self._room >= 0 else self._file.seek(0, 2))
+            if self._room < 0:
+                self._file.write(data)
+                self._file.flush()
+        except OSError as error:
+            raise InputError(
+                f"no temporary file can hold the documents ({error.strerror}); "
+                "point TMPDIR at a folder with room"
+            ) from error
+
+    def __getitem__(self, index: int) -> Item:
+        if isinstance(stored := self._items[index], int):
+            self._file.seek(stored)
+        item: Item = pickle.load(self._file) if isinstance(stored, int) else pickle.loads(stored)
+        return item
 
 
 class Corpus:

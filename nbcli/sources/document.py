@@ -72,7 +72,7 @@ class Document(NamedTuple):
     checks: tuple[tuple[str, str], ...] = ()  # the receiving server's, as in ("spf", "pass")
     unread: tuple[str, ...] = ()  # the parts that were not read, as in "photo.jpg (image/jpeg)"
     time: float | None = None  # when a mail arrived, in seconds since 1970
-    original: Original | None = None  # set under `Reading.keep_originals`
+    original: Original | None = None  # set under `ReadOptions.keep_originals`
 
     @property
     def is_mail(self) -> bool:

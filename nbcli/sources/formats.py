@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 class Format(NamedTuple):
     """`recognise.format_of` asks all formats for one sign, in table order, before the next sign."""
 
-    reader: str  # takes an Opened, and yields Pieces
+    reader: str  # takes an OpenFile, and yields Pieces
     magic: bytes = b""  # a pattern for the first bytes of a format that is not text
     mark: bytes = b""  # a pattern for the start of the text, which outweighs the file's name
     extensions: tuple[str, ...] = ()
@@ -36,35 +36,38 @@ _WORKBOOK = rb"(?s)PK\x03\x04.*xl/"
 _OUTLOOK = rb"(?s)\xd0\xcf\x11\xe0.*_\0_\0(?:s\0u\0b\0s\0t\0g|n\0a\0m\0e\0i\0d|p\0r\0o\0p)\0"
 
 FORMATS = {
-    "text": Format(".text:text_pieces"),
-    "lines": Format(".text:line_pieces"),
-    "emlx": Format(".mail.emlx:emlx_pieces", guess=".recognise:like_emlx"),
-    "mail": Format(".mail.pieces:mail_pieces", guess=".recognise:like_mail"),
+    "text": Format(".plain_text:text_pieces"),
+    "lines": Format(".plain_text:line_pieces"),
+    "emlx": Format(".mail.readers:emlx_pieces", guess=".format_detection:like_emlx"),
+    "mail": Format(".mail.readers:mail_pieces", guess=".format_detection:like_mail"),
     "mbox": Format(
-        ".mail.pieces:mbox_pieces", mark=ENVELOPE, extensions=(".mbox", ".mbx"), labels=True
+        ".mail.readers:mbox_pieces", mark=ENVELOPE, extensions=(".mbox", ".mbx"), labels=True
     ),
-    "msg": Format(".mail.outlook:msg_pieces", _OUTLOOK),
-    "html": Format(".text:html_pieces", guess=".recognise:like_html"),
+    "msg": Format(".mail.msg:msg_pieces", _OUTLOOK),
+    "html": Format(".plain_text:html_pieces", guess=".format_detection:like_html"),
     "xlsx": Format(
-        ".tables.pieces:xlsx_pieces", _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True
+        ".tables.readers:xlsx_pieces", _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True
     ),
     "parquet": Format(
-        ".tables.pieces:parquet_pieces", rb"PAR1\x15", extensions=(".parquet", ".pq"), rows=True
+        ".tables.readers:parquet_pieces", rb"PAR1\x15", extensions=(".parquet", ".pq"), rows=True
     ),
-    "fasttext": Format(".tables.pieces:fasttext_pieces", mark=_LABELS, rows=True),
+    "fasttext": Format(".tables.readers:fasttext_pieces", mark=_LABELS, rows=True),
     "jsonl": Format(
-        ".tables.pieces:json_pieces",
+        ".tables.readers:json_pieces",
         extensions=(".jsonl", ".ndjson"),
-        guess=".tables.guess:like_json",
+        guess=".tables.detection:like_json",
         rows=True,
     ),
-    "json": Format(".tables.pieces:json_pieces", rows=True),
-    "tsv": Format(".tables.pieces:tsv_pieces", extensions=(".tsv", ".tab"), rows=True),
+    "json": Format(".tables.readers:json_pieces", rows=True),
+    "tsv": Format(".tables.readers:tsv_pieces", extensions=(".tsv", ".tab"), rows=True),
     "csv": Format(
-        ".tables.pieces:csv_pieces", extensions=(".csv",), guess=".tables.guess:like_csv", rows=True
+        ".tables.readers:csv_pieces",
+        extensions=(".csv",),
+        guess=".tables.detection:like_csv",
+        rows=True,
     ),
 }
-# Sources that are URLs, by scheme. A reader takes the URL, its label and the Reading.
+# Sources that are URLs, by scheme. A reader takes the URL, its label and the ReadOptions.
 SCHEMES = dict.fromkeys(("imap", "imaps"), ".imap.source:url_pieces")
 
 

@@ -1,4 +1,4 @@
-"""Sources to batches of documents. Each source is read once, so it may be a pipe."""
+"""Reads sources into batches of documents. Each source is read once, so it may be a pipe."""
 
 import os
 import re
@@ -7,22 +7,22 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from nbcli.errors import InputError
+from nbcli.settings import TOKENIZERS
 from nbcli.sources import streams
 from nbcli.sources.compression import compression_of, unpacked
 from nbcli.sources.decoding import guess
-from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece
+from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece, in_batches
+from nbcli.sources.file_walk import File, file_of, files_of, not_found, split_label
+from nbcli.sources.format_detection import format_of, is_binary, refuse_unreadable
 from nbcli.sources.formats import FORMATS, function, url_reader
-from nbcli.sources.opened import Opened, ready
-from nbcli.sources.reading import Reading
-from nbcli.sources.recognise import format_of, is_binary
-from nbcli.sources.refusals import refuse_unreadable
-from nbcli.sources.walk import File, file_of, files_of, not_found, split_label
+from nbcli.sources.open_file import OpenFile, ready
+from nbcli.sources.read_options import ReadOptions
 
 _HEAD_BYTES = 1 << 16
 Batch = list[Piece]
 
 
-def batches(sources: Sequence[str], reading: Reading) -> Iterator[Batch | None]:
+def batches(sources: Sequence[str], reading: ReadOptions) -> Iterator[Batch | None]:
     """Batches for `documents_in`, with None wherever a pipe paused.
 
     An unreadable input becomes a document with an error. Where labels are needed, a source that
@@ -52,18 +52,19 @@ def one_message(
     name: str = "-",
     label: str | None = None,
     *,
+    tokenizer: int = TOKENIZERS[-1],
     for_learning: bool = False,
     always_mail: bool = False,
 ) -> Document:
     """A delivered message: never a mailbox, and never a table. Without a header it is text."""
-    reading, head = Reading(for_learning=for_learning), data[:_HEAD_BYTES]
+    reading, head = ReadOptions(for_learning=for_learning, tokenizer=tokenizer), data[:_HEAD_BYTES]
     kind = "mail" if always_mail else format_of(head, File("-", None), reading)
     kind = {"mail": "mail", "mbox": "mail", "html": "html"}.get(kind, "text")
-    (piece,) = filter(None, _read(kind, Opened(name, label, head, iter([data]), None, reading)))
+    (piece,) = filter(None, _read(kind, OpenFile(name, label, head, iter([data]), None, reading)))
     return piece.read()[0]
 
 
-def _pieces(sources: Sequence[str], reading: Reading) -> Iterator[Piece | None]:
+def _pieces(sources: Sequence[str], reading: ReadOptions) -> Iterator[Piece | None]:
     if reading.need_labels and (absent := next(filter(_is_absent, sources), None)) is not None:
         raise InputError(not_found(absent))
     for source in sources:
@@ -85,7 +86,7 @@ def _count(counter: Counter[str], what: str) -> None:
     counter[what] += 1
 
 
-def _path_pieces(path: str, label: str | None, reading: Reading) -> Iterator[Piece | None]:
+def _path_pieces(path: str, label: str | None, reading: ReadOptions) -> Iterator[Piece | None]:
     pieces_of = _file_pieces if file_of(path) == path else _identified_piece
     if reading.input_format == "lines":
         reading = reading._replace(lines=True)
@@ -109,7 +110,7 @@ def _path_pieces(path: str, label: str | None, reading: Reading) -> Iterator[Pie
 
 
 def _url_pieces(
-    reader: str, url: str, label: str | None, reading: Reading
+    reader: str, url: str, label: str | None, reading: ReadOptions
 ) -> Iterator[Piece | None]:
     """The reader's own message names the source, as only it knows what in a URL is secret."""
     try:
@@ -131,7 +132,7 @@ def _is_absent(source: str) -> bool:
     return False
 
 
-def _identified_piece(file: File, reading: Reading) -> Iterator[Piece | None]:
+def _identified_piece(file: File, reading: ReadOptions) -> Iterator[Piece | None]:
     """The one message, row or line that has the id `file.path`."""
     reading = reading._replace(keep_unseen=True, leave_out=lambda what: None)
     for piece in filter(None, _file_pieces(file._replace(path=file_of(file.path)), reading)):
@@ -141,7 +142,7 @@ def _identified_piece(file: File, reading: Reading) -> Iterator[Piece | None]:
     raise InputError("no document has this id; check the number, and add --lines for a line")
 
 
-def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
+def _file_pieces(file: File, reading: ReadOptions) -> Iterator[Piece | None]:
     descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
     try:
         is_pipe = not file.regular and streams.is_pipe(descriptor)
@@ -156,7 +157,7 @@ def _file_pieces(file: File, reading: Reading) -> Iterator[Piece | None]:
 
 
 def stream_pieces(
-    blocks: Iterator[bytes], file: File, reading: Reading, piped: bool = False
+    blocks: Iterator[bytes], file: File, reading: ReadOptions, piped: bool = False
 ) -> Iterator[Piece | None]:
     # Lines are scored as they come, so they cannot wait for a full head.
     head_bytes = (
@@ -168,7 +169,9 @@ def stream_pieces(
     if reading.input_format != "text":
         refuse_unreadable(head)
     is_short = len(head) < head_bytes
-    opened = Opened(file.path, file.label, head, blocks, reading.encoding, reading, piped, is_short)
+    opened = OpenFile(
+        file.path, file.label, head, blocks, reading.encoding, reading, piped, is_short
+    )
     if (opened.codec or b"\0" in head[:1000]) and not is_binary(head, reading):
         opened = _in_narrow_encoding(opened, head_bytes)
     kind = format_of(opened.head, file, reading)
@@ -182,7 +185,7 @@ def stream_pieces(
     return _read(kind, opened)
 
 
-def _in_narrow_encoding(opened: Opened, head_bytes: int) -> Opened:
+def _in_narrow_encoding(opened: OpenFile, head_bytes: int) -> OpenFile:
     """UTF-16 and UTF-32 become UTF-8, so that readers can look for ASCII in the bytes."""
     codec = (opened.codec or guess(opened.head).codec or "").lower()
     if not codec.startswith(("utf-16", "utf-32")):
@@ -192,6 +195,15 @@ def _in_narrow_encoding(opened: Opened, head_bytes: int) -> Opened:
     return opened._replace(head=head, blocks=blocks, codec="utf-8", is_short=False)
 
 
-def _read(kind: str, opened: Opened) -> Iterator[Piece | None]:
+def _read(kind: str, opened: OpenFile) -> Iterator[Piece | None]:
     pieces: Iterator[Piece | None] = function(FORMATS[kind].reader)(opened)
     return pieces
+
+
+def no_larger_than(characters: int, batches: Iterator[Batch | None]) -> Iterator[Batch | None]:
+    """A batch that has to be cut is read here, and not by a worker."""
+    for batch in batches:
+        if batch is None or characters >= BATCH_CHARACTERS:
+            yield batch
+        else:
+            yield from ([ready(some)] for some in in_batches(documents_in(batch), characters))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nbcli.features import keys
-from nbcli.features.matrix import changes, ranges
+from nbcli.features.sparse_matrix import changes, ranges
 from nbcli.settings import Settings
 
 

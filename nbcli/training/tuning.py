@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.model.familiarity import familiarity, quantiles_of
-from nbcli.model.model import Model
-from nbcli.model.odds import log_loss, softmax
-from nbcli.model.trials import Trials
+from nbcli.model.held_out_evidence import Trials
+from nbcli.model.model import BayesModel
+from nbcli.model.probabilities import log_loss, softmax
 from nbcli.model.verdicts import Scores
-from nbcli.training import calibrate
-from nbcli.training.blend import FEWEST_TO_FIT, Truth, fit_blend, fit_plain_blend, truth_of
-from nbcli.training.heldout import held_out_totals, held_out_trials
-from nbcli.training.sample import Sample
-from nbcli.workers import Work
+from nbcli.parallel.batches import Work
+from nbcli.training import calibration
+from nbcli.training.head_fitting import FEWEST_TO_FIT, Truth, fit_blend, fit_plain_blend, truth_of
+from nbcli.training.held_out_scoring import Sample, held_out_totals, held_out_trials
 
 _ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _ALL_BUT_STRAYS = 0.95
@@ -22,7 +21,7 @@ _TRIALS_PER_CLASS, _TRIAL_SCORES = 1_500, 40_000
 
 
 class Tuned(NamedTuple):
-    model: Model
+    model: BayesModel
     scores: Scores  # of the sample, each held out
     predicted: np.ndarray  # (documents,): the most probable class that could be known
     accuracy: float
@@ -30,7 +29,7 @@ class Tuned(NamedTuple):
     warnings: list[str]
 
 
-def tune(model: Model, sample: Sample, work: Work) -> Tuned:
+def tune(model: BayesModel, sample: Sample, work: Work) -> Tuned:
     """Fits all that is free in a model that has its counts and its starting head."""
     scoring, warnings = model.settings.scoring, []
     alphas: list[dict[str, float]] = []
@@ -51,13 +50,13 @@ def tune(model: Model, sample: Sample, work: Work) -> Tuned:
     verdicts = model.decide(scores)
     if scoring.max_false_positive_rate is not None and model.positive is not None:
         negatives = verdicts.probabilities[sample.classes != model.positive, model.positive]
-        threshold, warning = calibrate.threshold_for(scoring.max_false_positive_rate, negatives)
+        threshold, warning = calibration.threshold_for(scoring.max_false_positive_rate, negatives)
         model = model.replace(settings=model.settings.changed(threshold=threshold))
         warnings += [warning] if warning else []
     if scoring.min_precision is not None:
         verdicts = model.decide(scores)
         hits, importance = verdicts.chosen == sample.classes, importance_of(model, sample)
-        edge, warning = calibrate.unsure_below_for(
+        edge, warning = calibration.unsure_below_for(
             scoring.min_precision, verdicts, hits, importance
         )
         model = model.replace(settings=model.settings.changed(unsure_below=edge))
@@ -67,8 +66,8 @@ def tune(model: Model, sample: Sample, work: Work) -> Tuned:
 
 
 def fit_head(
-    model: Model, trials: Trials, classes: np.ndarray, worth: np.ndarray | None = None
-) -> tuple[Model, np.ndarray]:
+    model: BayesModel, trials: Trials, classes: np.ndarray, worth: np.ndarray | None = None
+) -> tuple[BayesModel, np.ndarray]:
     """From a model with its starting head: the fitted one, and the trials' blended evidence."""
     head = start = model.head
     if truth := truth_of(model.counts, classes, worth):
@@ -89,8 +88,8 @@ def newest(classes: np.ndarray, class_count: int) -> np.ndarray:
 
 
 def _smoothed(
-    model: Model, sample: Sample, work: Work
-) -> tuple[Model, np.ndarray, np.ndarray, list[dict[str, float]]]:
+    model: BayesModel, sample: Sample, work: Work
+) -> tuple[BayesModel, np.ndarray, np.ndarray, list[dict[str, float]]]:
     if model.settings.scoring.alpha != "auto":
         totals, likeness = held_out_totals(model, [model.settings], sample, work)
         return model, totals[0], likeness, []
@@ -106,8 +105,8 @@ def _smoothed(
 
 
 def _calibrated(
-    model: Model, total: np.ndarray, likeness: np.ndarray, truth: Truth | None
-) -> Model:
+    model: BayesModel, total: np.ndarray, likeness: np.ndarray, truth: Truth | None
+) -> BayesModel:
     size, quantiles = (
         int(model.counts.documents.sum()),
         quantiles_of(likeness) if likeness.any() else [],
@@ -115,11 +114,11 @@ def _calibrated(
     model = model.replace(head=model.head._replace(documents=size, likeness=quantiles))
     if model.settings.scoring.calibrate == "none" or not truth:
         return model
-    model = model.replace(head=calibrate.fit_platt(model.head, total, truth))
+    model = model.replace(head=calibration.fit_platt(model.head, total, truth))
     if model.settings.scoring.calibrate != "isotonic":
         return model
     scores = model.replace(settings=model.settings.changed(prior="empirical")).finish(total)
-    return model.replace(head=model.head._replace(isotonic=calibrate.fit_isotonic(scores, truth)))
+    return model.replace(head=model.head._replace(isotonic=calibration.fit_isotonic(scores, truth)))
 
 
 def _predicted(scores: np.ndarray, sample: Sample) -> np.ndarray:
@@ -131,11 +130,11 @@ def _predicted(scores: np.ndarray, sample: Sample) -> np.ndarray:
     return best
 
 
-def importance_of(model: Model, sample: Sample) -> np.ndarray:
+def importance_of(model: BayesModel, sample: Sample) -> np.ndarray:
     """(documents,): how many documents of the corpus each one of the sample stands for."""
     sizes = np.bincount(sample.classes, sample.copies, len(model.labels))
     return sample.copies * (model.counts.documents / np.maximum(sizes, 1))[sample.classes]
 
 
-def _accuracy(predicted: np.ndarray, model: Model, sample: Sample) -> float:
+def _accuracy(predicted: np.ndarray, model: BayesModel, sample: Sample) -> float:
     return float(np.average(predicted == sample.classes, weights=importance_of(model, sample)))

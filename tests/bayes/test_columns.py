@@ -5,7 +5,7 @@ import pytest
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from examples import as_rows, model_of, probabilities, trained
-from nbcli.evaluation.summary import column_parameters
+from nbcli.evaluation.model_summary import column_parameters
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.bayes.table import table_of
+from nbcli.bayes.count_table import table_of
 
 KEYS = [0, 1, 2, 2**63, 2**64 - 1]
 CELLS = st.dictionaries(st.tuples(st.sampled_from(KEYS), st.integers(0, 5)), st.integers(1, 300))

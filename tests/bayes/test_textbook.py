@@ -9,7 +9,7 @@ from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 from sklearn.pipeline import make_union
 
 from examples import document_of, model_of, probabilities, topics, trained
-from nbcli.bayes.prior import log_prior
+from nbcli.model.head import log_prior
 
 PEERS = {"multinomial": MultinomialNB, "bernoulli": BernoulliNB, "complement": ComplementNB}
 CONTROLS = [

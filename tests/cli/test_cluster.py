@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from nbcli.errors import NbcliError
-from nbcli.running import cluster
-from nbcli.workers import Work
+from nbcli.parallel import dask_cluster
+from nbcli.parallel.batches import Work
 from support import ENVIRONMENT, SAMPLES, run, write
 
 distributed = pytest.importorskip("distributed")
@@ -25,7 +25,7 @@ LOOPBACK = {
 SCHEDULER = f"""
 import sys, distributed
 cluster = distributed.LocalCluster(n_workers=1, **{LOOPBACK})
-print(cluster.scheduler_address, flush=True)
+print(dask_cluster.scheduler_address, flush=True)
 sys.stdin.read()
 """
 
@@ -65,21 +65,21 @@ def test_each_worker_gets_the_function_once_and_drops_it_afterwards(client, tmp_
             with open(path, "a") as file:
                 print(os.getpid(), file=file)
 
-    work = Work(cluster.Cluster(client, "here"))
+    work = Work(dask_cluster.Cluster(client, "here"))
     assert list(work.map(Doubler(), range(20), "")) == list(range(0, 40, 2))
     assert sorted(map(int, Path(log).read_text().split())) == sorted(client.run(os.getpid).values())
-    assert not any(client.run(lambda: len(cluster._functions)).values())
+    assert not any(client.run(lambda: len(dask_cluster._functions)).values())
 
 
 def test_an_error_in_a_batch_is_raised_as_it_is(client):
     with pytest.raises(ValueError, match="invalid literal"):
-        list(Work(cluster.Cluster(client, "here")).map(int, ["1", "x"], ""))
+        list(Work(dask_cluster.Cluster(client, "here")).map(int, ["1", "x"], ""))
 
 
 def test_workers_with_another_version_are_refused(client, monkeypatch):
-    monkeypatch.setattr(cluster, "__version__", "0.0")
+    monkeypatch.setattr(dask_cluster, "__version__", "0.0")
     with pytest.raises(NbcliError, match=r"install nbcli 0\.0 on"):
-        list(Work(cluster.Cluster(client, "here")).map(abs, [1], ""))
+        list(Work(dask_cluster.Cluster(client, "here")).map(abs, [1], ""))
 
 
 def test_a_killed_worker_changes_nothing(client, start, model, large_table):
@@ -109,13 +109,13 @@ def test_a_killed_scheduler_is_one_message(start, model, large_table):
 
 
 def test_a_cluster_with_no_workers_is_not_waited_for_for_ever(monkeypatch):
-    monkeypatch.setattr(cluster, "_WORKER_SECONDS", 0)
+    monkeypatch.setattr(dask_cluster, "_WORKER_SECONDS", 0)
     with (
         distributed.LocalCluster(n_workers=0, **LOOPBACK) as local,
         distributed.Client(local, set_as_default=False) as client,
         pytest.raises(NbcliError, match="has no workers"),
     ):
-        cluster.Cluster(client, "here")
+        dask_cluster.Cluster(client, "here")
 
 
 @pytest.mark.parametrize(

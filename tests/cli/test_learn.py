@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import nbcli
-from nbcli.model.lock import locked
+from nbcli.files import locked
 from support import SAMPLES, mail, record, run, write
 
 MAIL = SAMPLES / "mail"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from nbcli.errors import ModelError
-from nbcli.model.lock import locked
+from nbcli.files import locked
 from support import SAMPLES, run, write
 
 OWNER = 54321

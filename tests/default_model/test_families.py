@@ -1,9 +1,9 @@
 import pytest
 
-from nbcli.features.texts import Texts
+from nbcli.features.tokenized_fields import Texts
 from nbcli.model.counting import features_of
 from nbcli.sources.document import Document
-from nbcli.training.request import request_of
+from nbcli.training.requested_settings import request_of
 
 
 def families_of(documents, **given):

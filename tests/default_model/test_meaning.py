@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 
 import nbcli
 import tiny_encoder
-from nbcli.evaluation.validation import validation_of
+from nbcli.evaluation.cross_validation import validation_of
 from nbcli.explaining.attribution import Attribution
+from nbcli.features.encoder.bert import Network
 from nbcli.features.encoder.encoder import load
-from nbcli.features.encoder.network import Network
-from nbcli.features.openings import openings_of
-from nbcli.features.texts import Texts
+from nbcli.features.encoder.input_text import encoder_inputs
+from nbcli.features.tokenized_fields import Texts
 from nbcli.model.store import Store
+from nbcli.parallel.batches import LOCAL
 from nbcli.settings import Features
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
-from nbcli.training.request import request_of
-from nbcli.workers import LOCAL
+from nbcli.training.requested_settings import request_of
 from support import SAMPLES, mail, record, records, run, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -81,7 +81,7 @@ def test_the_words_shares_add_up_to_the_channels_evidence(path, parts):
 
 def test_a_word_gets_the_shares_of_its_own_pieces(encoder):
     documents = [Document("", "other"), Document("", "the\n\n  Lunching,  免费", subject=" FREE ")]
-    opening = openings_of(Texts(documents, Features(stopwords=("the",))))[1]
+    opening = encoder_inputs(Texts(documents, Features(stopwords=("the",))))[1]
     assert opening.text == "free the lunching, 免费"
     spans = dict(load(str(encoder)).shares([opening.text]))[0].spans
     values = np.array([0, 10, 2, 2, 2, 20, 30, 40, 50, 60, 0])[:, None]  # "the" has three pieces

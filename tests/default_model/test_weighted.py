@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nbcli
-from nbcli.bayes.weighted import VIEWS
+from nbcli.bayes.log_ratios import VIEWS
 from nbcli.model.store import Store
 
 TEXTS = ["free prize now", "free cash", "win cash prize today", "lunch today", "free lunch", "cat"]

@@ -9,11 +9,11 @@ from sklearn.pipeline import make_pipeline
 
 from examples import ROW_LABELS, ROWS, corpus_of, model_of, probabilities, topics, trained
 from nbcli import InputError
-from nbcli.evaluation import comparison, outcomes
+from nbcli.evaluation import outcomes, variant_comparison
+from nbcli.evaluation.cross_validation import validation_of
 from nbcli.evaluation.mistakes import mistakes_of
-from nbcli.evaluation.validation import validation_of
-from nbcli.training.request import request_of
-from nbcli.workers import LOCAL
+from nbcli.parallel.batches import LOCAL
+from nbcli.training.requested_settings import request_of
 from support import mail
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -115,7 +115,7 @@ def test_a_class_that_the_model_lacks_counts_as_errors():
     ids=["text", "table"],
 )
 def test_variants_are_compared_on_the_same_folds(examples, variant, names):
-    found = comparison.compared(*folded(*examples, 2, variant=variant), LOCAL, True, True)
+    found = variant_comparison.compared(*folded(*examples, 2, variant=variant), LOCAL, True, True)
     first, *others = found["comparison"]
     assert first["name"] == variant
     assert first["accuracy"] == cross_validated(*examples, count=2, variant=variant)["accuracy"]
@@ -138,14 +138,16 @@ def test_a_share_keeps_the_balance_when_copies_have_two_labels():
 
 
 def test_more_documents_lower_the_learning_curve():
-    found = comparison.compared(*folded(*topics(6, 400)), LOCAL, False, True)
+    found = variant_comparison.compared(*folded(*topics(6, 400)), LOCAL, False, True)
     first, *_, last = found["learning_curve"]["multinomial"]
     assert first["error"] > last["error"] + 0.1
 
 
 def test_a_comparison_survives_a_column_that_a_fold_lacks():
     rows = [{"x": n % 2 + n / 100, "y": None if n else 0.5} for n in range(20)]
-    found = comparison.compared(*folded(rows, [0, 1] * 10, variant="gaussian"), LOCAL, True, False)
+    found = variant_comparison.compared(
+        *folded(rows, [0, 1] * 10, variant="gaussian"), LOCAL, True, False
+    )
     assert found["comparison"][-1]["accuracy"] == 1
 
 

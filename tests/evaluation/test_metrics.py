@@ -4,7 +4,7 @@ from scipy.special import softmax
 from sklearn import metrics as peer
 
 from nbcli.evaluation import metrics
-from nbcli.model.odds import log_odds_against_rest
+from nbcli.model.probabilities import log_odds_against_rest
 
 
 def draw(class_count, size=1500):

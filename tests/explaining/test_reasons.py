@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from examples import MAILS, ROWS, TABULAR, TEXTS, document_of, sample_model, trained
-from nbcli.explaining.breakdown import Breakdown
 from nbcli.explaining.passages import on_one_line, passage_starts
 from nbcli.explaining.reasons import reasons_of
+from nbcli.explaining.steps import Breakdown
 from nbcli.explaining.strongest import strongest_words, verdict_pairs
-from nbcli.explaining.technical import aspects
+from nbcli.explaining.technical_headers import aspects
 from nbcli.sources.document import Document
 from support import mail
 

@@ -2,9 +2,8 @@ import pytest
 
 from examples import ROWS, TEXTS, document_of, sample_model, trained
 from nbcli import Model
-from nbcli.explaining.breakdown import Breakdown
-from nbcli.explaining.highlight import highlights
-from nbcli.explaining.turning import turning_words
+from nbcli.explaining.counterfactual import turning_words
+from nbcli.explaining.steps import Breakdown, highlights
 from nbcli.features.normalise import normalise
 from support import mail
 

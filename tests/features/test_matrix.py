@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbcli.features import keys
-from nbcli.features.matrix import places_of, ranges, sort_keys, tally
+from nbcli.features.sparse_matrix import places_of, ranges, sort_keys, tally
 from nbcli.model.counting import extract, gathered
 from nbcli.model.variants import variant_named
 from nbcli.sources.document import Document
-from nbcli.training.request import request_of
+from nbcli.training.requested_settings import request_of
 
 # Keys that differ only in their low bits take the second pass.
 KEYS = st.integers(0, 2**64 - 1) | st.integers(0, 9) | st.integers(2**63, 2**63 + 9)

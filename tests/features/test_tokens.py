@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from examples import TEXTS
 from nbcli.features.keys import keys_of
 from nbcli.features.normalise import normalise
-from nbcli.features.segment import jieba_segmenter, segmenter
-from nbcli.features.tokens import Tokens
+from nbcli.features.tokens import Tokens, jieba_segmenter, segmenter
 
 SPACED = st.text("ab1 '_.-\n’é\u0301Ж") | st.text(st.characters(max_codepoint=0xDFF))
 AWKWARD = "aJxİΣ'’ \u0301\u030c\u0323\u200bасоԀӀΝνıʀ\u0307發著*ｶﾞ한\u1100\u1161\u11a8ﬁ½免费のเกา😀"

@@ -2,7 +2,7 @@ import pytest
 
 import nbcli
 from examples import model_of
-from nbcli.features.wordlists import stop_words
+from nbcli.features.word_lists import stop_words
 from support import write
 
 

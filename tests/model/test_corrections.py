@@ -8,8 +8,8 @@ from examples import corpus_of, model_of, plain_counts, sample_model, trained
 from nbcli import InputError, Model, ModelError
 from nbcli.model import corrections
 from nbcli.model.store import Store
-from nbcli.training.request import request_of
-from nbcli.training.training import train_like
+from nbcli.training.fit import train_like
+from nbcli.training.requested_settings import request_of
 from support import mail
 
 # No two of these have the same features, under any settings.

@@ -9,7 +9,7 @@ import pytest
 import nbcli
 from examples import MAILS, ROWS, TABULAR, TEXTS, document_of, plain_counts, sample_model, trained
 from nbcli import ModelError
-from nbcli.model import file
+from nbcli.model import file_format
 from nbcli.model.store import Store
 from nbcli.model.variants import VARIANTS
 from support import ROOT, write
@@ -110,7 +110,7 @@ def test_a_foreign_file_is_refused(data, path):
 
 def test_a_newer_format_asks_for_an_upgrade(path):
     with pytest.raises(ModelError, match="newer model format; upgrade"):
-        nbcli.load(write(path, npz(nbcli_format=file.FORMAT_VERSION + 1)))
+        nbcli.load(write(path, npz(nbcli_format=file_format.FORMAT_VERSION + 1)))
 
 
 def with_header(path, data, change):

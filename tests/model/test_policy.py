@@ -6,7 +6,7 @@ import pytest
 import nbcli
 from examples import LABELS, MAIL_LABELS, MAILS, TEXTS, document_of, model_of, topics, trained
 from nbcli.bayes.counts import Counts
-from nbcli.features.texts import Texts
+from nbcli.features.tokenized_fields import Texts
 from nbcli.model.counting import features_of
 from nbcli.model.verdicts import Scores, decide
 from nbcli.settings import Policy

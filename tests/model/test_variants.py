@@ -1,16 +1,13 @@
 """The steps of docs/architecture.md for adding a variant, followed with a toy one."""
 
-import sys
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 import nbcli
-from nbcli.bayes.weights import Likelihood, sparse_weights
-from nbcli.model.channels.pooled import Pooled
+from nbcli.bayes.likelihood import Likelihood, sparse_weights
+from nbcli.model.channels.text import Pooled
 from nbcli.model.variants import VARIANTS
-from nbcli.model.variants.variant import Variant
+from nbcli.model.variants.base import Variant
 
 
 class Votes(Likelihood):
@@ -30,8 +27,7 @@ class Voting(Variant):
 
 
 def test_a_variant_is_one_file_and_one_line(monkeypatch, tmp_path):
-    monkeypatch.setitem(sys.modules, "voting", SimpleNamespace(VARIANT=Voting()))
-    monkeypatch.setitem(VARIANTS, "voting", "voting")
+    monkeypatch.setitem(VARIANTS, "voting", Voting)
     texts = ["win cash", "win now", "lunch now", "lunch soon"]
     nbcli.train(texts, ["spam", "spam", "ham", "ham"], variant="voting").save(tmp_path / "m.npz")
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from nbcli.explaining.breakdown import Explanation, Step
+from nbcli.explaining.counterfactual import Turning
 from nbcli.explaining.reasons import Reason, Reasons, Word
-from nbcli.explaining.turning import Turning
-from nbcli.render.shading import shaded
-from nbcli.render.story import Story
+from nbcli.explaining.steps import Step, StepList
+from nbcli.render.explanation import Story
+from nbcli.render.highlighting import shaded
 from nbcli.render.terminal import Terminal
 from nbcli.render.waterfall import draw_story
 
@@ -25,7 +25,7 @@ def word(text, value, **known):
 def story(reasons=(), by="word", sides=("spam", "ham"), steps=(), rest=NOTHING, **more):
     total = -1.0 + sum(reason.value for reason in reasons) + sum(rest.values())
     sizes = dict(zip(sides, (40, 1200), strict=True))
-    why = Explanation("a.eml", *sides, total, steps, 0.9, sides[0], sizes)
+    why = StepList("a.eml", *sides, total, steps, 0.9, sides[0], sizes)
     found = Reasons(by, list(reasons), {"prior": -1.0}, rest, {"for": 7, "against": 1})
     return Story(why, found, "This is it.", **more)
 

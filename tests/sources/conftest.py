@@ -1,16 +1,16 @@
 import pytest
 
 from nbcli.sources.read import batches, documents_in
-from nbcli.sources.reading import Reading
+from nbcli.sources.read_options import ReadOptions
 from support import write
 
 
 @pytest.fixture(scope="session")
 def documents():
-    """The documents of some SOURCE arguments. Keywords are fields of `Reading`."""
+    """The documents of some SOURCE arguments. Keywords are fields of `ReadOptions`."""
 
     def documents(*sources, **options):
-        found = batches(list(map(str, sources)), Reading(**options))
+        found = batches(list(map(str, sources)), ReadOptions(**options))
         return [document for batch in found for document in documents_in(batch or [])]
 
     return documents

@@ -14,7 +14,7 @@ from support import mail, write
 TOY = """
 from nbcli.errors import InputError
 from nbcli.sources.document import Document
-from nbcli.sources.opened import ready
+from nbcli.sources.open_file import ready
 
 def pieces(opened):
     for number, text in enumerate("".join(opened.text()).split("%")[1:], 1):

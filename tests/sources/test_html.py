@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbcli.sources import limits
-from nbcli.sources.html import HtmlReader
+from nbcli.sources.html.reader import HtmlReader
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from nbcli.sources import limits
 from nbcli.sources.document import Original
+from nbcli.sources.file_walk import File
 from nbcli.sources.read import documents_in, stream_pieces
-from nbcli.sources.reading import Reading
-from nbcli.sources.walk import File
+from nbcli.sources.read_options import ReadOptions
 from support import mail
 
 ENVELOPE = b"From a@example.org Mon Jan  1 00:00:00 2024\n"
@@ -20,7 +20,9 @@ MESSAGES = [ENVELOPE + b">" + ENVELOPE + mail(">From me") + b"\n", ENVELOPE + ma
 
 def piped(content, size=1 << 20, **options):
     blocks = (content[start : start + size] for start in range(0, len(content), size))
-    pieces = stream_pieces(blocks, File("-", None), Reading(keep_originals=True, **options), True)
+    pieces = stream_pieces(
+        blocks, File("-", None), ReadOptions(keep_originals=True, **options), True
+    )
     return documents_in(list(filter(None, pieces)))
 
 

@@ -1,13 +1,13 @@
 import pytest
 
 from nbcli.errors import InputError
-from nbcli.sources.reading import Reading
-from nbcli.sources.recognise import format_of
-from nbcli.sources.walk import File
+from nbcli.sources.file_walk import File
+from nbcli.sources.format_detection import format_of
+from nbcli.sources.read_options import ReadOptions
 
 
 def kind(content, name="-", **options):
-    return format_of(content.encode(), File(name, None), Reading(**options))
+    return format_of(content.encode(), File(name, None), ReadOptions(**options))
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import threading
 import pytest
 
 from nbcli.sources import streams
+from nbcli.sources.file_walk import File
 from nbcli.sources.read import batches, documents_in, stream_pieces
-from nbcli.sources.reading import Reading
-from nbcli.sources.walk import File
+from nbcli.sources.read_options import ReadOptions
 from support import mail, records
 
 TABLE = "id,text\n1,明天下午三点开会\n2,see you\n"
@@ -27,7 +27,7 @@ CONTENTS = {
 def test_a_trickle_reads_like_a_file(read, case):
     content = CONTENTS[case]
     trickle = (block for byte in content for block in (bytes([byte]), b""))
-    pieces = filter(None, stream_pieces(trickle, File("-", None), Reading()))
+    pieces = filter(None, stream_pieces(trickle, File("-", None), ReadOptions()))
     assert [d[1:] for d in documents_in(list(pieces))] == [d[1:] for d in read(content)]
 
 
@@ -52,7 +52,7 @@ def test_a_line_from_a_slow_pipe_does_not_wait_for_the_next(tmp_path, options):
     writer = threading.Thread(target=write)
     writer.start()
     texts = []
-    for batch in filter(None, batches([str(pipe)], Reading(**options))):
+    for batch in filter(None, batches([str(pipe)], ReadOptions(**options))):
         texts += [document.text for document in documents_in(batch)]
         answered.set()
     writer.join()

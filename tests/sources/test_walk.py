@@ -3,7 +3,7 @@ import os
 import pytest
 
 from nbcli.errors import InputError
-from nbcli.sources.walk import split_label
+from nbcli.sources.file_walk import split_label
 from support import mail, write
 
 

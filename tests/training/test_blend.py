@@ -8,10 +8,10 @@ from nbcli import Model
 from nbcli.bayes.counts import Counts
 from nbcli.model.channels import Evidence
 from nbcli.model.head import Head
-from nbcli.model.odds import softmax
-from nbcli.model.trials import Trials
-from nbcli.training import heldout
-from nbcli.training.blend import fit_blend, fit_plain_blend, truth_of
+from nbcli.model.held_out_evidence import Trials
+from nbcli.model.probabilities import softmax
+from nbcli.training import held_out_scoring
+from nbcli.training.head_fitting import fit_blend, fit_plain_blend, truth_of
 from support import mail
 
 SIZE, LABELS = 20_000, ("a", "b")
@@ -82,8 +82,8 @@ def test_training_gives_the_weight_to_the_channel_that_tells(telling):
 def test_a_shortlist_of_classes_gives_nearly_the_same_model(monkeypatch):
     texts, labels = topics(12, 600)
     whole = trained(texts, labels, char_ngrams=0)
-    monkeypatch.setattr(heldout, "_MOST_SCORES", 1)
-    monkeypatch.setattr(heldout, "_SHORTEST_LIST", 8)
+    monkeypatch.setattr(held_out_scoring, "_MOST_LISTED", 1)
+    monkeypatch.setattr(held_out_scoring, "_SHORTEST_LIST", 8)
     short = trained(texts, labels, char_ngrams=0)
     assert short.model.head != whole.model.head
     assert short.accuracy == pytest.approx(whole.accuracy, abs=0.01)

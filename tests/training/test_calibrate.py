@@ -7,8 +7,8 @@ from nbcli.evaluation.metrics import probability_metrics
 from nbcli.model.head import Head
 from nbcli.model.verdicts import Scores, decide
 from nbcli.settings import Policy
-from nbcli.training.blend import truth_of
-from nbcli.training.calibrate import fit_isotonic, fit_platt, threshold_for, unsure_below_for
+from nbcli.training.calibration import fit_isotonic, fit_platt, threshold_for, unsure_below_for
+from nbcli.training.head_fitting import truth_of
 
 
 def echoed(class_count, size, seed):

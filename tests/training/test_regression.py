@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from nbcli.training.regression import Problem, fit_softmax
+from nbcli.training.head_fitting import Problem, fit_softmax
 
 
 @pytest.mark.parametrize("doubt", [0.0, 0.1])

@@ -4,12 +4,12 @@ import pytest
 from examples import corpus_of, plain_counts, probabilities, topics, trained
 from nbcli import Model
 from nbcli.model import corrections
-from nbcli.model.odds import log_loss
+from nbcli.model.probabilities import log_loss
 from nbcli.model.store import Store
 from nbcli.settings import Settings
-from nbcli.training.request import request_of
+from nbcli.training.recalibration import empty_model, learn_and_recalibrate
+from nbcli.training.requested_settings import request_of
 from nbcli.training.tuning import newest
-from nbcli.training.updating import empty_model, learn_and_recalibrate
 from support import mail, record, run
 
 TEXTS, LABELS = topics(2, 600)

@@ -1,10 +1,11 @@
-"""Texts to embeddings: the mean of their pieces' vectors at two depths, each at unit length.
+"""Embeds texts as the mean of their subwords' vectors at two depths, and chooses the encoder.
 
 A piece is one of the encoder's own tokens: a common word, or a part of a rare one.
 """
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,8 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbcli.errors import ModelError, needs_extra
-from nbcli.features.encoder import hub
-from nbcli.features.encoder.network import KINDS, Network
+from nbcli.features.encoder import download
+from nbcli.features.encoder.bert import KINDS, Network
+from nbcli.features.encoder.download import lasting_name
+from nbcli.features.word_lists import stop_words
+from nbcli.sources.corpus import Corpus
 
 MOST_PIECES = 256
 MOST_CHARACTERS = 10_000  # spares the tokenizer the rest of a long text
@@ -37,12 +41,14 @@ class Encoder:
         from tokenizers import Tokenizer
 
         _check_kind(folder)
-        self._network = Network(_json(folder / hub.CONFIG), load_file(folder / hub.WEIGHTS))
+        self._network = Network(
+            _json(folder / download.CONFIG), load_file(folder / download.WEIGHTS)
+        )
         self.width = 2 * self._network.width
-        lengths = _json(folder / hub.LENGTH), _json(folder / hub.TOKENIZER_CONFIG)
+        lengths = _json(folder / download.LENGTH), _json(folder / download.TOKENIZER_CONFIG)
         own = lengths[0].get("max_seq_length") or lengths[1].get("model_max_length")
         self.most_pieces = int(min(own or MOST_PIECES, MOST_PIECES, self._network.positions))
-        self._tokenizer = Tokenizer.from_file(str(folder / hub.TOKENIZER))
+        self._tokenizer = Tokenizer.from_file(str(folder / download.TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.most_pieces)
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a mail is text like any other
@@ -98,15 +104,15 @@ def _json(path: Path) -> Any:
 
 
 def _check_kind(folder: Path) -> None:
-    if lacking := [name for name in hub.NEEDED if not (folder / name).exists()]:
+    if lacking := [name for name in download.NEEDED if not (folder / name).exists()]:
         raise ValueError(f"it has no {lacking[0]}")
-    config, pooling = _json(folder / hub.CONFIG), _json(folder / hub.POOLING)
+    config, pooling = _json(folder / download.CONFIG), _json(folder / download.POOLING)
     if config["model_type"] not in KINDS:
         raise ValueError(f"it is of the kind {config['model_type']}")
     for key, usual in (("hidden_act", "gelu"), ("position_embedding_type", "absolute")):
         if config.get(key, usual) != usual:
             raise ValueError(f"its {key} is {config[key]}")
-    steps = {module["type"].rpartition(".")[2] for module in _json(folder / hub.MODULES)}
+    steps = {module["type"].rpartition(".")[2] for module in _json(folder / download.MODULES)}
     if others := steps - {"Transformer", "Pooling", "Normalize"}:
         raise ValueError(f"it has a {min(others)} step")
     ways = {key for key, on in pooling.items() if key.startswith("pooling_mode_") and on}
@@ -131,7 +137,7 @@ def load(name: str, fingerprint: str | None = None) -> Encoder:
 def _open(name: str) -> Encoder:
     if not all(map(find_spec, ("huggingface_hub", "safetensors", "tokenizers"))):
         raise ModelError(f"a model with --meaning {needs_extra('meaning')}")
-    folder = hub.folder_of(name)
+    folder = download.folder_of(name)
     try:
         return Encoder(folder)
     except Exception as error:  # tokenizers raises nothing more specific
@@ -140,3 +146,30 @@ def _open(name: str) -> Encoder:
             f"{name}: cannot serve as an encoder ({cause}); it takes a whole copy of a "
             "mean-pooled BERT, RoBERTa or MPNet, as sentence-transformers saves it"
         ) from error
+
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_SAMPLE = 1_000  # documents
+_OPENING = 1_000  # characters
+_STRAYS = 0.05  # the share of texts in other scripts that English mail has anyway
+_LEAST_ENGLISH = 0.2  # stop words make a quarter or more of English, and less than this of others
+
+
+def encoder_settings(asked: str | None, corpus: Corpus) -> dict[str, str]:
+    if asked is None:
+        name = encoder_for([f"{each.subject} {each.text}" for each in corpus.sample(_SAMPLE)])
+    else:
+        name = lasting_name(asked)
+    return {"encoder": name, "encoder_fingerprint": load(name).fingerprint}
+
+
+def encoder_for(texts: Sequence[str]) -> str:
+    """The English one is a fifth of the size and twice as fast, but knows no other language."""
+    words = [re.findall(r"[^\W\d_]+", text[:_OPENING].lower()) for text in texts]
+    letters = list(map("".join, words))
+    foreign = sum(len(each.encode("ascii", "ignore")) < 0.8 * len(each) for each in letters)
+    common = set(stop_words("english"))
+    english = sum(word in common for each in words for word in each)
+    suits = foreign <= _STRAYS * len(texts) and english >= _LEAST_ENGLISH * sum(map(len, words))
+    return ENGLISH if suits else MULTILINGUAL

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from nbcli.bayes.counts import Counts
-from nbcli.features.family import Family
+from nbcli.features.feature_matrix import FeatureMatrix
 from nbcli.features.occurrences import Occurrences, Quotes
-from nbcli.features.texts import Texts
+from nbcli.features.tokenized_fields import Texts
 from nbcli.sources.document import BATCH_CHARACTERS, Document
+
+SPELLING = "its letters"  # the `evidence_source` of the channels of characters
 
 
 class Evidence(NamedTuple):
@@ -71,7 +73,12 @@ class Weigher:
 class Channel:
     name: str
     views: Collection[str]
-    in_digest = True  # its features are a `Family`, and part of what makes two documents the same
+    description = ""  # its features as a report lists them, if they are worth a mention
+    evidence_source = ""  # what an explanation credits for a word's evidence, if not the word
+    has_few_features = False  # so its weights in the head do not compare with the others'
+    in_digest = (
+        True  # its features are a `FeatureMatrix`, and part of what makes two documents the same
+    )
     in_plain_text = True  # it can speak of a text that has no subject or headers
     batch_characters = BATCH_CHARACTERS
 
@@ -86,7 +93,7 @@ class Channel:
         """None if no document has a feature. A row depends on its own document alone."""
         raise NotImplementedError
 
-    def stand_in(self, texts: Texts) -> Family | None:
+    def stand_in(self, texts: Texts) -> FeatureMatrix | None:
         """What the digest holds in place of features that are not `in_digest`."""
         return None
 

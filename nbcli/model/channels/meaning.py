@@ -11,11 +11,11 @@ import numpy as np
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.discriminant import VIEWS, Linear, discriminants, sums_of
 from nbcli.features.encoder.encoder import Encoder, Shares, load
-from nbcli.features.family import Family, family_of
+from nbcli.features.encoder.input_text import EncoderInput, encoder_inputs
+from nbcli.features.feature_matrix import FeatureMatrix, feature_matrix_of
 from nbcli.features.keys import keys_of
 from nbcli.features.occurrences import Occurrences, Quotes
-from nbcli.features.openings import Opening, openings_of
-from nbcli.features.texts import Texts
+from nbcli.features.tokenized_fields import Texts
 from nbcli.features.tokens import Tokens
 from nbcli.model.channels import Channel, Evidence, Members, Terms, Weigher
 from nbcli.settings import Settings
@@ -30,7 +30,7 @@ class Embeddings(NamedTuple):
     height: int
     rows: np.ndarray
     vectors: np.ndarray  # (rows, width)
-    openings: Sequence[Opening] = ()  # what each was made from
+    openings: Sequence[EncoderInput] = ()  # what each was made from
 
     def renumbered(self, places: np.ndarray, height: int) -> Embeddings | None:
         rows = places[self.rows]
@@ -44,6 +44,7 @@ class Embeddings(NamedTuple):
 
 class Meaning(Channel):
     views = VIEWS
+    evidence_source = "its meaning"
     in_digest = False
     batch_characters = 25_000  # a second or two
 
@@ -56,14 +57,14 @@ class Meaning(Channel):
     def prepare(self) -> None:
         self.encoder()
 
-    def stand_in(self, texts: Texts) -> Family | None:
+    def stand_in(self, texts: Texts) -> FeatureMatrix | None:
         """What is read. An embedding varies in its last digits, and with the order of the words."""
-        read = [opening.text for opening in openings_of(texts)]
+        read = [opening.text for opening in encoder_inputs(texts)]
         places = Quotes(self.name, keys_of(read), np.arange(len(read)), read)
-        return family_of([places], len(read), binary=True)
+        return feature_matrix_of([places], len(read), binary=True)
 
     def extract(self, texts: Texts) -> Embeddings | None:
-        openings = openings_of(texts)
+        openings = encoder_inputs(texts)
         vectors = self.encoder().embed([opening.text for opening in openings])
         if not len(rows := np.flatnonzero(vectors.any(axis=1))):
             return None
@@ -82,26 +83,26 @@ class Meaning(Channel):
     def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> Weigher:
         sizes = np.array(counts.class_totals(self.name, 1)).reshape(-1)
         if not sizes.any():
-            return _Weigher(self, {}, is_empty=True)
+            return _MeaningWeigher(self, {}, is_empty=True)
         products = counts.arrays[_PRODUCTS, ""]
         nothing = np.zeros(len(products))
         sums = [counts.arrays.get((self.name, label_key(each)), nothing) for each in counts.labels]
         found = discriminants(sizes, np.array(sums), products)
-        return _Weigher(self, {view: found[view] for view in VIEWS if view in views})
+        return _MeaningWeigher(self, {view: found[view] for view in VIEWS if view in views})
 
 
-class _Weigher(Weigher):
+class _MeaningWeigher(Weigher):
     def __init__(
         self, channel: Meaning, views: Mapping[str, Linear], is_empty: bool = False
     ) -> None:
         self.channel, self.views, self.reach = channel, views, float(not is_empty)
 
-    def weigh(self, features: Embeddings) -> _Weighed:
-        return _Weighed(self, features)
+    def weigh(self, features: Embeddings) -> _WeighedEmbeddings:
+        return _WeighedEmbeddings(self, features)
 
 
-class _Weighed(NamedTuple):
-    weigher: _Weigher
+class _WeighedEmbeddings(NamedTuple):
+    weigher: _MeaningWeigher
     features: Embeddings
 
     def evidence(self) -> Evidence:

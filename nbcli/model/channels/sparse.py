@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from nbcli.bayes.count_table import EMPTY, Table
 from nbcli.bayes.counts import Counts
-from nbcli.bayes.ready import Ready, ready_weights
-from nbcli.bayes.sums import DENSE_CLASSES, Sums, weight_sums
-from nbcli.bayes.table import EMPTY, Table
-from nbcli.bayes.weights import LOG_LIKELIHOOD, Likelihood, Weights
-from nbcli.features.family import Family
+from nbcli.bayes.likelihood import LOG_LIKELIHOOD, Likelihood, Weights
+from nbcli.bayes.weight_sums import DENSE_CLASSES, Ready, Sums, ready_weights, weight_sums
+from nbcli.features.feature_matrix import FeatureMatrix
 from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Evidence, Members, Terms, Weigher
 from nbcli.settings import Settings
@@ -35,7 +34,7 @@ class SparseChannel(Channel):
         """(rows,): what one occurrence adds, in documents that have `sizes` of them."""
         return (sizes > 0).astype(np.int64)
 
-    def count(self, features: Family, members: Members) -> Counts:
+    def count(self, features: FeatureMatrix, members: Members) -> Counts:
         labels, classes, copies = members
         matrix = features.flat()
         sizes = matrix.sum(axis=1)
@@ -77,7 +76,7 @@ class SparseWeigher(Weigher):
         self.ready: Ready | None = None
         self._spent = 0
 
-    def weigh(self, features: Family) -> "_Weighed":
+    def weigh(self, features: FeatureMatrix) -> "_Weighed":
         """Weights are derived as they are asked for, until deriving all would have cost less."""
         fits = 0 < len(self.table.keys) <= _MOST_READY and self.class_count <= DENSE_CLASSES
         if fits and self._spent > len(self.table.keys):
@@ -98,7 +97,7 @@ class SparseWeigher(Weigher):
 
 
 class _Weighed:
-    def __init__(self, family: Family, weigher: SparseWeigher) -> None:
+    def __init__(self, family: FeatureMatrix, weigher: SparseWeigher) -> None:
         self.family, self.ready = family, weigher.ready
         self.likelihood, self.class_count = weigher.likelihood, weigher.class_count
 

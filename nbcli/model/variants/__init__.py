@@ -1,23 +1,73 @@
-"""The registry of variants. Each is a module with a `VARIANT`, imported when it is used."""
+"""The registry of variants. Each is imported only when it is used, so that a run starts sooner."""
 
-from importlib import import_module
+from __future__ import annotations
+
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nbcli.model.variants.variant import Variant
+    from nbcli.model.variants.base import Variant
 
-VARIANTS = {
-    "auto": "nbcli.model.variants.auto",
-    "nbsvm": "nbcli.model.variants.nbsvm",
-    "multinomial": "nbcli.model.variants.multinomial",
-    "bernoulli": "nbcli.model.variants.bernoulli",
-    "complement": "nbcli.model.variants.complement",
-    "gaussian": "nbcli.model.variants.gaussian",
-    "categorical": "nbcli.model.variants.categorical",
-    "mixed": "nbcli.model.variants.mixed",
+
+def _auto() -> Variant:
+    from nbcli.model.variants.auto import Auto
+
+    return Auto()
+
+
+def _nbsvm() -> Variant:
+    from nbcli.model.variants.nbsvm import Nbsvm
+
+    return Nbsvm()
+
+
+def _multinomial() -> Variant:
+    from nbcli.model.variants.multinomial import MultinomialVariant
+
+    return MultinomialVariant()
+
+
+def _bernoulli() -> Variant:
+    from nbcli.model.variants.bernoulli import BernoulliVariant
+
+    return BernoulliVariant()
+
+
+def _complement() -> Variant:
+    from nbcli.model.variants.complement import ComplementVariant
+
+    return ComplementVariant()
+
+
+def _gaussian() -> Variant:
+    from nbcli.model.variants.columns import GaussianVariant
+
+    return GaussianVariant()
+
+
+def _categorical() -> Variant:
+    from nbcli.model.variants.columns import CategoricalVariant
+
+    return CategoricalVariant()
+
+
+def _mixed() -> Variant:
+    from nbcli.model.variants.columns import MixedVariant
+
+    return MixedVariant()
+
+
+VARIANTS: dict[str, Callable[[], Variant]] = {
+    "auto": _auto,
+    "nbsvm": _nbsvm,
+    "multinomial": _multinomial,
+    "bernoulli": _bernoulli,
+    "complement": _complement,
+    "gaussian": _gaussian,
+    "categorical": _categorical,
+    "mixed": _mixed,
 }
 
 
-def variant_named(name: str) -> "Variant":
-    variant: Variant = import_module(VARIANTS[name]).VARIANT
-    return variant
+def variant_named(name: str) -> Variant:
+    return VARIANTS[name]()

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nbcli.model.channels import Channel, trust, weighted
-from nbcli.model.variants.variant import TEXT_OPTIONS, Values, Variant
+from nbcli.model.channels import Channel, links_senders, text
+from nbcli.model.variants.base import TEXT_OPTIONS, Values, Variant
 from nbcli.settings import Settings
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Auto(Variant):
         is_short = np.median(corpus.lengths) < SHORT_TEXT
         chosen = {"char_ngrams": asked.get("char_ngrams", CHAR_NGRAMS if is_short else ())}
         if draft.features.meaning:
-            from nbcli.features.encoder.choice import encoder_settings
+            from nbcli.features.encoder.encoder import encoder_settings
 
             chosen |= encoder_settings(asked.get("encoder"), corpus)
         return chosen, []
@@ -66,14 +66,14 @@ class Auto(Variant):
     def channels(self, settings: Settings) -> list[Channel]:
         features = settings.features
         kinds = {
-            "words": weighted.Words,
-            "pairs": features.ngrams > 1 and weighted.Pairs,
-            "characters": features.char_ngrams and weighted.Characters,
-            "subject": weighted.Subject,
-            "subject characters": features.subject_char_ngrams and weighted.SubjectCharacters,
-            "headers": weighted.Headers,
-            "links": features.links_and_senders and trust.Links,
-            "senders": features.links_and_senders and trust.Senders,
+            "words": text.Words,
+            "pairs": features.ngrams > 1 and text.Pairs,
+            "characters": features.char_ngrams and text.Characters,
+            "subject": text.Subject,
+            "subject characters": features.subject_char_ngrams and text.SubjectCharacters,
+            "headers": text.Headers,
+            "links": features.links_and_senders and links_senders.Links,
+            "senders": features.links_and_senders and links_senders.Senders,
             "meaning": features.meaning and _meaning,
         }
         return [kind(name, settings) for name, kind in kinds.items() if callable(kind)]
@@ -92,6 +92,3 @@ def _meaning(name: str, settings: Settings) -> Channel:
     from nbcli.model.channels.meaning import Meaning
 
     return Meaning(name, settings)
-
-
-VARIANT = Auto()

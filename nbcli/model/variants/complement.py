@@ -1,16 +1,29 @@
-"""Textbook complement naive Bayes."""
+"""Complement naive Bayes: a feature weighs −log P(feature | every other class)."""
 
 import numpy as np
 
-from nbcli.bayes.complement import Complement
-from nbcli.bayes.table import Table
+from nbcli.bayes.count_table import Table
+from nbcli.bayes.likelihood import Weights, feature_scale, sparse_weights
 from nbcli.model.channels import Channel
-from nbcli.model.channels.pooled import Pooled
-from nbcli.model.variants.variant import Values, Variant
+from nbcli.model.channels.text import Pooled
+from nbcli.model.variants.base import Values, Variant
+from nbcli.model.variants.multinomial import Multinomial
 from nbcli.settings import Settings
 
 
-class _Complement(Variant):
+class Complement(Multinomial):
+    def weigh(self, keys: np.ndarray) -> Weights:
+        cells = self.table.lookup(keys)
+        scale = feature_scale(cells, self.document_count, self.idf)
+        counts = cells.amounts * scale[cells.features]
+        everywhere = cells.sum(counts)[cells.features]
+        # Leaves out −log(everywhere + α), which is the same for all classes.
+        values = np.log((everywhere + self.alpha) / (everywhere - counts + self.alpha))
+        other_totals = self.class_totals.sum() - self.class_totals
+        return sparse_weights(cells, values, np.log(other_totals + self.pseudo_counts), scale)
+
+
+class ComplementVariant(Variant):
     def defaults(self, asked: Values) -> Values:
         """As in scikit-learn, it has no prior. Calibration needs one."""
         is_raw = asked.get("calibrate", "none") == "none"
@@ -23,6 +36,3 @@ class _Complement(Variant):
 def _formula(table: Table, sizes: np.ndarray, settings: Settings) -> Complement:
     idf = settings.features.weighting == "tfidf"
     return Complement(table, sizes, settings.scoring.smoothing, idf)
-
-
-VARIANT = _Complement()

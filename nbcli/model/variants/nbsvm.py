@@ -3,11 +3,11 @@
 import numpy as np
 
 from nbcli.bayes.counts import Counts
+from nbcli.bayes.log_ratios import Weighted
 from nbcli.bayes.svm import SVM_VIEW, fit_svm
-from nbcli.bayes.weighted import Weighted
-from nbcli.features.family import Family
+from nbcli.features.feature_matrix import FeatureMatrix
 from nbcli.model.variants.auto import Auto
-from nbcli.model.variants.variant import Values
+from nbcli.model.variants.base import Values
 from nbcli.settings import Settings
 
 
@@ -26,9 +26,6 @@ class Nbsvm(Auto):
         channels = {
             name: (Weighted(counts, name, (), None, False), family.keys, family.flat())
             for name, family in features.items()
-            if isinstance(family, Family)
+            if isinstance(family, FeatureMatrix)
         }
         return fit_svm(channels, classes, len(counts.labels)) if channels else {}
-
-
-VARIANT = Nbsvm()

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from nbcli.errors import InputError
 from nbcli.sources.document import Document, Piece
+from nbcli.sources.imap.client import connected
 from nbcli.sources.imap.folders import find_folder
-from nbcli.sources.imap.server import connected
 from nbcli.sources.imap.url import parse_url
-from nbcli.sources.mail.pieces import mail_reader, size_of_mail
-from nbcli.sources.opened import Opened, ready
-from nbcli.sources.reading import Reading
+from nbcli.sources.mail.readers import mail_reader, size_of_mail
+from nbcli.sources.open_file import OpenFile, ready
+from nbcli.sources.read_options import ReadOptions
 
 
-def url_pieces(source: str, label: str | None, reading: Reading) -> Iterator[Piece]:
+def url_pieces(source: str, label: str | None, reading: ReadOptions) -> Iterator[Piece]:
     """A piece holds a mail's bytes, and nothing of the connection or the secret."""
     url = parse_url(source)
     if reading.by_columns:
@@ -38,10 +38,10 @@ def url_pieces(source: str, label: str | None, reading: Reading) -> Iterator[Pie
             if data is None:
                 yield ready([Document(name, error=f"{name}: the server cannot give this mail")])
             else:
-                yield _piece(Opened(name, label, data, iter(()), reading.encoding, reading))
+                yield _piece(OpenFile(name, label, data, iter(()), reading.encoding, reading))
 
 
-def _piece(mail: Opened) -> Piece:
+def _piece(mail: OpenFile) -> Piece:
     read = mail_reader(mail.head, mail.path, mail.label, mail)
     original = _in_mbox(mail.head) if mail.reading.keep_originals else b""
     return mail.piece(size_of_mail(mail.head), read, original, "mbox")

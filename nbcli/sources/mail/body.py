@@ -1,4 +1,4 @@
-"""The text of a mail's parts, and what was left unread."""
+"""Reads the text of a mail's parts, and notes those that were left unread."""
 
 import re
 from itertools import islice
@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from nbcli.sources import limits
 from nbcli.sources.decoding import declared_in_html, decode, is_plain, is_utf8, mail_text
-from nbcli.sources.html import HtmlReader
+from nbcli.sources.html.reader import HtmlReader
 from nbcli.sources.mail.headers import header_text, split_header, split_mail, without_preamble
-from nbcli.sources.mail.invitations import calendar_text
-from nbcli.sources.mail.marks import untagged
 from nbcli.sources.mail.mime import Mime, cut, mime_of
-from nbcli.sources.mail.transfer import untransfer
+from nbcli.sources.mail.spam_filter_marks import untagged
+from nbcli.sources.mail.transfer_encoding import untransfer
 
 _MAIL, _HTML, _CALENDAR = "message/rfc822", "text/html", "text/calendar"
 # The attachments that are read, by their type or else by the end of their name.
@@ -43,14 +42,14 @@ class _Part(NamedTuple):
 class Body:
     """Gathers the text and the part descriptions of one mail."""
 
-    def __init__(self, forced_codec: str | None) -> None:
+    def __init__(self, forced_codec: str | None, tokenizer: int) -> None:
         self.forced_codec = forced_codec
         self.header_codec: str | None = None  # the body's, for raw headers that are not UTF-8
         self.texts: list[str] = []
         self.parts: list[tuple[str, str]] = []
         self.unread: list[str] = []
         self.parts_left = limits.MIME_PARTS
-        self.html = HtmlReader()
+        self.html = HtmlReader(tokenizer)
         self.note: str | None = None
 
     def field(self, value: bytes) -> str:
@@ -158,3 +157,14 @@ def _read_as(mime: Mime, name: str) -> str | None:
     if "." in name and mime.type.startswith(("application/", "text/")):
         return _READ_NAMES.get(name.rpartition(".")[2].lower())
     return None
+
+
+_SHOWN = r'(?im)^(?:summary|description|location|comment|url)(?:;(?:[^":\n]|"[^"\n]*+")*+)?:(.*)'
+
+
+def calendar_text(calendar: str) -> str:
+    """What a calendar program shows of an iCalendar file. Anything else stays as it is."""
+    if "BEGIN:VCALENDAR" not in calendar[:1000].upper():
+        return calendar
+    shown = "\n".join(re.findall(_SHOWN, re.sub(r"\r?\n[ \t]", "", calendar)))
+    return re.sub(r"\\([nN,;\\])", lambda escape: "\n" if escape[1] in "nN" else escape[1], shown)

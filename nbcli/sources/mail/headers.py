@@ -6,7 +6,7 @@ import re
 
 from nbcli.sources import limits
 from nbcli.sources.decoding import codec_for, is_plain, mail_text
-from nbcli.sources.mail.transfer import lenient_base64
+from nbcli.sources.mail.transfer_encoding import lenient_base64
 
 _FIELD = re.compile(rb"([!-9;-~]{1,200}+)[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
 _FIELD_OR_REST = re.compile(_FIELD.pattern + rb"|(?s:.+)")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from nbcli.sources.reading import Reading
+from nbcli.sources.read_options import ReadOptions
 
 _MOST_LISTINGS = 20
 
@@ -20,7 +20,7 @@ class Scan:
     Whoever opens the paths calls `missed` if the latest one is no longer there.
     """
 
-    def __init__(self, folders: list[str], reading: Reading) -> None:
+    def __init__(self, folders: list[str], reading: ReadOptions) -> None:
         self.folders, self.reading = folders, reading
         self.found = True
 

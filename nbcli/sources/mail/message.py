@@ -1,14 +1,16 @@
-"""One mail to one document."""
+"""Turns the bytes of one mail into a document."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
+from nbcli.settings import TOKENIZERS
 from nbcli.sources import limits
 from nbcli.sources.document import Document, within_limit
-from nbcli.sources.mail.arrival import arrival_time
+from nbcli.sources.mail.authentication import came_from_outside, checks_in
 from nbcli.sources.mail.body import Body
-from nbcli.sources.mail.checks import came_from_outside, checks_in
 from nbcli.sources.mail.headers import split_banner, split_mail, without_preamble
-from nbcli.sources.mail.marks import untagged, wrapped_original
+from nbcli.sources.mail.spam_filter_marks import untagged, wrapped_original
 
 # Routing fields and dates tell where and when mail was collected, not what it is, and status
 # and verdict fields change after delivery. So only these are read.
@@ -24,9 +26,14 @@ _MOST_WRAPPERS = 5
 
 
 def read_mail(
-    data: bytes, name: str, label: str | None, codec: str | None, for_learning: bool = False
+    data: bytes,
+    name: str,
+    label: str | None,
+    codec: str | None,
+    for_learning: bool = False,
+    tokenizer: int = TOKENIZERS[-1],
 ) -> list[Document]:
-    mail = Body(codec)
+    mail = Body(codec, tokenizer)
     if len(data) > limits.MESSAGE_BYTES:
         data, mail.note = data[: limits.MESSAGE_BYTES], limits.passed(limits.MESSAGE_BYTES, "bytes")
     identity = 0
@@ -90,3 +97,30 @@ def _shape(message_id: str) -> str:
     return "".join(
         [_SHAPE_MARKS.get(mark, "x") if mark else "ad"[run.isdigit()] for run, mark in pieces]
     )
+
+
+_ENVELOPE_DATE = rb"From [^\n]{0,300}?\b((?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [^\n]{1,80})"
+
+
+def arrival_time(mail: bytes, fields: dict[str, bytes]) -> float | None:
+    """By the last server's clock if possible, since a sender may write any Date."""
+    from datetime import UTC, datetime
+    from email.utils import parsedate_tz
+
+    for written in _dates(mail, fields):
+        with suppress(ValueError, OverflowError, IndexError):
+            if parts := parsedate_tz(_zone_last(written[:200].decode("latin-1"))):
+                return datetime(*parts[:6], tzinfo=UTC).timestamp() - (parts[9] or 0)
+    return None
+
+
+def _dates(mail: bytes, fields: dict[str, bytes]) -> Iterator[bytes]:
+    yield fields.get("received", b"").rpartition(b";")[2]
+    if envelope := re.match(_ENVELOPE_DATE, mail):
+        yield envelope[1]
+    yield fields.get("date", b"")
+
+
+def _zone_last(date: str) -> str:
+    """Google's envelopes have the zone before the year."""
+    return re.sub(r"([+-]\d{4}) (\d{4})\s*$", r"\2 \1", date)

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from nbcli.sources.reading import Reading
+from nbcli.sources.read_options import ReadOptions
+from nbcli.sources.tables.cell_splitting import Dialect, Splitter, has_only_escapes, text_lines
+from nbcli.sources.tables.column_detection import header_names
+from nbcli.sources.tables.column_names import name_key
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line
-from nbcli.sources.tables.layout import header_names
-from nbcli.sources.tables.names import name_key
-from nbcli.sources.tables.splitting import Dialect, Splitter, has_only_escapes, text_lines
 
 _SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas are in prose and in numbers
 _NO_SEPARATOR = "\x1f"
@@ -41,7 +41,7 @@ class _Trial(NamedTuple):
 def delimited_grid(
     blocks: Iterable[str],
     tabs: bool,
-    reading: Reading,
+    reading: ReadOptions,
     labelled: bool,
     warn: Callable[[str], None],
 ) -> Grid:

@@ -7,7 +7,7 @@ from typing import IO, Any
 from nbcli.errors import InputError, NbcliError, needs_extra
 from nbcli.sources import limits
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid
-from nbcli.sources.tables.nested import Flattener, Record
+from nbcli.sources.tables.records import Flattener, Record
 
 _BATCH_ROWS = 100
 

@@ -4,8 +4,7 @@ import socket
 import pytest
 
 import tiny_encoder
-from nbcli.features.encoder.choice import ENGLISH, MULTILINGUAL, encoder_for
-from nbcli.features.encoder.encoder import Encoder
+from nbcli.features.encoder.encoder import ENGLISH, MULTILINGUAL, Encoder, encoder_for
 from support import ENVIRONMENT, SAMPLES, record, run, write
 
 TRAIN = "train", SAMPLES / "messages.csv", "-m", "m.npz"

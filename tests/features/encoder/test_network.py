@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr, softmax
 
-from nbcli.features.encoder.network import Network, _distance_bias, gelu
+from nbcli.features.encoder.bert import Network, _distance_bias, gelu
 from tiny_encoder import CONFIG, HEADS, LAYERS, WIDTH, tensors
 
 TEXTS = [[1, 5, 2], [1, 9, 2], [1, 30, 4, 4, 17, 2], [1, 3, 2]]

@@ -10,7 +10,7 @@ import pytest
 from imapclient import IMAPClient
 
 from nbcli.errors import InputError
-from nbcli.sources.imap.session import session
+from nbcli.sources.imap.login import session
 from nbcli.sources.imap.url import Login
 from servers import HOST, PASSWORD, dovecot, free_ports
 from support import NBCLI, mail, run

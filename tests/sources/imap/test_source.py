@@ -9,9 +9,9 @@ import pytest
 from imapclient import IMAPClient
 
 from nbcli.sources import limits
-from nbcli.sources.imap import server as imap
+from nbcli.sources.imap import client as imap
 from nbcli.sources.read import batches, documents_in
-from nbcli.sources.reading import Reading
+from nbcli.sources.read_options import ReadOptions
 from servers import JUNK, PASSWORD
 from support import NBCLI, SAMPLES, mail, record, records, run
 
@@ -25,7 +25,9 @@ def read(owner, monkeypatch):
 
     def read(source):
         return [
-            document for batch in batches([source], Reading()) for document in documents_in(batch)
+            document
+            for batch in batches([source], ReadOptions())
+            for document in documents_in(batch)
         ]
 
     return read
@@ -120,7 +122,9 @@ def test_a_mail_that_the_server_cannot_give_costs_only_itself(owner, read, monke
 
 def test_what_goes_to_a_worker_holds_no_secret(owner, read):
     owner.receive(mail("lunch"))
-    sent = pickle.dumps(list(batches([owner.url], Reading(password_command=f"echo '{PASSWORD}'"))))
+    sent = pickle.dumps(
+        list(batches([owner.url], ReadOptions(password_command=f"echo '{PASSWORD}'")))
+    )
     assert b"lunch" in sent and PASSWORD.encode() not in sent
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbcli.sources.mail.message import read_mail
-from nbcli.sources.mail.transfer import untransfer
+from nbcli.sources.mail.transfer_encoding import untransfer
 from nbcli.sources.read import one_message
 from support import mail
 

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbcli.sources import read
-from nbcli.sources.reading import Reading
+from nbcli.sources.read_options import ReadOptions
 from support import mail, write
 
 
 def scan(folder, between):
     """The texts and the warnings. `between` runs after each mail."""
     texts, warnings = [], []
-    for piece in read._pieces([str(folder)], Reading(warn=warnings.append)):
+    for piece in read._pieces([str(folder)], ReadOptions(warn=warnings.append)):
         texts += [document.error or document.text.strip() for document in piece.read()]
         between()
     return texts, warnings

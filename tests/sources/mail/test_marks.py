@@ -1,6 +1,6 @@
 import pytest
 
-from nbcli.sources.mail.marks import untagged
+from nbcli.sources.mail.spam_filter_marks import untagged
 from nbcli.sources.read import one_message
 from support import mail
 

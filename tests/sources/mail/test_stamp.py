@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.sources.mail.stamp import stamped, unstamped
+from nbcli.sources.mail.verdict_header import stamped, unstamped
 
 ENVELOPE = b"From a@example.org Mon Jan  1 00:00:00 2024\n"
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.sources.tables import splitting
-from nbcli.sources.tables.labels import Spellings
-from nbcli.sources.tables.splitting import Dialect, Splitter
+from nbcli.sources.tables import cell_splitting
+from nbcli.sources.tables.cell_splitting import Dialect, Splitter
+from nbcli.sources.tables.label_cells import Spellings
 
 FILLER = 2_100  # more rows than the dialect is first judged by
 PROSE = ["Well done, you won", "Sorry, I am late", "Thanks, see you", "Winner, call, call now"]
@@ -53,9 +53,9 @@ def test_quotes_and_escapes_read_alike_early_and_late(read, above, separator, wr
 
 @pytest.mark.parametrize("escaped", [False, True])
 def test_unbalanced_quotes_have_each_line_read_only_a_few_times(monkeypatch, escaped):
-    fed, reader = [], splitting.csv.reader
+    fed, reader = [], cell_splitting.csv.reader
     monkeypatch.setattr(
-        splitting.csv,
+        cell_splitting.csv,
         "reader",
         lambda lines, **options: reader((fed.append(0) or line for line in lines), **options),
     )
@@ -66,7 +66,7 @@ def test_unbalanced_quotes_have_each_line_read_only_a_few_times(monkeypatch, esc
 
 @given(st.text('a,"\\\n\r ', max_size=40), st.booleans(), st.booleans())
 def test_rows_as_written_make_up_the_whole_text(text, quoted, escaped):
-    rows = Splitter(splitting.text_lines([text])).rows(Dialect(",", quoted, escaped=escaped))
+    rows = Splitter(cell_splitting.text_lines([text])).rows(Dialect(",", quoted, escaped=escaped))
     assert "".join(row.written for row in rows) == text
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbcli.errors import InputError
-from nbcli.sources.tables.json_values import json_values
+from nbcli.sources.tables.json_stream import json_values
 
 ROWS = [("spam", "win a prize"), ("ham", "see you\nsoon"), ("ham", "ok")]
 RECORDS = [{"label": label, "text": text} for label, text in ROWS]

@@ -1,0 +1,135 @@
+"""A sparse features × classes table of integers, which adds and subtracts exactly."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.features.sparse_matrix import changes, ranges
+
+
+class Cells(NamedTuple):
+    """The filled cells of some features. `features` indexes the `size` keys that were asked for."""
+
+    features: np.ndarray  # (cells,), as are the next three
+    classes: np.ndarray
+    amounts: np.ndarray
+    documents: np.ndarray
+    size: int
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        """Over the classes: one value per cell in, one per feature out."""
+        return np.bincount(self.features, values, self.size)
+
+    def max(self, values: np.ndarray) -> np.ndarray:
+        largest = np.zeros(self.size)
+        np.maximum.at(largest, self.features, values)
+        return largest
+
+    def known(self) -> np.ndarray:
+        """1.0 for each feature that some class has had, else 0.0."""
+        known = np.zeros(self.size)
+        known[self.features] = 1
+        return known
+
+    def dense(self, values: np.ndarray, class_count: int) -> np.ndarray:
+        table = np.zeros((self.size, class_count), values.dtype)
+        table[self.features, self.classes] = values
+        return table
+
+
+class Table(NamedTuple):
+    """One entry per filled cell, sorted by key and then by class."""
+
+    keys: np.ndarray
+    classes: np.ndarray
+    amounts: np.ndarray
+    documents: np.ndarray  # how many of the class's documents have the feature
+
+    def lookup(self, keys: np.ndarray) -> Cells:
+        features, cells = find(self.keys, keys)
+        amounts, documents = self.amounts.take(cells), self.documents.take(cells)
+        classes = self.classes.take(cells).astype(np.intp)
+        return Cells(features, classes, amounts.astype(float), documents.astype(float), len(keys))
+
+    def everything(self) -> tuple[np.ndarray, Cells]:
+        """All distinct keys, and their cells."""
+        new = changes(self.keys)
+        keys, features = self.keys[new], np.cumsum(new) - 1
+        amounts, documents = self.amounts.astype(float), self.documents.astype(float)
+        return keys, Cells(features, self.classes.astype(np.intp), amounts, documents, len(keys))
+
+    def feature_count(self) -> int:
+        return int(np.count_nonzero(changes(self.keys)))
+
+    def where(self, kept: np.ndarray) -> Table:
+        return Table(*(column[kept] for column in self))
+
+    def negated(self) -> Table:
+        amounts, documents = self.amounts.astype(np.int64), self.documents.astype(np.int64)
+        return self._replace(amounts=-amounts, documents=-documents)
+
+    def plus(self, other: Table) -> Table:
+        """Cells that fall to zero are dropped."""
+        if not len(self.keys) or not len(other.keys):
+            return self if len(self.keys) else other
+        places = self._places(other)
+        nearest = np.minimum(places, len(self.keys) - 1)
+        held = (self.keys[nearest] == other.keys) & (self.classes[nearest] == other.classes)
+        new = np.flatnonzero(~held)
+        # Where each of the other's cells is once the new ones are in.
+        places += np.cumsum(~held) - ~held
+        own = np.ones(len(self.keys) + len(new), bool)
+        own[places[new]] = False
+        total = Table(*(np.zeros(len(own), column.dtype) for column in EMPTY))
+        for result, column in zip(total, self, strict=True):
+            result[own] = column
+        total.keys[places], total.classes[places] = other.keys, other.classes
+        total.amounts[places] += other.amounts.astype(np.int64, copy=False)
+        total.documents[places] += other.documents.astype(np.int64, copy=False)
+        return total if total.documents.all() else total.where(total.documents != 0)
+
+    def _places(self, other: Table) -> np.ndarray:
+        """Where the other's cells sort among these: a search by key, then one by class."""
+        low = np.searchsorted(self.keys, other.keys)
+        high = low + _run_lengths(self.keys, other.keys, low)
+        searching = np.flatnonzero(low < high)
+        while len(searching):
+            middle = (low[searching] + high[searching]) // 2
+            before = self.classes[middle] < other.classes[searching]
+            low[searching[before]] = middle[before] + 1
+            high[searching[~before]] = middle[~before]
+            searching = searching[low[searching] < high[searching]]
+        return low
+
+
+EMPTY = Table(*(np.zeros(0, kind) for kind in (np.uint64, np.uint16, np.int64, np.int64)))
+
+
+def find(cell_keys: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell that has one of the keys: which key, and which cell."""
+    starts = np.searchsorted(cell_keys, keys)
+    if not len(cell_keys):
+        return starts[:0], starts[:0]
+    found = np.flatnonzero(cell_keys.take(starts, mode="clip") == keys)
+    starts = starts.take(found)
+    sizes = _run_lengths(cell_keys, keys.take(found), starts)
+    return np.repeat(found, sizes), ranges(starts, sizes)
+
+
+def _run_lengths(cell_keys: np.ndarray, keys: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """How many cells each key has. Most have few, so looking next door beats a search."""
+    first, second, third = (cell_keys.take(starts + n, mode="clip") == keys for n in range(3))
+    sizes, longer = first.astype(np.intp) + second, np.flatnonzero(third)
+    sizes[longer] = np.searchsorted(cell_keys, keys.take(longer), "right") - starts.take(longer)
+    return sizes
+
+
+def table_of(keys: np.ndarray, classes: np.ndarray, copies: np.ndarray) -> Table:
+    """The table of documents that have one feature each."""
+    order = np.lexsort((classes, keys))
+    keys, classes = keys[order], classes[order].astype(np.uint16)
+    starts = np.flatnonzero(changes(keys) | changes(classes))
+    totals = np.add.reduceat(copies[order].astype(np.int64), starts)
+    return Table(keys[starts], classes[starts], totals, totals)

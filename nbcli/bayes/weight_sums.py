@@ -1,0 +1,133 @@
+"""Sums of feature weights over the rows of a matrix, derived on demand or in advance."""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.bayes.count_table import Table
+from nbcli.bayes.likelihood import Likelihood, Weights
+from nbcli.features.sparse_matrix import Matrix, changes, ranges
+
+_WORTH_IMPORTING_SCIPY = 4_000_000
+_FEW_TERMS = 20_000  # numpy sums these before scipy has made its matrix
+DENSE_CLASSES = 4
+_terms_summed = 0
+
+
+class Sums(NamedTuple):
+    """The columns lie side by side in one array, so that one product gives them all."""
+
+    packed: np.ndarray  # (rows, 1 + views × (classes + 1))
+    class_count: int
+
+    def scales(self) -> np.ndarray:
+        """(rows,): how many known features, each counted by its scale."""
+        return self.packed[:, 0]
+
+    def values(self, view: int) -> np.ndarray:
+        """(rows, classes), without the view's baseline."""
+        start = 1 + view * (self.class_count + 1)
+        return self.packed[:, start : start + self.class_count]
+
+    def squares(self, view: int) -> np.ndarray:
+        """(rows,): 0 for a view that has none."""
+        return self.packed[:, (view + 1) * (self.class_count + 1)]
+
+    def over(self, matrix: Matrix) -> "Sums":
+        """Summed once more, by a matrix whose columns are these rows."""
+        return Sums(product(matrix, self.packed), self.class_count)
+
+
+def each_feature(weights: Weights, class_count: int) -> Sums:
+    """With a row per feature."""
+    scale, width = weights.scale, class_count + 1
+    table = np.zeros((len(scale), 1 + len(weights.views) * width))
+    table[:, ::width] = _scales_and_squares(weights)
+    for number, view in enumerate(weights.views.values()):
+        places = view.features * table.shape[1] + (1 + number * width) + view.classes
+        table.ravel()[places] = view.values * scale.take(view.features)
+    return Sums(table, class_count)
+
+
+def weight_sums(matrix: Matrix, weights: Weights, class_count: int) -> Sums:
+    if class_count <= DENSE_CLASSES:
+        return each_feature(weights, class_count).over(matrix)
+    sums = Sums(np.zeros((matrix.height, 1 + len(weights.views) * (class_count + 1))), class_count)
+    sums.packed[:, :: class_count + 1] = product(matrix, _scales_and_squares(weights))
+    for number, view in enumerate(weights.views.values()):
+        values = view.values * weights.scale.take(view.features)
+        block = _sparse_product(matrix, view.features, view.classes, values, class_count)
+        sums.values(number)[:] = block
+    return sums
+
+
+def _scales_and_squares(weights: Weights) -> np.ndarray:
+    """(features, 1 + views)"""
+    table = np.zeros((len(weights.scale), 1 + len(weights.views)))
+    table[:, 0] = weights.scale
+    for number, view in enumerate(weights.views.values(), 1):
+        if view.squares is not None:
+            table[:, number] = view.squares * weights.scale**2
+    return table
+
+
+def _wants_scipy(terms: int) -> bool:
+    """Once the terms that numpy has summed have cost as much as importing it would."""
+    global _terms_summed
+    if terms < _FEW_TERMS:
+        return False
+    _terms_summed += terms
+    return _terms_summed >= _WORTH_IMPORTING_SCIPY or "scipy.sparse" in sys.modules
+
+
+def product(matrix: Matrix, table: np.ndarray) -> np.ndarray:
+    """matrix @ table. Both ways add in the same order, so they agree to the bit."""
+    if _wants_scipy(len(matrix.rows) * table.shape[1]):
+        return matrix.to_scipy() @ table
+    terms = table.take(matrix.columns(), axis=0) * matrix.amounts[:, None]
+    if matrix.height == 1 and len(terms):
+        return terms.cumsum(axis=0)[-1:]
+    places = matrix.rows.astype(np.intp)[:, None] * table.shape[1] + np.arange(table.shape[1])
+    shape = matrix.height, table.shape[1]
+    return np.bincount(places.ravel(), terms.ravel(), shape[0] * shape[1]).reshape(shape)
+
+
+def _sparse_product(
+    matrix: Matrix, features: np.ndarray, classes: np.ndarray, values: np.ndarray, width: int
+) -> np.ndarray:
+    sizes = np.diff(matrix.starts).take(features)
+    if _wants_scipy(int(sizes.sum())):
+        from scipy.sparse import csr_array
+
+        table = csr_array((values, (features, classes)), shape=(len(matrix.keys), width))
+        return (matrix.to_scipy().tocsr() @ table).toarray()
+    entries = ranges(matrix.starts.take(features), sizes)
+    places = matrix.rows[entries].astype(np.intp) * width + np.repeat(classes, sizes)
+    terms = matrix.amounts[entries] * np.repeat(values, sizes)
+    return np.bincount(places, terms, matrix.height * width).reshape(-1, width)
+
+
+_AT_ONCE = 50_000
+
+
+class Ready(NamedTuple):
+    keys: np.ndarray  # (features,), ascending
+    rows: Sums  # a row per feature, and a last one of zeros for those that are unknown
+    shape: Weights  # of no feature: it only names the views, and has their baselines
+
+    def sums(self, matrix: Matrix) -> Sums:
+        """What `weight_sums` gives, to the bit."""
+        places = self.keys.searchsorted(matrix.keys)
+        places[self.keys.take(places, mode="clip") != matrix.keys] = -1
+        return self.rows._replace(packed=self.rows.packed.take(places, axis=0)).over(matrix)
+
+
+def ready_weights(likelihood: Likelihood, table: Table, class_count: int) -> Ready:
+    keys = table.keys[changes(table.keys)]
+    shape = likelihood.weigh(keys[:0])
+    rows = np.zeros((len(keys) + 1, each_feature(shape, class_count).packed.shape[1]))
+    for start in range(0, len(keys), _AT_ONCE):
+        some = keys[start : start + _AT_ONCE]
+        rows[start : start + len(some)] = each_feature(likelihood.weigh(some), class_count).packed
+    return Ready(keys, Sums(rows, class_count), shape)

@@ -1,0 +1,209 @@
+"""nbcli evaluate"""
+
+import os
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import click
+
+from nbcli.bayes.counts import Counts, class_numbers, merged_labels
+from nbcli.cli import options as shared
+from nbcli.cli.help import Command
+from nbcli.cli.inputs import Inputs
+from nbcli.cli.model_access import with_options
+from nbcli.cli.output import check_output, complain, output_file, show_report
+from nbcli.cli.workers import working
+from nbcli.errors import InputError, SettingsError
+from nbcli.evaluation import outcomes, variant_comparison
+from nbcli.evaluation.cross_validation import Split, validation_of
+from nbcli.evaluation.mistakes import mistakes_of, with_twins
+from nbcli.evaluation.model_summary import telling_words
+from nbcli.model.store import Store
+from nbcli.model.variants import variant_named
+from nbcli.parallel.batches import Work
+from nbcli.settings import Settings, flag
+from nbcli.sources.corpus import Corpus
+from nbcli.sources.review_sheet import NO_IDS
+from nbcli.training.requested_settings import request_of
+
+_TELLING_WORDS = 12
+
+
+class _Evaluated(NamedTuple):
+    data: dict[str, Any]
+    corpus: Corpus
+    settings: Settings
+
+
+@click.command("evaluate", cls=Command)
+@click.option(
+    "-m",
+    "--model",
+    "model_path",
+    type=shared.PATH,
+    help="Test this model. Without it, cross-validate.",
+)
+@click.option("--folds", type=click.IntRange(2), metavar="K", help="How many folds. [default: 5]")
+@click.option(
+    "--by-date",
+    is_flag=True,
+    default=None,
+    help="Train on the earlier mail, and test on the later.",
+)
+@click.option(
+    "--mistakes",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="List the N most confident errors.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=shared.PATH,
+    metavar="FILE",
+    help="Write the mistakes to a .csv or .xlsx file, to correct and learn.",
+)
+@click.option("--compare", is_flag=True, default=None, help="Run all variants on the same folds.")
+@click.option(
+    "--learning-curve", is_flag=True, default=None, help="Show the error as the training set grows."
+)
+@shared.html
+@shared.sources
+@shared.training
+@shared.verdicts
+@shared.workers
+@shared.output_format
+def command(
+    model_path: str | None,
+    mistakes: int,
+    output: str | None,
+    html_path: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    output_format: str | None,
+    **options: Any,
+) -> int:
+    """Measure a model on labelled documents, or cross-validate.
+
+    \b
+    Example:
+      nbcli evaluate sample_data/messages.csv --mistakes 5 --html report.html
+      nbcli evaluate -m spam.npz sample_data/mail
+    """
+    inputs = Inputs(options)
+    if output:
+        _check_review(output, mistakes, [model_path or "", *inputs.paths()])
+    with working(jobs, scheduler) as work:
+        if model_path:
+            done = _test(model_path, inputs, options, mistakes, work)
+        else:
+            done = _cross_validate(inputs, options, mistakes, work)
+    data = done.data | {"sources": inputs.sources, **inputs.described()}
+    if output:
+        _write_review(output, done)
+        data["output"] = output
+    for mistake in done.data.get("mistakes", ()):
+        del mistake["document"]
+    if html_path:  # first, as the reader of the report may close its pipe
+        from nbcli.render.html_pages import evaluation_page
+
+        with output_file(html_path) as file:
+            file.write(evaluation_page(data).encode())
+    show_report(data, output_format, "draw_evaluation")
+    return inputs.exit_code
+
+
+def _check_review(path: str, mistakes: int, inputs: list[str]) -> None:
+    if not mistakes:
+        raise SettingsError("--output takes the mistakes; say how many, as in --mistakes 50")
+    if os.path.splitext(path)[1].lower() not in (".csv", ".xlsx"):
+        raise SettingsError(f"--output {path}: end it in .csv or .xlsx")
+    check_output("--output", path, inputs)
+
+
+def _write_review(path: str, done: _Evaluated) -> None:
+    from nbcli.render.review_sheet import review_rows, write_review
+
+    mistakes = with_twins(done.data["mistakes"], done.corpus, done.settings)
+    with output_file(path) as file:
+        rows = review_rows(mistakes, done.settings.features)
+        write_review(rows, file, path.lower().endswith(".xlsx"))
+    if done.settings.features.columns and not done.settings.layout.id_column:
+        complain(f"{path}: {NO_IDS}")
+
+
+def _test(
+    path: str, inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
+) -> _Evaluated:
+    model = with_options(Store(path).model(), options)
+    if given := [name for name, value in options.items() if value is not None]:
+        raise SettingsError(
+            f"{flag(given[0])} is for cross-validation; leave it out, or leave out -m"
+        )
+    if len(model.labels) < 2:
+        raise InputError(
+            f"{path}: has only learned {model.labels[0]}, so every verdict is unsure; "
+            "teach it a second class with learn"
+        )
+    inputs.follow(model.settings, classes=model.labels)
+    corpus, known = inputs.corpus(work), model.labels
+    strange = [label for label in corpus.labels if class_numbers([label], known)[0] < 0]
+    if len(strange) == len(corpus.labels):
+        raise InputError(
+            f"{path}: has none of the labels {', '.join(strange[:10])}; "
+            f"it has {', '.join(known[:10])}"
+        )
+    if strange:
+        complain(
+            f"{path} lacks these classes, so their documents count as errors: {', '.join(strange)}"
+        )
+    labels = merged_labels(known, corpus.labels)
+    outcome = outcomes.test_model(model, corpus, labels, work)
+    data = outcomes.report([outcome], labels, model.settings.policy.positive)
+    if mistakes:
+        data["mistakes"] = mistakes_of(model, corpus, outcome, labels, mistakes)
+    return _Evaluated(data | _about(model.settings, model.counts), corpus, model.settings)
+
+
+def _cross_validate(
+    inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
+) -> _Evaluated:
+    others = {name: options.pop(name) for name in ("folds", "compare", "learning_curve")}
+    count, compare, curve = others.values()
+    if (by_date := options.pop("by_date")) and any(others.values()):
+        other = next(name for name, value in others.items() if value)
+        raise SettingsError(f"{flag(other)} needs folds, and --by-date makes none; choose one")
+    request = request_of(options)
+    inputs.follow(request.draft(), trained=False)
+    corpus = inputs.corpus(work)
+    inputs.require_two_classes(corpus)
+    settings, notes = request.found_in(inputs.layout()).settle(corpus)
+    for note in notes:
+        complain(note)
+    validation = validation_of(corpus, settings, work)
+    folds = validation.folds(count or 5)
+    splits = validation.by_date(corpus) if by_date else list(folds.splits())
+    tested = validation.run(splits, work)
+    data = outcomes.report([t.outcome for t in tested], corpus.labels, settings.policy.positive)
+    if mistakes:
+        data["mistakes"] = validation.mistakes(corpus, splits, tested, mistakes)
+    data |= {"by_date": _dates(corpus, splits[0])} if by_date else {"folds": len(splits)}
+    data |= _about(settings, validation.corpus.counts)
+    if compare and not variant_comparison.has_scikit_learn():
+        complain("with the extra nbcli[compare], this would add logistic regression")
+    if compare or curve:
+        data |= variant_comparison.compared(corpus, settings, folds, work, compare, curve)
+    return _Evaluated(data, corpus, settings)
+
+
+def _dates(corpus: Corpus, split: Split) -> dict[str, Any]:
+    first = min(document.time or 0 for document in corpus.subset(split.test))
+    day = datetime.fromtimestamp(first, UTC).date().isoformat()
+    return {"training": int(split.training.sum()), "test": int(split.test.sum()), "from": day}
+
+
+def _about(settings: Settings, counts: Counts) -> dict[str, Any]:
+    is_table = variant_named(settings.variant).reads_columns
+    words = telling_words(counts, _TELLING_WORDS, is_table)
+    return {"variant": settings.variant, "telling_words": words}

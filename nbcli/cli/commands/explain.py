@@ -1,0 +1,117 @@
+"""nbcli explain"""
+
+import sys
+from typing import Any
+
+import click
+
+from nbcli.cli import options as shared
+from nbcli.cli.help import Command
+from nbcli.cli.inputs import Inputs
+from nbcli.cli.model_access import with_options
+from nbcli.cli.output import check_output, output_file
+from nbcli.errors import InputError
+from nbcli.explaining.counterfactual import turning_words
+from nbcli.explaining.reasons import BY
+from nbcli.explaining.steps import Breakdown, StepList, highlights
+from nbcli.model.counting import checked
+from nbcli.model.store import Store
+from nbcli.render.explanation import Story, step_name, story_of
+from nbcli.render.plain_text import json_line
+from nbcli.render.records import Style, delimited, error_record
+
+_MOST_ON_A_PAGE = 50
+
+
+@click.command("explain", cls=Command)
+@shared.model
+@shared.sources
+@click.option(
+    "--by",
+    type=click.Choice(BY),
+    help="What a bar stands for. [default: word, or passage for a mail or a long text]",
+)
+@click.option(
+    "--top",
+    type=click.IntRange(0),
+    default=12,
+    metavar="N",
+    help="How many reasons to show; 0 for all. [default: 12]",
+)
+@click.option(
+    "--against", metavar="LABEL", help="The class to compare with. [default: the runner-up]"
+)
+@click.option("--highlight", is_flag=True, help="Print the message, coloured by evidence.")
+@shared.html
+@shared.verdicts
+@shared.output_format
+def command(
+    model_path: str,
+    by: str | None,
+    top: int,
+    against: str | None,
+    highlight: bool,
+    html_path: str | None,
+    output_format: str | None,
+    **options: Any,
+) -> int:
+    """Show why a document got its verdict, in its own words.
+
+    \b
+    Example:
+      nbcli explain -m spam.npz --highlight sample_data/mail/spam/prize.eml
+    """
+    inputs = Inputs(options)
+    if html_path:
+        check_output("--html", html_path, inputs.paths())
+    model = with_options(Store(model_path).model(), options)
+    inputs.follow(model.settings)
+    if output_format == "csv":
+        sys.stdout.write(delimited([("id", "kind", "name", "value")], Style("csv")))
+    is_table = output_format in ("tsv", "csv")
+    paged: list[Story] = []
+    for number, found in enumerate(inputs.documents()):
+        (document,) = checked(model.channels, [found])
+        inputs.report([document])
+        if document.error:
+            sys.stdout.write(json_line(error_record(document)) if output_format == "json" else "")
+            continue
+        breakdown = Breakdown(model, document, against)
+        if is_table:
+            _write_steps(breakdown.explanation(top), Style(str(output_format)))
+            if not html_path:
+                continue
+        story = story_of(breakdown, top, by)._replace(
+            turning=turning_words(breakdown),
+            highlights=highlights(breakdown) if highlight or html_path else None,
+        )
+        if html_path and len(paged) == _MOST_ON_A_PAGE:
+            raise InputError(
+                f"--html has a limit of {_MOST_ON_A_PAGE} documents on a page; give fewer"
+            )
+        paged += [story] if html_path else []
+        if not is_table:
+            shown = story if highlight else story._replace(highlights=None)
+            _show(shown, output_format, first=not number)
+    if html_path and paged:
+        from nbcli.render.html_pages import explanation_page
+
+        with output_file(html_path) as file:
+            file.write(explanation_page(paged).encode())
+    return inputs.exit_code
+
+
+def _write_steps(why: StepList, style: Style) -> None:
+    rows = ((why.id, step.kind, step_name(step), f"{step.value:.6f}") for step in why.steps)
+    sys.stdout.write(delimited(rows, style))
+
+
+def _show(story: Story, output_format: str | None, first: bool) -> None:
+    if output_format == "json":
+        sys.stdout.write(json_line(story.record()))
+    else:
+        from nbcli.render.terminal import console
+        from nbcli.render.waterfall import draw_story
+
+        sys.stdout.write("" if first else "\n")
+        draw_story(console(), story)

@@ -1,0 +1,90 @@
+"""nbcli filter
+
+The scoring code is imported only once the mail is in hand, so that even a broken installation
+passes it on.
+"""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
+
+import click
+
+from nbcli.cli import options as shared
+from nbcli.cli.exit_codes import Exit
+from nbcli.cli.help import Command
+from nbcli.cli.output import complain
+from nbcli.cli.signals import stoppable
+from nbcli.errors import NbcliError
+
+
+class _PassesMailOn(Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if ctx.resilient_parsing or os.isatty(0):
+                raise
+            ctx.exit(_relay(partial(_refuse, error.format_message())))
+
+
+@click.command("filter", cls=_PassesMailOn)
+@shared.model
+@shared.verdicts
+def command(model_path: str, **options: Any) -> int:
+    """Add an X-Nbcli header with the verdict to one mail.
+
+    The mail goes from standard input to standard output. On any failure it goes out unchanged,
+    and the exit code is 75.
+
+    \b
+    Example:
+      nbcli filter -m spam.npz < sample_data/mail/spam/prize.eml
+    """
+    return _relay(partial(_stamp, model_path, options))
+
+
+def _relay(change: Callable[[bytes], bytes]) -> int:
+    problem = None
+    try:
+        with open(0, "rb", closefd=False) as stream:
+            mail = stream.read()
+        try:
+            with stoppable():
+                changed = change(mail)
+            mail = changed
+        except KeyboardInterrupt:
+            problem = "stopped by a signal; the mail goes on unchanged"
+        except BaseException as error:  # bugs too
+            problem = str(error) if isinstance(error, NbcliError) else repr(error)
+        with open(1, "wb", closefd=False) as stream:
+            stream.write(mail)
+    except OSError as error:
+        problem = f"the mail cannot be passed on ({error.strerror}); check the pipe or the disk"
+    if problem:
+        complain(problem)
+    return Exit.TRY_LATER if problem else Exit.DONE
+
+
+def _refuse(problem: str, mail: bytes) -> NoReturn:
+    raise NbcliError(problem)
+
+
+def _stamp(model_path: str, options: dict[str, Any], mail: bytes) -> bytes:
+    from nbcli.cli.model_access import with_options
+    from nbcli.model.store import Store
+    from nbcli.render.plain_text import header_word
+    from nbcli.sources.mail.verdict_header import stamped, unstamped
+    from nbcli.sources.read import one_message
+
+    model = with_options(Store(model_path).scorer(), options)
+    clean = unstamped(mail)
+    (document,), verdicts = model.judge(
+        [one_message(clean, tokenizer=model.settings.features.tokenizer)]
+    )
+    if document.error:
+        raise NbcliError(document.error)
+    note = f" ({document.note})" if document.note else ""
+    verdict, probability = header_word(verdicts.names()[0]), verdicts.own_probabilities()[0]
+    return stamped(clean, f"{verdict}, probability={probability:.6f}{note}")

@@ -1,0 +1,70 @@
+"""nbcli learn"""
+
+import os
+from functools import partial
+from typing import Any
+
+import click
+
+from nbcli.cli import options as shared
+from nbcli.cli.exit_codes import Exit
+from nbcli.cli.help import Command
+from nbcli.cli.inputs import Inputs
+from nbcli.cli.model_access import correct, correctable_settings
+from nbcli.cli.output import complain, show_summary
+from nbcli.cli.workers import working
+from nbcli.errors import some_of
+from nbcli.evaluation.model_summary import retraining_advice
+from nbcli.model import corrections
+from nbcli.model.store import Store
+from nbcli.training import recalibration
+from nbcli.training.requested_settings import request_of
+
+
+@click.command("learn", cls=Command)
+@shared.model
+@shared.sources
+@click.option("--create", is_flag=True, help="Start a cautious model if there is none.")
+@click.option("--recalibrate", is_flag=True, help="Also fit the probabilities afresh.")
+@shared.lock_timeout
+@shared.output_format
+def command(
+    model_path: str,
+    create: bool,
+    recalibrate: bool,
+    lock_timeout: float,
+    output_format: str | None,
+    **options: Any,
+) -> int:
+    """Add labelled documents to a model, in place.
+
+    A document that the model knows is skipped, or moved if its label has changed, so running
+    this again is safe.
+
+    \b
+    Example:
+      nbcli learn -m mail.npz spam=Maildir/.Junk ham=Maildir/.Archive
+    """
+    inputs = Inputs(options)
+    store = Store(model_path, lock_timeout)
+    is_new = create and not os.path.exists(model_path)
+    if not is_new:
+        inputs.follow(correctable_settings(store), classes=store.labels())
+    with working() as work:
+        corpus = inputs.corpus(work, may_be_empty=not is_new)
+        learn = recalibration.learn_and_recalibrate if recalibrate else corrections.learn
+        request = request_of({"cautious": True}).found_in(inputs.layout())
+        start = recalibration.empty_model(corpus, request) if is_new else None
+        old, done = correct(store, partial(learn, corpus=corpus, work=work), start)
+    if recalibrate and (reason := recalibration.why_not_recalibrated(done.model)):
+        complain(f"{model_path}: learned, but not recalibrated: {reason}")
+    new = [label for label in done.model.labels if label not in old.labels]
+    data = {"model": model_path, **done.result._asdict(), "new_classes": new, **inputs.described()}
+    line = "{model}: added {added:,}, moved {moved:,}, skipped {skipped:,}".format(**data)
+    if new:  # which may be a mistyped label
+        line += f"; new {'classes' if new[1:] else 'class'}: {some_of(new)}"
+    if not recalibrate and (advice := retraining_advice(done.model)):
+        data["advice"] = advice
+        complain(f"{model_path}: {advice}")
+    show_summary(data, output_format, line)
+    return Exit.FAILED if done.stuck else inputs.exit_code

@@ -1,0 +1,47 @@
+"""What the commands that use or change a model share."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from nbcli.cli.output import complain
+from nbcli.model.model import BayesModel
+from nbcli.model.store import Store
+from nbcli.settings import Policy, Settings
+
+if TYPE_CHECKING:
+    from nbcli.model.corrections import Correction, Result
+
+
+def with_options(model: BayesModel, options: dict[str, Any]) -> BayesModel:
+    """Takes the verdict options out of a command's `options`."""
+    return model.with_policy(**{name: options.pop(name) for name in Policy._fields})
+
+
+def correctable_settings(store: Store) -> Settings:
+    from nbcli.model.corrections import require_counts_only
+
+    settings = store.settings()
+    with store.named():
+        require_counts_only(settings)
+    return settings
+
+
+def correct(
+    store: Store,
+    change: Callable[[BayesModel], "Correction[Result]"],
+    start: BayesModel | None = None,
+) -> tuple[BayesModel, "Correction[Result]"]:
+    """Reads, changes and writes under the lock, and gives the old model too.
+
+    `start` stands in for a file that is not there.
+    """
+    with store.locked():
+        old = start if start and not os.path.exists(store.path) else store.model()
+        with store.named():
+            correction = change(old)
+        if correction.model is not old:
+            store.write(correction.model)
+    if warning := correction.warning():
+        complain(warning)
+    return old, correction

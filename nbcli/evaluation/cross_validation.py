@@ -1,0 +1,120 @@
+"""Cross-validation. A fold's model is the total minus the fold, and is tuned without it."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbcli.bayes.counts import class_numbers
+from nbcli.errors import InputError
+from nbcli.evaluation.mistakes import mistakes_of, most_confident
+from nbcli.evaluation.outcomes import Outcome, outcome_of
+from nbcli.model.channels import Members
+from nbcli.model.counting import Block, count
+from nbcli.model.model import BayesModel
+from nbcli.model.variants import variant_named
+from nbcli.parallel.batches import LOCAL, Work
+from nbcli.settings import Settings
+from nbcli.sources.corpus import Corpus
+from nbcli.training.extraction import Extracted, extract_corpus
+from nbcli.training.fit import fit
+from nbcli.training.folds import deal, ranks_in_class, shuffle_sizes
+
+_WORTH_WORKERS = 1_000  # documents
+_LATER_SHARE = 0.3
+
+
+class Split(NamedTuple):
+    training: np.ndarray  # (documents,), true for those that it holds
+    test: np.ndarray
+
+
+class Folds(NamedTuple):
+    numbers: np.ndarray  # (documents,): its fold
+    ranks: np.ndarray  # (documents,): its place in a shuffle of its class
+    sizes: np.ndarray  # (documents,): how many distinct documents that shuffle holds
+
+    def splits(self, share: float = 1.0) -> Iterator[Split]:
+        """Each trains on a `share` of each class."""
+        used = self.ranks < np.maximum(np.ceil(self.sizes * share), 2)
+        for fold in np.unique(self.numbers):
+            yield Split((self.numbers != fold) & used, self.numbers == fold)
+
+
+class Tested(NamedTuple):
+    outcome: Outcome
+    tuned: dict[str, Any]  # the parts of the fold's model, other than its counts
+
+
+class Validation(NamedTuple):
+    """A corpus's features under some settings, from which any split's model is made."""
+
+    settings: Settings
+    corpus: Extracted
+
+    def folds(self, count: int) -> Folds:
+        corpus = self.corpus
+        ranks, owners = ranks_in_class(corpus.marks, corpus.classes, self.settings.scoring.seed)
+        return Folds(deal(ranks, owners, count), ranks, shuffle_sizes(ranks, owners)[owners])
+
+    def by_date(self, corpus: Corpus) -> list[Split]:
+        """One split, which tests on the latest documents. One with no date trains."""
+        times = np.array([np.nan if d.time is None else d.time for d in corpus])
+        if (undated := int(np.isnan(times).sum())) > len(times) / 2:
+            raise InputError(
+                f"--by-date needs mail that says when it came, and {undated:,} of "
+                f"{len(times):,} documents do not; leave it out"
+            )
+        is_later = times >= np.nanquantile(times, 1 - _LATER_SHARE)
+        return [Split(~is_later, is_later)]
+
+    def run(self, splits: list[Split], work: Work) -> list[Tested]:
+        classes = self.corpus.classes
+        if any(len(np.unique(classes[split.training])) < 2 for split in splits):
+            raise InputError(
+                "cross-validation needs two classes with two distinct documents each; "
+                "add documents, or test a trained model with -m"
+            )
+        if len(classes) < _WORTH_WORKERS:
+            work = work._replace(executor=None)
+        light = self._replace(corpus=self.corpus._replace(counts=self.corpus.counts.for_scoring()))
+        return list(work.map(light._test, splits, "Cross-validating", len(splits)))
+
+    def mistakes(
+        self, corpus: Corpus, splits: list[Split], tested: list[Tested], most: int
+    ) -> list[dict[str, Any]]:
+        found = []
+        for split, (outcome, tuned) in zip(splits, tested, strict=True):
+            model = BayesModel(counts=self._only(split.training).counts, **tuned)
+            found += mistakes_of(model, corpus.subset(split.test), outcome, corpus.labels, most)
+        return most_confident(found, most)
+
+    def _test(self, split: Split) -> Tested:
+        model = fit(self._only(split.training), self.settings, LOCAL)[0].model
+        scores = model.score_block(self.corpus.take(np.flatnonzero(split.test)))
+        truth, labels = self.corpus.classes[split.test], self.corpus.counts.labels
+        tuned = {"settings": model.settings, "head": model.head, "solved": model.solved}
+        return Tested(outcome_of(model, scores, truth, labels), tuned)
+
+    def _only(self, chosen: np.ndarray) -> Extracted:
+        whole, labels = self.corpus, self.corpus.counts.labels
+        kept, left = np.flatnonzero(chosen), np.flatnonzero(~chosen)
+        members = Members(labels, whole.classes[left], np.ones(len(left), np.int64))
+        channels = variant_named(self.settings.variant).channels(self.settings)
+        counts = whole.counts.for_scoring().minus(count(channels, whole.take(left), members))
+        counts = counts.without_empty_classes()
+        classes = class_numbers(labels, counts.labels)[whole.classes[kept]]
+        take = partial(_take_among, whole, kept)
+        return Extracted(counts, classes, whole.marks[kept], whole.lengths[kept], take)
+
+
+def _take_among(whole: Extracted, kept: np.ndarray, rows: np.ndarray) -> Block:
+    return whole.take(kept[rows])
+
+
+def validation_of(corpus: Corpus, settings: Settings, work: Work) -> Validation:
+    """Only the positive class and how to read a document are taken from the whole corpus."""
+    extracted = extract_corpus(corpus, settings, work)
+    block = extracted.take(np.arange(len(corpus)))
+    return Validation(settings, extracted._replace(take=block.take))

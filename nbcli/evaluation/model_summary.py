@@ -1,0 +1,135 @@
+"""What is in a model, as plain data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nbcli.bayes.count_table import Cells
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.densities import mean_and_variance
+from nbcli.features import keys
+from nbcli.features.normalise import normalise
+from nbcli.features.tokenized_fields import Texts
+from nbcli.model.file_format import FORMAT_VERSION
+from nbcli.model.model import BayesModel
+from nbcli.sources.document import Document
+
+_OUTGROWN = 2  # times the documents that the calibration saw
+_WORTH_CALIBRATING = 50
+
+
+def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]:
+    settings, counts = model.settings, model.counts
+    numeric = sum(kind == "numeric" for kind in settings.features.columns.values())
+    families = {name: counts.tables[name].feature_count() for name in sorted(counts.tables)}
+    return {
+        "variant": settings.variant,
+        "documents": dict(zip(counts.labels, counts.documents.tolist(), strict=True)),
+        "features": sum(families.values()) + (0 if settings.features.bin_widths else numeric),
+        "families": families,
+        "format": version,
+        "settings": settings.flat(),
+        "calibration": model.head._asdict(),
+    }
+
+
+def retraining_advice(model: BayesModel) -> str | None:
+    settings, counts = model.settings, model.counts
+    size = int(counts.documents.sum())
+    fitted = model.is_fitted or settings.scoring.max_false_positive_rate
+    if not model.head.documents:  # it was made by `learn --create`
+        is_due = size >= _WORTH_CALIBRATING
+        return "the model has never been calibrated; learn with --recalibrate" if is_due else None
+    if not fitted or size < _OUTGROWN * model.head.documents:
+        return None
+    return (
+        f"the model has grown to {size:,} documents from the {model.head.documents:,} that it "
+        "was calibrated on; training again would help"
+    )
+
+
+def telling_words(
+    counts: Counts, top: int, is_table: bool = False
+) -> dict[str, list[dict[str, Any]]]:
+    """For each class, the words that are both lopsided and common."""
+    words = sorted(word for word in counts.vocabulary if _is_readable(word, is_table))
+    cells = _cells(counts, keys.keys_of(words))
+    elsewhere = cells.sum(cells.documents)[cells.features] - cells.documents
+    sizes, total = counts.documents[cells.classes], counts.documents.sum()
+    # Both sides get the same imagined share, so the size of a class does not decide.
+    ratios = np.log(
+        (cells.documents / sizes + 2 / total)
+        / (elsewhere / np.maximum(total - sizes, 1) + 2 / total)
+    )
+    merits = ratios * np.log1p(cells.documents)
+    telling = {}
+    for number, label in enumerate(counts.labels):
+        own = np.flatnonzero((cells.classes == number) & (merits > 0))
+        telling[label] = [
+            {
+                "word": words[cells.features[cell]],
+                "documents": int(cells.documents[cell]),
+                "elsewhere": int(elsewhere[cell]),
+                "log_ratio": float(ratios[cell]),
+            }
+            for cell in own[np.argsort(-merits[own], kind="stable")[: top or None]]
+        ]
+    return telling
+
+
+def _is_readable(word: str, is_table: bool) -> bool:
+    """Neither a mark nor a scrap of an address or another header."""
+    field, _, text = word.rpartition(":")
+    return any(map(str.isalnum, text)) and (is_table or field in ("", "subject"))
+
+
+def look_up(model: BayesModel, asked: str) -> dict[str, dict[str, int]]:
+    """How many documents of each class had a word, or each of the words that it is cut into."""
+    settings, counts = model.settings.features, model.counts
+    whole = " ".join(normalise(asked, settings.tokenizer).split())
+    words = [whole]
+    if whole not in counts.vocabulary:
+        words = Texts([Document("", asked)], settings).body.names() or words
+    words += sorted(word for word in counts.vocabulary if word.partition(":")[2] == whole)
+    return _documents_with(counts, words)
+
+
+def column_parameters(model: BayesModel) -> dict[str, dict[str, Any]]:
+    """Each column's kind and, per class, its mean and deviation or its values' counts."""
+    counts = model.counts
+    columns: dict[str, dict[str, Any]] = {}
+    for name, kind in model.settings.features.columns.items():
+        family = name.lower()
+        columns[name] = {"kind": kind}
+        if kind == "numeric":
+            moments = zip(counts.labels, counts.class_totals(family, 3), strict=True)
+            columns[name]["classes"] = {label: _normal(each) for label, each in moments}
+        elif kind == "categorical":
+            values = sorted(word for word in counts.vocabulary if word.startswith(family + "="))
+            found = _documents_with(counts, values).items()
+            columns[name]["values"] = {word[len(family) + 1 :]: seen for word, seen in found}
+        elif kind == "text":
+            columns[name]["features"] = counts.table(family).feature_count()
+    return columns
+
+
+def _normal(moments: tuple[int, ...]) -> Mapping[str, float | None]:
+    mean, variance = mean_and_variance(moments) if moments[0] else (None, None)
+    return {"rows": moments[0], "mean": mean, "variance": variance}
+
+
+def _documents_with(counts: Counts, words: list[str]) -> dict[str, dict[str, int]]:
+    cells = _cells(counts, keys.keys_of(words))
+    table = cells.dense(cells.documents.astype(int), len(counts.labels)).tolist()
+    return {
+        word: dict(zip(counts.labels, row, strict=True))
+        for word, row in zip(words, table, strict=True)
+    }
+
+
+def _cells(counts: Counts, wanted: np.ndarray) -> Cells:
+    """A word is in one family at most."""
+    found = [table.lookup(wanted)[:4] for table in (counts.table(""), *counts.tables.values())]
+    features, classes, amounts, documents = map(np.concatenate, zip(*found, strict=True))
+    return Cells(features, classes, amounts, documents, len(wanted))

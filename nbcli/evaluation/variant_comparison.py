@@ -1,0 +1,166 @@
+"""Compares the variants and logistic regression on the same folds, with learning curves."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from nbcli.bayes.counts import class_numbers
+from nbcli.evaluation import metrics
+from nbcli.evaluation.cross_validation import Folds, Split, validation_of
+from nbcli.features.columns import numbers_of
+from nbcli.features.tokenized_fields import Texts
+from nbcli.model.counting import features_of
+from nbcli.model.probabilities import log_loss
+from nbcli.model.variants import VARIANTS, variant_named
+from nbcli.parallel.batches import Work
+from nbcli.settings import Settings
+from nbcli.sources.corpus import Corpus
+from nbcli.training.requested_settings import request_of
+
+_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+# For each split: the truth, the verdicts and the probabilities.
+Contender = Callable[[list[Split]], list[tuple[np.ndarray, np.ndarray, np.ndarray]]]
+
+
+def has_scikit_learn() -> bool:
+    return find_spec("sklearn") is not None
+
+
+def compared(
+    corpus: Corpus, settings: Settings, folds: Folds, work: Work, everyone: bool, curves: bool
+) -> dict[str, Any]:
+    rows, learning = [], {}
+    for name, make in _contenders(corpus, settings, work, everyone).items():
+        started = time.perf_counter()
+        contender = make()
+        rows.append({"name": name, **_measure(corpus, list(folds.splits()), contender)})
+        rows[-1]["seconds"] = time.perf_counter() - started
+        if curves:
+            learning[name] = _learning_curve(corpus, folds, contender, rows[-1])
+    found = {"comparison": rows if everyone else None, "learning_curve": learning}
+    return {key: value for key, value in found.items() if value}
+
+
+def _contenders(
+    corpus: Corpus, settings: Settings, work: Work, everyone: bool
+) -> dict[str, Callable[[], Contender]]:
+    """The given settings first, then the other variants with their own defaults."""
+    chosen = {_name(settings): settings}
+    for asked in _rivals(settings) if everyone else ():
+        rival = request_of(asked).settle(corpus)[0]
+        chosen.setdefault(_name(rival), rival)
+    found = {name: partial(_variant, corpus, each, work) for name, each in chosen.items()}
+    if everyone and has_scikit_learn():
+        found["logistic regression"] = partial(logistic_regression, corpus, settings)
+    return dict(found)
+
+
+def _name(settings: Settings) -> str:
+    return settings.variant + (" (kde)" if settings.features.density == "kde" else "")
+
+
+def _rivals(settings: Settings) -> Iterator[dict[str, Any]]:
+    features = settings.features
+    if not features.columns:
+        words = {"stopwords": features.stopwords, "user_dict": features.user_dict}
+        for name in VARIANTS:
+            if not variant_named(name).reads_columns:
+                yield {"variant": name, "seed": settings.scoring.seed, **words}
+        return
+    used = features.used_columns()
+    if "numeric" in (kinds := set(used.values())):
+        variant = "gaussian" if kinds == {"numeric"} else "mixed"
+        yield {"variant": variant, "columns": features.columns}
+        yield {"variant": variant, "columns": features.columns, "density": "kde"}
+    columns = {**features.columns, **dict.fromkeys(used, "categorical")}
+    yield {"variant": "categorical", "columns": columns}
+
+
+def _variant(corpus: Corpus, settings: Settings, work: Work) -> Contender:
+    validation = validation_of(corpus, settings, work)
+    return lambda splits: [
+        (outcome.truth, outcome.chosen, outcome.probabilities)
+        for outcome, _ in validation.run(splits, work)
+    ]
+
+
+def _measure(corpus: Corpus, splits: list[Split], contender: Contender) -> dict[str, Any]:
+    parts = contender(splits)
+    accuracies = [float((truth == chosen).mean()) for truth, chosen, _ in parts]
+    truth, chosen, probabilities = map(np.concatenate, zip(*parts, strict=True))
+    overall = metrics.class_metrics(corpus.labels, truth, chosen)
+    return {
+        "training_documents": round(np.mean([split.training.sum() for split in splits])),
+        "accuracy": overall["accuracy"],
+        "spread": float(np.std(accuracies, ddof=1)),
+        "fold_accuracies": accuracies,
+        "macro_f1": overall["macro_f1"],
+        "log_loss": log_loss(probabilities, truth),
+    }
+
+
+def _learning_curve(
+    corpus: Corpus, folds: Folds, contender: Contender, full: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """The error at each size of training set. `full` is the measure at the whole."""
+    points = [*(_measure(corpus, list(folds.splits(s)), contender) for s in _SHARES), full]
+    distinct = {point["training_documents"]: point for point in points}
+    return [
+        {"documents": size, "error": 1 - point["accuracy"], "spread": point["spread"]}
+        for size, point in distinct.items()
+    ]
+
+
+def logistic_regression(
+    corpus: Corpus, settings: Settings
+) -> Callable[[list[Split]], list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
+    """On TF-IDF of nbcli's own words and pairs, and on standardised numbers."""
+    if not settings.features.columns:
+        words = {"ngrams": 2, "char_ngrams": (), "weighting": "count"}
+        settings = settings.changed(variant="multinomial", **words)
+    return lambda splits: [_test(corpus, settings, split) for split in splits]
+
+
+def _test(
+    corpus: Corpus, settings: Settings, split: Split
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    from sklearn.linear_model import LogisticRegression
+
+    training, test = map(corpus.subset, split)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        inputs = _inputs([*training, *test], len(training), settings)
+        model = LogisticRegression(C=1 if settings.features.columns else 30, max_iter=200)
+        model.fit(inputs[: len(training)], training.classes)
+    probabilities = np.zeros((len(test), len(corpus.labels)))
+    known = class_numbers(training.labels, corpus.labels)
+    probabilities[:, known] = model.predict_proba(inputs[len(training) :])
+    return corpus.classes[split.test], probabilities.argmax(axis=1), probabilities
+
+
+def _inputs(documents: list[Any], training: int, settings: Settings) -> Any:
+    """All that is fitted here is fitted on the first `training` documents."""
+    from scipy import sparse
+    from sklearn.feature_extraction.text import TfidfTransformer
+    from sklearn.preprocessing import StandardScaler
+
+    kinds = settings.features.columns
+    numeric = [name.lower() for name in kinds if kinds[name] == "numeric"]
+    channels = variant_named(settings.variant).channels(settings)
+    blocks = [np.zeros((len(documents), 1))]
+    for name, family in features_of(channels, Texts(documents, settings.features)).items():
+        if name in numeric:
+            values = numbers_of(documents, name)[:, None]
+            blocks.append(np.nan_to_num(StandardScaler().fit(values[:training]).transform(values)))
+            continue
+        matrix = family.matrix.to_scipy().tocsr()
+        seen = np.flatnonzero(np.bincount(matrix[:training].indices))
+        if len(seen):
+            tfidf = TfidfTransformer(sublinear_tf=True).fit(matrix[:training][:, seen])
+            blocks.append(tfidf.transform(matrix[:, seen]))
+    return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")

@@ -1,0 +1,240 @@
+"""A verdict's arithmetic, as steps that add up to its log odds."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.explaining.attribution import Attribution, spans_of
+from nbcli.explaining.technical_headers import is_technical
+from nbcli.explaining.word_spans import WordSpans
+from nbcli.features import keys
+from nbcli.features.occurrences import Quotes
+from nbcli.features.tokens import Tokens
+from nbcli.lazy import lazy
+from nbcli.model.head import by_class
+from nbcli.model.model import BayesModel
+from nbcli.model.policy import class_number
+from nbcli.sources.document import Document
+
+
+class Step(NamedTuple):
+    kind: str  # prior, term, absent, rest or calibration
+    name: str
+    value: float
+    seen: dict[str, int] | None = None  # how many documents of each of the two classes had it
+    cell: str | None = None  # a column's value
+
+
+class StepList(NamedTuple):
+    id: str
+    label: str
+    against: str
+    log_odds: float
+    steps: list[Step]
+    probability: float
+    verdict: str
+    documents: dict[str, int]  # the sizes of the two classes
+
+
+class _Term(NamedTuple):
+    name: str
+    key: int | None  # of the feature whose counts are shown
+    cell: str | None = None
+
+
+class Part(NamedTuple):
+    """One of a document's texts."""
+
+    field: str  # body, subject, or the name of a header or a column
+    text: str
+    words: WordSpans | None = None  # of its whole field
+    origin: int = 0  # which text of that field it is
+    is_technical: bool = False
+
+
+class Breakdown(Attribution):
+    """One document's log odds, shared out over its terms."""
+
+    def __init__(self, model: BayesModel, document: Document, against: str | None = None) -> None:
+        wanted = -1 if against is None else class_number(against, model.labels, "--against")
+        super().__init__(model if document.is_mail else model.plain, [document], wanted)
+        self.document = document
+
+    @property
+    def label(self) -> int:
+        return int(self.pairs[0, 0])
+
+    @property
+    def against(self) -> int:
+        return int(self.pairs[0, 1])
+
+    @lazy
+    def quoted(self) -> dict[_Term, float]:
+        """The terms that lie on no tokens: cells, links and checks."""
+        found: dict[_Term, float] = defaultdict(float)
+        for _, places, values in self.shares:
+            if isinstance(places, Quotes):
+                for key, text, value in zip(
+                    places.keys.tolist(), places.texts, values, strict=True
+                ):
+                    found[_Term(places.field, key if places.is_counted else None, text)] += value
+        return found
+
+    @lazy
+    def terms(self) -> dict[_Term, float]:
+        found = defaultdict(float, self.quoted)
+        for _, places, values in self.shares:
+            if not isinstance(places, Quotes):
+                for term, value in _terms(places.tokens, *spans_of(places), values):
+                    found[term] += value
+        return {term: float(value) for term, value in found.items() if value}
+
+    @lazy
+    def parts(self) -> list[Part]:
+        """The headers, the subject and the body, or the columns."""
+        document, texts, words = self.document, self.texts, self.words
+        if self.model.variant.reads_columns:
+            return [
+                Part(
+                    name,
+                    document.row.cell(name.lower()) if document.row else "",
+                    words.get(texts.column(name.lower())) if kind == "text" else None,
+                )
+                for name, kind in self.model.settings.features.used_columns().items()
+            ]
+        headers, subject = (words[own] if own else None for own in (texts.headers, texts.subject))
+        parts = [
+            Part(name, value, headers, origin, is_technical(name))
+            for origin, (name, value) in enumerate(document.headers)
+        ]
+        if document.subject:
+            parts.append(Part("subject", document.subject, subject))
+        return [*parts, Part("body", document.text, words.get(texts.body))]
+
+    @lazy
+    def baseline(self) -> dict[str, float]:
+        """What belongs to no text of the document."""
+        head = self.model.head
+        found = {"prior": self._ratio(self.model.log_prior())}
+        if offset := self._ratio(by_class(head.offsets, self.model.labels)):
+            found["offset"] = offset
+        if self._absences:
+            found["absent"] = sum(step.value for step in self._absences)
+        if head.isotonic:
+            explained = sum(found.values()) + sum(float(s.values.sum()) for s in self.shares)
+            found["calibration"] = self._ratio(self.verdicts.scores[0]) - explained
+        return found
+
+    def explanation(self, top: int) -> StepList:
+        """With the `top` largest terms, or all for 0."""
+        labels, counts = self.model.labels, self.model.counts
+        log_odds = self._ratio(self.verdicts.scores[0])
+        ranked = sorted(self.terms.items(), key=lambda t: (-abs(t[1]), t[0].name))
+        shown, rest = ranked[: top or None], ranked[top or len(ranked) :]
+        start = self.model.log_prior() + by_class(self.model.head.offsets, labels)
+        steps = [Step("prior", "prior", self._ratio(start))]
+        for (term, value), seen in zip(shown, self.seen([t.key for t, _ in shown]), strict=True):
+            steps.append(Step("term", term.name, value, seen, term.cell))
+        if rest:
+            name = f"{len(rest):,} other term{'s' * (len(rest) > 1)}"
+            steps.append(Step("rest", name, sum(value for _, value in rest)))
+        steps += self._absences
+        if self.model.head.isotonic:
+            steps.append(Step("calibration", "calibration", log_odds - sum(s.value for s in steps)))
+        return StepList(
+            self.document.id,
+            labels[self.label],
+            labels[self.against],
+            log_odds,
+            steps,
+            float(self.verdicts.probabilities[0, self.label]),
+            self.verdicts.names()[0],
+            {
+                labels[number]: int(counts.documents[number])
+                for number in (self.label, self.against)
+            },
+        )
+
+    def _ratio(self, scores: np.ndarray) -> float:
+        return float(scores[self.label] - scores[self.against])
+
+    def documents_with(self, wanted: np.ndarray) -> np.ndarray:
+        """(keys, classes): how many training documents had each feature."""
+        found = np.zeros((len(wanted), len(self.model.labels)), np.int64)
+        for table in self.model.counts.tables.values():
+            cells = table.lookup(wanted)
+            found[cells.features, cells.classes] = cells.documents
+        return found
+
+    def seen(self, wanted: Sequence[int | None]) -> list[dict[str, int] | None]:
+        """The same for the two classes, by label."""
+        found = self.documents_with(np.array([key or 0 for key in wanted], np.uint64))
+        labels, sides = self.model.labels, (self.label, self.against)
+        return [
+            None if key is None else {labels[side]: int(row[side]) for side in sides}
+            for key, row in zip(wanted, found, strict=True)
+        ]
+
+    @lazy
+    def _absences(self) -> list[Step]:
+        """What the features that it lacks say, and the strongest words among them."""
+        steps = []
+        for name, weigher in self.model.weighers.items():
+            if weigher.all_absent is None or self.label == self.against:
+                continue
+            present = {name for tokens in self.texts.fields() for name in tokens.names()}
+            words = sorted(self.model.counts.vocabulary - present)
+            each = weigher.absence(keys.keys_of(words), self.pairs[0])
+            strongest = ", ".join(words[n] for n in np.argsort(-np.abs(each), kind="stable")[:3])
+            had = (
+                weigher.absence(self.features[name].keys, self.pairs[0]).sum()
+                if name in self.features
+                else 0
+            )
+            value = self.model.head.scale * (self._ratio(weigher.all_absent) - had)
+            steps.append(Step("absent", f"absent: {strongest}".removesuffix(": "), float(value)))
+        return steps
+
+
+def _terms(
+    tokens: Tokens, first: np.ndarray, sizes: np.ndarray, amounts: np.ndarray
+) -> Iterator[tuple[_Term, float]]:
+    """The total of each distinct word or phrase."""
+    phrase_keys = tokens.keys[first]
+    for step in range(1, int(sizes.max())):
+        longer = np.flatnonzero(sizes > step)
+        phrase_keys[longer] = keys.paired(phrase_keys[longer], tokens.keys[first[longer] + step])
+    distinct, examples, which = np.unique(phrase_keys, return_index=True, return_inverse=True)
+    totals = np.bincount(which, amounts)
+    for index in np.flatnonzero(totals):
+        start, size = first[examples[index]], sizes[examples[index]]
+        head, *tail = tokens.names(slice(start, start + size))
+        prefix = tokens.prefixes[tokens.origins[start]] if tokens.prefixes else ""
+        name = " ".join([head, *(word.removeprefix(prefix) for word in tail)])
+        yield _Term(name, int(distinct[index])), float(totals[index])
+
+
+Pieces = list[tuple[str, float]]
+
+
+def highlights(breakdown: Breakdown) -> list[tuple[str, Pieces]]:
+    """(field, pieces) for each header, the subject and the body (""), or for each column."""
+    if breakdown.model.variant.reads_columns:
+        cells = {term.name: float(value) for term, value in breakdown.quoted.items()}
+        return [(p.field, _pieces(p, cells.get(p.field, 0.0))) for p in breakdown.parts]
+    *fields, body = breakdown.parts
+    return [*((part.field, _pieces(part)) for part in fields), ("", _pieces(body))]
+
+
+def _pieces(part: Part, whole: float = 0.0) -> Pieces:
+    if not part.words:
+        return [(part.text, whole)]
+    text, own, starts, ends = part.words.written(part.origin)
+    pieces, position = [], 0
+    values = part.words.values[own].tolist()
+    for start, end, value in zip(starts.tolist(), ends.tolist(), values, strict=True):
+        pieces += [(text[position:start], 0.0), (text[start:end], value)]
+        position = end
+    return [piece for piece in [*pieces, (text[position:], 0.0)] if any(piece)]

@@ -1,0 +1,63 @@
+"""Whether a mail is what it claims to be: where its links lead, and who vouches for its sender.
+
+A host is no feature, only whether it is the one that was named. Hosts come and go too quickly.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from nbcli.features.feature_matrix import FeatureMatrix, feature_matrix_of
+from nbcli.features.keys import keys_of, marked
+from nbcli.features.occurrences import Quotes
+from nbcli.features.sites import domain_of, host_named_in, host_of, site_of
+from nbcli.features.tokenized_fields import Texts
+from nbcli.model.channels.text import WeightedChannel
+from nbcli.sources.document import Document
+
+Finding = tuple[str, str, str]  # the field, the feature, and the words that a person is shown
+
+
+class _Findings(WeightedChannel):
+    in_plain_text = False
+    has_few_features = True
+
+    def findings(self, document: Document) -> Iterator[Finding]:
+        raise NotImplementedError
+
+    def extract(self, texts: Texts) -> FeatureMatrix | None:
+        by_field = defaultdict(list)
+        for row, document in enumerate(texts.documents):
+            if document.headers:
+                for field, feature, shown in self.findings(document):
+                    by_field[field].append((row, f"{field} {feature}", shown))
+        found = []
+        for field, own in by_field.items():
+            rows, features, quoted = zip(*own, strict=True)
+            keys = marked("finding", keys_of(features))
+            found.append(Quotes(field, keys, np.array(rows, np.int32), quoted))
+        return feature_matrix_of(found, len(texts.documents), binary=True)
+
+
+class Links(_Findings):
+    description = "links"
+
+    def findings(self, document: Document) -> Iterator[Finding]:
+        for text, target in document.links:
+            if "." in text and (named := host_named_in(text)) and (host := host_of(target)):
+                is_true = site_of(named) == site_of(host)
+                yield "link", "true" if is_true else "forged", f"{text} → {host}"
+
+
+class Senders(_Findings):
+    description = "senders"
+
+    def findings(self, document: Document) -> Iterator[Finding]:
+        for method, result in document.checks:
+            yield "authentication", f"{method} {result}", f"{method.upper()} {result}"
+        fields = dict(document.headers)
+        reply = "reply-to" in fields and domain_of(fields["reply-to"])
+        sender = reply and domain_of(fields.get("from", ""))
+        if reply and sender and site_of(reply) != site_of(sender):
+            yield "reply-to", "elsewhere", fields["reply-to"]

@@ -1,0 +1,221 @@
+"""Reads and writes a model's .npz file, which docs/model-file.md describes."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from io import BufferedReader
+from typing import Any, BinaryIO, NamedTuple
+from zipfile import ZipFile, ZipInfo
+
+import numpy as np
+
+from nbcli.bayes.count_table import EMPTY, Table
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.svm import SvmTable
+from nbcli.errors import ModelError, NbcliError
+from nbcli.model.head import Head
+from nbcli.model.held_out_evidence import Trials, trials_from
+from nbcli.model.model import BayesModel
+from nbcli.model.variants import VARIANTS, variant_named
+from nbcli.settings import CHOICES, TOKENIZERS, Settings
+
+Requirements = Mapping[str, list[Any]]
+
+
+def requirements(
+    settings: Mapping[str, Any], head: Mapping[str, Any], channels: list[str]
+) -> Requirements:
+    """From a model's stored parts. What is at its default is not required."""
+    blends = [head.get("weights", {}), head.get("plain", {}).get("weights", {})]
+    defaults = Settings().flat() | Head()._asdict()
+
+    def in_use(values: Mapping[str, Any]) -> list[str]:
+        return [
+            name
+            for name, value in values.items()
+            if name not in defaults or ((value or defaults[name]) and value != defaults[name])
+        ]
+
+    return {
+        "tokenizer": [settings["tokenizer"]],
+        "variant": [settings["variant"]],
+        "setting": in_use(settings),
+        "calibration": in_use(head),
+        "channel": sorted({*channels, *blends[0], *blends[1]}),
+        "view": sorted({view for blend in blends for views in blend.values() for view in views}),
+    }
+
+
+def unmet(required: Requirements, stored: Mapping[str, Any]) -> Iterator[str]:
+    """In the order that they can be checked, so ask for the first only."""
+    known: dict[str, Any] = {
+        "tokenizer": TOKENIZERS,
+        "variant": VARIANTS,
+        "setting": Settings().flat(),
+        "calibration": Head._fields,
+    }
+    yield from _missing(required, known)
+    for name, choices in CHOICES.items():
+        if stored.get(name, choices[0]) not in choices:
+            yield f"the {name} {stored[name]}"
+    channels = variant_named(stored["variant"]).channels(Settings().changed(**stored))
+    known["channel"] = [channel.name for channel in channels]
+    known["view"] = [view for channel in channels for view in channel.views]
+    yield from _missing(required, {kind: known.get(kind, ()) for kind in required})
+
+
+def _missing(required: Requirements, known: Mapping[str, Any]) -> Iterator[str]:
+    for kind, names in known.items():
+        yield from (f"the {kind} {name}" for name in required[kind] if name not in names)
+
+
+FORMAT_VERSION = 2
+_MARK = "nbcli_format"
+
+
+def write(file: BinaryIO, model: BayesModel) -> None:
+    """Equal models give equal bytes."""
+    with ZipFile(file, "w") as archive:
+        for name, array in _members(model):
+            with archive.open(ZipInfo(name + ".npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _members(model: BayesModel) -> Iterator[tuple[str, np.ndarray]]:
+    counts, settings, head = model.counts, model.settings.flat(), model.head._asdict()
+    families = sorted({*counts.tables, *model.solved})
+    trials = model.trials.arrays() if model.trials else {}
+    header = {
+        "requires": requirements(settings, head, [channel.name for channel in model.channels]),
+        "settings": settings,
+        "labels": counts.labels,
+        "documents": counts.documents.tolist(),
+        "families": families,
+        "totals": [[*key, *sums] for key, sums in sorted(counts.totals.items())],
+        "arrays": sorted(counts.arrays),
+        "calibration": head,
+        "trials": model.trials and {"labels": model.trials.labels, "arrays": list(trials)},
+    }
+    yield _MARK, np.array(FORMAT_VERSION)
+    yield "header", np.frombuffer(json.dumps(header).encode(), np.uint8)
+    tables: dict[str, Table | SvmTable] = {"ledger": counts.ledger}
+    for number, name in enumerate(families):
+        tables[f"counts{number}"] = counts.table(name)
+        if name in model.solved:
+            tables[f"svm{number}"] = model.solved[name]
+    for prefix, table in tables.items():
+        for field, column in table._asdict().items():
+            narrow = field != "keys" and column.dtype.kind != "f"
+            kind = np.min_scalar_type(column.max(initial=0)) if narrow else column.dtype
+            yield f"{prefix}_{field}", column.astype(kind, copy=False)
+    for number, key in enumerate(sorted(counts.arrays)):
+        yield f"array{number}", counts.arrays[key]
+    for number, array in enumerate(trials.values()):
+        yield f"trials{number}", array
+    yield "identities", np.array(sorted(counts.identities), np.uint64).reshape(-1, 2)
+    words = "\n".join(sorted(counts.vocabulary)).encode(errors="surrogatepass")
+    yield "vocabulary", np.frombuffer(words, np.uint8)
+
+
+class ModelFile(NamedTuple):
+    """A model file whose header has been read, and found to need nothing that is missing."""
+
+    archive: ZipFile
+    version: int
+    header: Mapping[str, Any]
+
+    def settings(self) -> Settings:
+        return Settings().changed(**self.header["settings"])
+
+    def model(self) -> BayesModel:
+        model, archive = self.scorer(everything=True), self.archive
+        words = _array(archive, "vocabulary").tobytes().decode(errors="surrogatepass").split("\n")
+        pairs = _array(archive, "identities").tolist() if self.version > 1 else ()
+        counts = model.counts._replace(
+            ledger=_table(archive, "ledger", Table, len(model.labels)),
+            vocabulary=frozenset(filter(None, words)),
+            identities=frozenset(map(tuple, pairs)),
+        )
+        return model.replace(counts=counts, trials=self._trials())
+
+    def _trials(self) -> Trials | None:
+        if not (stored := self.header.get("trials")):
+            return None
+        names = enumerate(stored["arrays"])
+        arrays = {tuple(name): _array(self.archive, f"trials{n}") for n, name in names}
+        return trials_from(stored["labels"], arrays)
+
+    def scorer(self, everything: bool = False) -> BayesModel:
+        """Without what only corrections and explanations need, and channels with no weight."""
+        archive, _, header = self
+        labels = tuple(header["labels"])
+        documents = np.array(header["documents"], np.int64).reshape(len(labels))
+        totals = {(channel, label): tuple(sums) for channel, label, *sums in header["totals"]}
+        arrays = {
+            tuple(key): _array(archive, f"array{n}") for n, key in enumerate(header["arrays"])
+        }
+        head = Head(**{k: v for k, v in header["calibration"].items() if k in Head._fields})
+        model = BayesModel(
+            self.settings(), Counts(labels, documents, {}, totals, arrays=arrays), head
+        )
+        # Selection ranks the features of all channels together.
+        everything = everything or model.settings.scoring.select is not None
+        needed = {channel.name for channel in (*model.heard, *model.plain.heard)}
+        tables, solved = {}, {}
+        for number, name in enumerate(header["families"]):
+            if everything or name in needed:
+                tables[name] = _table(archive, f"counts{number}", Table, len(labels))
+                if any(member.startswith(f"svm{number}_") for member in archive.namelist()):
+                    solved[name] = _table(archive, f"svm{number}", SvmTable, len(labels))
+        return model.replace(counts=model.counts._replace(tables=tables), solved=solved)
+
+
+def _table(archive: ZipFile, prefix: str, kind: Any, class_count: int) -> Any:
+    table = kind(*(_array(archive, f"{prefix}_{field}") for field in kind._fields))
+    sound = table.keys.dtype == EMPTY.keys.dtype and table.classes.max(initial=0) < class_count
+    if not sound or any(column.shape != (len(table.keys),) for column in table):
+        raise ValueError(f"{prefix} is inconsistent")
+    return table
+
+
+def _array(archive: ZipFile, name: str) -> np.ndarray:
+    """Unlike `np.load`, this reads to the member's end, which is where its checksum is tested."""
+    with archive.open(name + ".npy") as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):
+            raise ValueError(f"{name} is longer than it says")
+    return array
+
+
+@contextmanager
+def opened(file: BufferedReader) -> Iterator[ModelFile]:
+    """Whatever goes wrong while it is read is a `ModelError`."""
+    foreign = ModelError("is not an nbcli model; give -m a file that `nbcli train` wrote")
+    try:
+        if not b"PK".startswith(file.peek(2)[:2]):
+            raise foreign
+        with ZipFile(file) as archive:
+            if _MARK + ".npy" not in archive.namelist():
+                raise foreign
+            if (version := int(_array(archive, _MARK))) > FORMAT_VERSION:
+                raise ModelError("is in a newer model format; upgrade nbcli to read it")
+            archive.getinfo("vocabulary.npy")  # the last member, so the list of them is whole
+            yield ModelFile(archive, version, _header(archive, version))
+    except (NbcliError, MemoryError):
+        raise
+    except Exception as error:  # zipfile, numpy and json each fail in many ways on damaged bytes
+        raise ModelError(
+            f"is damaged ({error}); restore it from a backup, or train it again"
+        ) from error
+
+
+def _header(archive: ZipFile, version: int) -> dict[str, Any]:
+    header: dict[str, Any] = json.loads(_array(archive, "header").tobytes())
+    settings = header["settings"]
+    settings.update({name: tuple(v) for name, v in settings.items() if isinstance(v, list)})
+    if version == 1:
+        settings["tokenizer"], header["arrays"] = header["tokenizer"], []
+        header["requires"] = requirements(settings, header["calibration"], header["families"])
+    if missing := next(unmet(header["requires"], settings), None):
+        raise ModelError(f"needs {missing}, which this nbcli lacks; upgrade nbcli to read it")
+    return header

@@ -1,1 +1,0 @@
-"""A model at work on many cores, or in a mail system."""

@@ -1,0 +1,95 @@
+"""Platt and isotonic calibration, and the threshold, from held-out scores."""
+
+import numpy as np
+
+from nbcli.model.head import Head
+from nbcli.model.probabilities import log_odds_against_rest
+from nbcli.model.verdicts import Verdicts
+from nbcli.training.head_fitting import Problem, Truth, fit_softmax
+
+
+def fit_platt(head: Head, total: np.ndarray, truth: Truth) -> Head:
+    """One scale and an offset per class. As in Platt's method, no label is taken as certain."""
+    scores = total[np.ix_(truth.rows, truth.columns)]
+    scores -= scores.mean(axis=1, keepdims=True)
+    unit = float(np.median(np.abs(scores).max(axis=1))) or 1.0
+    width, listed = len(truth.columns), np.broadcast_to(truth.columns, scores.shape)
+    doubt = 2 / (np.bincount(truth.classes)[truth.classes, None] + 2) / (width - 1)
+    targets = (listed == truth.classes[:, None]) * (1 - doubt) + doubt / width
+    ones = np.ones((len(scores), 1))
+    problem = Problem(
+        scores[:, :, None] / unit, listed, ones, truth.log_prior, targets, truth.importance
+    )
+    (scale,), (offsets,) = fit_softmax(problem, np.ones(1), 1e-3, np.array([0.1]))
+    # A scale of zero would give every document the same verdict.
+    return head._replace(scale=max(float(scale), 1e-3) / unit, offsets=truth.named(offsets))
+
+
+def fit_isotonic(scores: np.ndarray, truth: Truth) -> list[list[float]]:
+    """The knots of one rising map from a class's log odds to how often it is the true class."""
+    from scipy.optimize import isotonic_regression
+
+    log_odds = log_odds_against_rest(scores)[np.ix_(truth.rows, truth.columns)]
+    hits = truth.classes[:, None] == truth.columns
+    points, which = np.unique(log_odds.ravel(), return_inverse=True)
+    importance = np.repeat(truth.importance, len(truth.columns))
+    weights = np.bincount(which, importance)
+    fit = isotonic_regression(
+        np.bincount(which, importance * hits.ravel()) / weights, weights=weights
+    )
+    knots = np.unique(np.concatenate([fit.blocks[:-1], fit.blocks[1:] - 1]))
+    least = 1 / (len(truth.rows) + 2)
+    return [
+        points[knots].tolist(),
+        np.clip(fit.x[knots], least / (len(truth.columns) - 1), 1 - least).tolist(),
+    ]
+
+
+def threshold_for(rate: float, negatives: np.ndarray) -> tuple[float, str | None]:
+    """The lowest threshold that a new negative passes with a chance of at most `rate`.
+
+    A new one is as likely to fall at any rank among the n held-out ones, so passing all but k of
+    them has the chance (k + 1) / (n + 1).
+    """
+    allowed = int(rate * (len(negatives) + 1) + 1e-9) - 1
+    ranked = np.sort(negatives)[::-1]
+    edge = float(ranked[min(max(allowed, 0), len(ranked) - 1)])
+    threshold = min(float(np.nextafter(edge, 2)), 1.0)
+    if allowed < 0:
+        needed = f"{int(np.ceil(1 / rate)) - 1:,}" if rate else "endlessly many"
+        return max(threshold, 0.5), (
+            f"too few documents to support a false-positive rate of {rate:g}: it takes {needed} "
+            f"held-out negatives, and there are {len(negatives):,}; "
+            "the threshold is set above them all"
+        )
+    if edge >= 1:
+        return threshold, (
+            f"no threshold keeps false positives to {rate:g}, as too many have a probability of 1; "
+            "add --calibrate platt"
+        )
+    return threshold, None
+
+
+def unsure_below_for(
+    precision: float, verdicts: Verdicts, hits: np.ndarray, importance: np.ndarray
+) -> tuple[float, str | None]:
+    """The lowest probability from which held-out verdicts are right that often.
+
+    An imagined error and a standard error are taken off, so that luck promises nothing.
+    """
+    given = ~verdicts.unsure
+    edges, which = np.unique(-verdicts.probabilities.max(axis=1)[given], return_inverse=True)
+    weights = importance[given] / importance.mean()
+    right, decided = (np.cumsum(np.bincount(which, w)) for w in (weights * hits[given], weights))
+    shares = right / (decided + 1)
+    reached = np.maximum(shares - np.sqrt(shares * (1 - shares) / (decided + 1)), 0)
+    if (enough := np.flatnonzero(reached >= precision)).size:
+        return 0.0 if enough[-1] == len(edges) - 1 else float(-edges[enough[-1]]), None
+    if not len(edges):
+        return 0.0, "--min-precision has no verdicts to go by, as all held-out ones are unsure"
+    best = int(reached.argmax())
+    return float(-edges[best]), (
+        f"a precision of {precision:g} is out of reach: held-out verdicts support "
+        f"{np.floor(reached[best] * 1000) / 1000:g} at most, so --unsure-below is set for that; "
+        "more labels would help"
+    )

@@ -1,0 +1,60 @@
+"""A corpus as features. They are made once, and then serve the counts and every fold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.bayes.counts import Counts, class_numbers, total_of
+from nbcli.features.sparse_matrix import places_of
+from nbcli.model.channels import Channel, Members
+from nbcli.model.counting import Block, extract, gathered, prepared
+from nbcli.model.variants import variant_named
+from nbcli.parallel.batches import Work
+from nbcli.settings import Features, Settings
+from nbcli.sources.corpus import Corpus, Spool
+from nbcli.sources.document import Document
+from nbcli.training.folds import copy_marks
+
+
+class Extracted(NamedTuple):
+    counts: Counts
+    classes: np.ndarray  # (documents,): indices into the labels of the counts
+    marks: np.ndarray  # (documents,): equal only for copies of one document
+    lengths: np.ndarray  # (documents,), in characters
+    take: Callable[[np.ndarray], Block]  # the features of some of the documents
+
+
+def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> Extracted:
+    channels = variant_named(settings.variant).channels(settings)
+    corpus = corpus.in_batches_of(prepared(channels))
+    blocks: Spool[Block] = Spool()
+    digests = []
+
+    def parts() -> Iterator[Counts]:
+        counting = partial(_count, channels, settings.features, corpus.labels)
+        for counts, block, own in work.map(
+            counting, corpus.batches(), "Counting", corpus.batch_count
+        ):
+            blocks.append(block)
+            digests.append(own)
+            yield counts
+
+    def take(rows: np.ndarray) -> Block:
+        ends = np.cumsum([len(own) for own in digests])
+        places = np.split(places_of(rows, len(corpus)), ends[:-1])
+        return gathered(((blocks[n], own) for n, own in enumerate(places)), len(rows))
+
+    counts = total_of(parts())
+    marks = copy_marks(np.concatenate(digests), corpus.classes, settings)
+    return Extracted(counts, corpus.classes, marks, corpus.lengths, take)
+
+
+def _count(
+    channels: Sequence[Channel], features: Features, labels: tuple[str, ...], batch: list[Document]
+) -> tuple[Counts, Block, np.ndarray]:
+    found = extract(channels, features, batch)
+    classes = class_numbers((document.label or "" for document in batch), labels)
+    members = Members(labels, classes, np.ones(len(batch), np.int64))
+    return found.counted(channels, members), found.block, found.digests

@@ -1,0 +1,151 @@
+"""Scores a bounded sample of the corpus fold by fold, each by the total counts minus that fold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from nbcli.bayes.feature_selection import selected
+from nbcli.features.sparse_matrix import changes
+from nbcli.model.channels import Evidence, Members
+from nbcli.model.counting import Block, count
+from nbcli.model.held_out_evidence import Trials, assembled
+from nbcli.model.model import BayesModel
+from nbcli.parallel.batches import Work
+from nbcli.settings import Settings
+from nbcli.training.extraction import Extracted
+from nbcli.training.folds import deal, ranks_in_class
+
+FOLDS = 5
+_MOST_DOCUMENTS = 20_000
+_MOST_CHARACTERS = 40_000_000
+_MOST_SCORES = 1_200_000  # documents × classes
+_MOST_TO_SOLVE = 60_000
+
+
+class Sample(NamedTuple):
+    """Distinct documents, in an order that depends on their digests alone."""
+
+    block: Block
+    classes: np.ndarray  # (documents,), as are the next three
+    copies: np.ndarray
+    folds: np.ndarray
+    marks: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        return Sample(self.block.take(rows), *(column[rows] for column in self[1:]))
+
+
+def draw_sample(corpus: Extracted, model: BayesModel) -> Sample:
+    classes, marks = corpus.classes, corpus.marks
+    most = min(_MOST_DOCUMENTS, _MOST_SCORES // len(model.labels))
+    most = most if model.variant.counts_only else _MOST_TO_SOLVE
+    most = min(most, int(_MOST_CHARACTERS / (corpus.lengths.mean() + 1)))
+    ranks, owners = ranks_in_class(marks, classes, model.settings.scoring.seed)
+    shares = np.bincount(classes) / len(classes)
+    # A rare class gets more than its share, so that it is still there to be fitted.
+    quotas = np.maximum(np.ceil(shares * most), max(most // (4 * len(shares)), FOLDS))
+    order = np.lexsort((classes, marks))
+    starts = np.flatnonzero(changes(marks[order]) | changes(classes[order]))
+    firsts, copies = order[starts], np.diff(starts, append=len(order))
+    drawn = ranks[firsts] < quotas[owners[firsts]]
+    firsts, copies = firsts[drawn], copies[drawn]
+    folds = deal(ranks[firsts], owners[firsts], FOLDS)
+    return Sample(corpus.take(firsts), classes[firsts], copies, folds, marks[firsts])
+
+
+Result = TypeVar("Result")
+_MOST_LISTED = 2_500_000  # documents × classes
+_SHORTEST_LIST = 50
+_WORTH_WORKERS = 2_000  # documents
+
+
+def held_out_trials(model: BayesModel, sample: Sample, work: Work) -> Trials | None:
+    size = len(sample.classes)
+    width = min(len(model.labels), max(_MOST_LISTED // size, _SHORTEST_LIST))
+    return assembled(_by_fold(partial(trials_of, width), model, sample, work), size)
+
+
+def trials_of(width: int, model: BayesModel, sample: Sample) -> Trials:
+    """Each channel's evidence on the `width` likeliest classes, before it is blended."""
+    block = sample.block
+    found = {name: weighed.evidence() for name, weighed in model.weigh(block.features)}
+    listed = np.tile(np.arange(len(model.labels), dtype=np.uint16), (block.height, 1))
+    if width < len(model.labels):
+        total = np.zeros(listed.shape)
+        for name, each in found.items():
+            total += model.head.blend(name, each, model.labels)
+        total[np.arange(block.height), sample.classes] = np.inf
+        listed = np.sort(np.argpartition(-total, width, axis=1)[:, :width], axis=1)
+
+    def kept(scores: np.ndarray) -> np.ndarray:
+        own = np.take_along_axis(scores, listed, axis=1) if width < scores.shape[1] else scores
+        return (own - scores.mean(axis=1, keepdims=True)).astype(np.float32)
+
+    evidence = {
+        name: Evidence({view: kept(scores) for view, scores in views.items()}, reach)
+        for name, (views, reach) in found.items()
+    }
+    likeness = model.likeness(block.features, block.height)
+    learned = np.full(block.height, model.counts.documents.sum())
+    return Trials(model.labels, evidence, listed, sample.marks, block.is_mail, likeness, learned)
+
+
+def held_out_totals(
+    model: BayesModel, candidates: Sequence[Settings], sample: Sample, work: Work
+) -> tuple[np.ndarray, np.ndarray]:
+    """(candidates, documents, classes): the blended evidence under each of some settings; and
+    (documents,): their likeness."""
+    totals = np.zeros((len(candidates), len(sample.classes), len(model.labels)))
+    likeness = np.zeros(len(sample.classes))
+    for rows, part in _by_fold(partial(_totals, candidates), model, sample, work):
+        totals[:, rows], likeness[rows] = part
+    return totals, likeness
+
+
+def _totals(
+    candidates: Sequence[Settings], model: BayesModel, sample: Sample
+) -> tuple[list[np.ndarray], np.ndarray]:
+    features, height = sample.block.features, sample.block.height
+    models = (model.replace(settings=settings) for settings in candidates)
+    totals = [each.total(each.weigh(features), height)[0] for each in models]
+    return totals, model.likeness(features, height)
+
+
+def _by_fold(
+    measure: Callable[[BayesModel, Sample], Result], model: BayesModel, sample: Sample, work: Work
+) -> Iterator[tuple[np.ndarray, Result]]:
+    """Rows of the sample, and their measure by a model that has not seen them."""
+    if len(sample.classes) < _WORTH_WORKERS and model.variant.counts_only:
+        work = work._replace(executor=None)
+    folds = np.unique(sample.folds).tolist()
+    measuring = partial(_fold, measure, model.replace(counts=model.counts.for_scoring()), sample)
+    solver = "scipy.optimize" if model.is_fitted else None
+    for parts in work.map(measuring, folds, "Tuning", len(folds), needed_next=solver):
+        yield from parts
+
+
+def _fold(
+    measure: Callable[[BayesModel, Sample], Result], model: BayesModel, sample: Sample, fold: int
+) -> list[tuple[np.ndarray, Result]]:
+    own = sample.take(places := np.flatnonzero(sample.folds == fold))
+    members = Members(model.labels, own.classes, own.copies)
+    rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, members)))
+    if not rest.counts.documents.any():
+        return []
+    if not model.variant.counts_only:
+        rest = solved(rest, sample.take(np.flatnonzero(sample.folds != fold)))
+    return [
+        (places[rows], measure(rest, own.take(rows))) for _, rows in rest.shares(own.block.is_mail)
+    ]
+
+
+def solved(model: BayesModel, sample: Sample) -> BayesModel:
+    """With any weights that the variant fits on all documents at once."""
+    if model.variant.counts_only:
+        return model
+    scoring, found = model.settings.scoring, sample.block.features
+    counts = selected(model.counts, scoring.min_df, scoring.select)
+    features: dict[str, Any] = {c.name: found[c.name] for c in model.channels if c.name in found}
+    return model.replace(solved=model.variant.solve(counts, features, sample.classes))

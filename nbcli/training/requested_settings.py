@@ -1,0 +1,108 @@
+"""What the user asked for, and the settings that it comes to on a corpus."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from nbcli.errors import InputError, SettingsError
+from nbcli.features.word_lists import stop_words, user_dictionary
+from nbcli.model.counting import check_labels
+from nbcli.model.policy import class_number, positive_class, required_positive, spam_among
+from nbcli.model.variants import VARIANTS, variant_named
+from nbcli.model.variants.base import Variant
+from nbcli.settings import TOKENIZERS, Layout, Settings, checked_values, flag
+from nbcli.sources.corpus import Corpus
+
+_DERIVED = {
+    "encoder_fingerprint",
+    "tokenizer",
+    "bin_widths",
+    "subject_char_ngrams",
+    "links_and_senders",
+}
+_PICKS = {"max_false_positive_rate": "threshold", "min_precision": "unsure_below"}
+_WORD_LISTS = {"stopwords": stop_words, "user_dict": user_dictionary}
+_SOME_VARIANTS = {
+    *("ngrams", "char_ngrams", "stopwords", "user_dict", "weighting", "min_df", "select"),
+    *("columns", "var_smoothing", "shrinkage", "density", "meaning", "encoder", "min_familiarity"),
+}
+
+
+class Request(NamedTuple):
+    asked: Mapping[str, Any]  # checked, and without what was left to the program
+
+    @property
+    def variant(self) -> Variant:
+        return variant_named(self.asked.get("variant", "auto"))
+
+    def draft(self, **chosen: Any) -> Settings:
+        """The settings, as far as they are known before the corpus is read."""
+        values = {"tokenizer": TOKENIZERS[-1], **self.asked, **self.variant.defaults(self.asked)}
+        return Settings().changed(**values | chosen)
+
+    def found_in(self, layout: Layout | None) -> "Request":
+        """With where the training table turned out to have things."""
+        return Request({**self.asked, **layout._asdict()}) if layout else self
+
+    def settle(self, corpus: Corpus) -> tuple[Settings, list[str]]:
+        """The settings with every choice but tuning's made, and notes on those choices."""
+        check_classes(corpus)
+        draft = self.draft()
+        positive = _positive(draft, corpus)
+        chosen, notes = self.variant.choices(self.asked, draft, corpus)
+        return self.draft(**chosen, positive=positive), notes
+
+
+def request_of(given: Mapping[str, Any]) -> Request:
+    """From values as a command line or a caller spells them. None means "choose for me"."""
+    values = {name: value for name, value in given.items() if value is not None}
+    if unknown := values.keys() - (Settings().flat().keys() - _DERIVED):
+        raise SettingsError(f"there is no setting called {min(unknown)}")
+    values |= {name: read(values[name]) for name, read in _WORD_LISTS.items() if name in values}
+    name = values.get("variant", "auto")
+    if name not in tuple(VARIANTS):
+        raise SettingsError(f"--variant takes one of {', '.join(VARIANTS)}, not {name}")
+    request = Request(checked_values(values))
+    for option, value in request.asked.items():
+        if value and option in _SOME_VARIANTS and option not in request.variant.options:
+            takers = [other for other in VARIANTS if option in variant_named(other).options]
+            raise SettingsError(
+                f"{flag(option)} does not apply to --variant {name}; "
+                f"it goes with {', '.join(takers)}"
+            )
+    for target, picked in _PICKS.items():
+        if target in values and picked in values:
+            raise SettingsError(f"{flag(target)} picks the {flag(picked)}; give one of the two")
+    request.draft()  # the variant's own checks
+    return request
+
+
+def check_classes(corpus: Corpus) -> None:
+    if not len(corpus):
+        raise InputError("there are no labelled documents; give some of at least two classes")
+    if len(corpus.labels) < 2:
+        raise InputError(
+            f"all documents are labelled {corpus.labels[0]}, but a model needs two classes; "
+            "add documents of another, as in: spam=Junk ham=Archive"
+        )
+    check_labels(corpus.labels)
+
+
+def _positive(settings: Settings, corpus: Corpus) -> str | None:
+    """Checks the labels that the settings name, and fixes the positive class for good."""
+    labels, prior, named = corpus.labels, settings.scoring.prior, settings.policy.positive
+    if isinstance(prior, Mapping):
+        numbers = {class_number(label, labels, "--prior") for label in prior}
+        if (len(numbers) == len(labels)) != (sum(prior.values()) > 0.999):
+            raise SettingsError(
+                f"--prior must add up to 1 over {', '.join(labels)}; "
+                "the classes that it leaves out share the remainder"
+            )
+    if named is not None:
+        class_number(named, labels, "--positive")
+    named = named or spam_among(labels)
+    if settings.policy.cautious:
+        required_positive(named, corpus, "--cautious")
+    if (settings.policy.threshold, settings.scoring.max_false_positive_rate) != (None, None):
+        required_positive(named, corpus, "a threshold")
+    positive = positive_class(named, corpus)
+    return None if positive is None else labels[positive]

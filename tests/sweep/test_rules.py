@@ -1,0 +1,217 @@
+"""What a sweep makes of an owner's doings. It returns (scored, moved, learned)."""
+
+import pytest
+
+from nbcli.sweep import rules
+from servers import JUNK, TRASH, dovecot
+from support import mail
+from sweeping import Sweeper, ham, spam
+
+READ = [r"\Seen"]
+on_imap = pytest.mark.parametrize("owner", ["modern"], indirect=True)
+
+
+def test_only_new_unread_spam_moves_and_no_flag_changes(owner, sweep):
+    owner.receive(spam(1), flags=READ)
+    owner.receive(spam(2), flags=[r"\Deleted"])
+    owner.receive(spam(3), days_ago=20)
+    owner.receive(spam(4), folder="Lists")
+    owner.receive(ham())
+    before = [(data, flags - {rb"\Recent"}) for _, data, flags in owner.listing("INBOX")]
+    owner.receive(spam(), spam())
+    assert sweep() == (2, 2, 0)
+    after = [(data, flags - {rb"\Recent"}) for _, data, flags in owner.listing("INBOX")]
+    assert [pair for pair in after if pair != (spam(), {rb"\Deleted"})] == before
+    assert [(d, f - {rb"\Recent"}) for _, d, f in owner.listing(JUNK)] == [(spam(), set())] * 2
+    assert sweep() == sweep() == (0, 0, 0)
+
+
+def test_its_own_verdicts_are_never_learned(owner, sweep):
+    owner.receive(spam(1), spam(2), ham())
+    sweep()
+    owner.read(spam(1), JUNK)
+    owner.move(spam(2), JUNK, TRASH)
+    sweep()
+    sweep(days_later=10)
+    assert sweep.known == {}
+
+
+def test_a_mail_that_goes_back_and_forth_is_what_its_last_place_says(owner, sweep):
+    owner.receive(spam())
+    sweep()
+    for source, target, label in [(JUNK, "INBOX", "ham"), ("INBOX", JUNK, "spam")] * 2:
+        owner.move(spam(), source, target)
+        assert (sweep(), sweep()) == ((0, 0, 1), (0, 0, 0))
+        assert sweep.known == {"prize 0": label} and owner.mails(target) == [spam()]
+
+
+def test_out_of_junk_to_anywhere_but_trash_is_ham(owner, sweep):
+    owner.receive(spam(1), spam(2), spam(3), spam(4))
+    owner.receive(spam(5), folder=JUNK, days_ago=200)
+    sweep()
+    for number, target in enumerate(("Bills", TRASH, "Deleted Items", "Spam", "Bills"), 1):
+        owner.move(spam(number), JUNK, target)
+    sweep()
+    assert sweep.known == {"prize 1": "ham", "prize 5": "ham"}
+    owner.move(spam(2), TRASH, "INBOX")
+    assert sweep() == (0, 0, 1) and sweep.known["prize 2"] == "ham"
+
+
+def test_a_spam_that_is_sent_again_is_no_rescue(owner, sweep):
+    first, second = (mail("prize", headers=f"Received: by mx id {n}\n") for n in (1, 2))
+    owner.receive(first)
+    sweep()
+    owner.move(first, JUNK, "Deleted Items")
+    owner.receive(second)
+    assert sweep() == (1, 1, 0)
+
+
+def test_a_copy_that_stayed_behind_is_no_rescue(owner, sweep):
+    owner.receive(spam())
+    owner.receive(spam(), folder="Backup")
+    assert sweep() == (1, 1, 0)
+    owner.move(spam(), JUNK, "Bin")
+    (path,) = owner.maildir.glob(".Bin/[cn]*/*")
+    path.unlink()
+    assert sweep() == (0, 0, 0)
+
+
+def test_what_a_filter_put_in_junk_is_not_learned_but_its_rescue_is(owner, sweep):
+    owner.receive(spam(1), folder=JUNK, flags=READ)
+    sweep()
+    owner.receive(spam(2), folder=JUNK)
+    owner.receive(mail("prize", headers="X-Nbcli: spam, probability=1\n"), folder=JUNK, flags=READ)
+    assert sweep() == (0, 0, 0)
+    owner.move(spam(2), JUNK, "INBOX")
+    assert sweep() == (0, 0, 1) and sweep.known == {"prize 2": "ham"}
+
+
+def test_mail_that_no_sweep_saw_is_learned_if_it_went_to_junk_read_or_old(owner, sweep):
+    owner.receive(ham(1), days_ago=100)
+    sweep()
+    owner.receive(ham(2), flags=READ)
+    for data in (ham(1), ham(2)):
+        owner.move(data, "INBOX", JUNK)
+    sweep()
+    assert sweep.known == {"lunch 1": "spam", "lunch 2": "spam"}
+
+
+@on_imap
+def test_the_inbox_s_numbers_show_who_junked_an_unread_mail(owner, sweep):
+    sweep()
+    owner.receive(ham(1))
+    owner.move(ham(1), "INBOX", JUNK)
+    sweep()
+    owner.receive(ham(2))
+    owner.move(ham(2), "INBOX", TRASH)
+    owner.receive(ham(3), folder=JUNK)
+    sweep()
+    assert sweep.known == {"lunch 1": "spam"}
+
+
+def test_ham_is_learned_a_week_after_it_was_read(owner, sweep):
+    owner.receive(*map(ham, range(5)))
+    sweep()
+    sweep(days_later=10)
+    for number in range(1, 5):
+        owner.read(ham(number))
+    owner.move(ham(2), "INBOX", "Bills")
+    owner.move(ham(3), "INBOX", TRASH)
+    sweep.known["lunch 4"] = "spam"  # which its owner said with `learn`
+    assert sweep(days_later=16) == (0, 0, 0)
+    assert sweep(days_later=17.1) == (0, 0, 2)
+    assert sweep.known == {"lunch 1": "ham", "lunch 2": "ham", "lunch 4": "spam"}
+
+
+def test_a_first_sweep_learns_only_the_latest_of_the_old_mail(owner, sweep, monkeypatch):
+    monkeypatch.setattr(rules, "_OLD_MAILS", 2)
+    for number in (1, 3, 2, 4):
+        owner.receive(ham(number), flags=READ, days_ago=100 * number)
+    owner.receive(ham(5), folder="Sent", flags=READ, days_ago=10)
+    assert (sweep(), sweep()) == ((0, 0, 2), (0, 0, 0))
+    assert sweep.known == {"lunch 1": "ham", "lunch 2": "ham"}
+
+
+def test_mail_from_a_long_pause_is_still_new(owner, sweep):
+    sweep()
+    owner.receive(spam())
+    assert sweep(days_later=60) == (1, 1, 0)
+
+
+def test_a_mail_that_is_read_during_the_sweep_stays(owner, sweep):
+    owner.receive(spam())
+    assert sweep(meanwhile=lambda: owner.read(spam())) == (1, 0, 0)
+    assert sweep() == (0, 0, 0) and owner.mails() == [spam()]
+
+
+def test_renumbering_changes_nothing_and_hides_no_move(owner, sweep):
+    owner.receive(spam(1), spam(2), spam(3), ham(1), ham(2))
+    sweep()
+    owner.move(spam(1), JUNK, "INBOX")
+    sweep()
+    owner.move(spam(2), JUNK, "INBOX")
+    owner.move(ham(2), "INBOX", JUNK)
+    owner.receive(spam(4))
+    owner.renumber("INBOX")
+    owner.renumber(JUNK)
+    assert sweep() == (1, 1, 2)
+    assert sweep.known == {"prize 1": "ham", "prize 2": "ham", "lunch 2": "spam"}
+    assert owner.mails() == [ham(1), spam(1), spam(2)]
+
+
+def test_a_rescue_to_another_folder_outlasts_renumbering(owner, sweep):
+    owner.receive(spam())
+    owner.create("Bills")
+    sweep()
+    owner.move(spam(), JUNK, "Bills")
+    owner.renumber(JUNK)
+    assert sweep() == (0, 0, 1)
+    owner.move(spam(), "Bills", "INBOX")
+    assert sweep() == (0, 0, 0)
+
+
+def test_renaming_junk_rescues_nothing(owner, sweep):
+    owner.receive(spam(), folder="Spam")
+    sweep()
+    (owner.maildir / ".Spam").rename(owner.maildir / ".Rubbish of last year")
+    assert sweep() == sweep(days_later=10) == (0, 0, 0)
+
+
+def test_malformed_mail_holds_up_nothing(owner, sweep):
+    broken = [
+        b"\xff\xfe\x01" * 99,
+        b"no header",
+        b"\n",
+        b"Content-Type: multipart/x; boundary=\n\n--",
+    ]
+    owner.receive(*broken, spam())
+    assert sweep()[1:] == (1, 0) and owner.mails() == sorted(broken)
+
+
+ALL_MAIL = """
+mail_plugins = virtual
+namespace views {
+  prefix = Views.
+  separator = .
+  location = virtual:{folder}/views:INDEX=~/views
+  mailbox Everything {
+    special_use = \\All
+  }
+}
+"""
+
+
+@pytest.mark.parametrize("shows", ["*", "*\n-Ind*\n-Kosz*"], ids=["with Junk", "as Gmail"])
+def test_all_mail_is_no_place_of_its_own(shows, tmp_path):
+    files = {"views/Everything/dovecot-virtual": f"{shows}\n  all\n"}
+    with dovecot(ALL_MAIL, files) as server, server.new_owner() as owner:
+        sweep = Sweeper(owner, tmp_path)
+        owner.receive(spam(1), spam(2), ham(1))
+        owner.receive(ham(2), folder="Sent", flags=READ)
+        assert len(owner.mails("Views.Everything")) == 4
+        assert (sweep(), sweep()) == ((3, 2, 0), (0, 0, 0))
+        owner.move(spam(1), JUNK, TRASH)
+        owner.move(spam(2), JUNK, "INBOX")
+        owner.move(ham(1), "INBOX", JUNK)
+        assert (sweep(), sweep(days_later=10)) == ((0, 0, 2), (0, 0, 0))
+        assert sweep.known == {"prize 2": "ham", "lunch 1": "spam"}
