@@ -31,6 +31,7 @@ class Features(NamedTuple):
     density: str = "normal"
     bin_widths: Mapping[str, float] = {}
     links_and_senders: bool = False
+    tags: bool = False  # a label is a set of tags
 
     @property
     def binary(self) -> bool:

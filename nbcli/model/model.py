@@ -39,16 +39,17 @@ class BayesModel:
         head: Head,
         solved: Mapping[str, Any] = {},
         trials: Trials | None = None,
+        guesses: Counts | None = None,
     ) -> None:
         self.settings, self.counts, self.head = settings, counts, head
-        self.solved, self.trials = solved, trials
+        self.solved, self.trials, self.guesses = solved, trials, guesses
         self.labels, self.variant = counts.labels, variant_named(settings.variant)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return BayesModel, tuple(self._parts().values())
 
     def _parts(self) -> dict[str, Any]:
-        names = "settings", "counts", "head", "solved", "trials"
+        names = "settings", "counts", "head", "solved", "trials", "guesses"
         return {name: getattr(self, name) for name in names}
 
     def replace(self, **parts: Any) -> BayesModel:
