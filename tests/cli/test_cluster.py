@@ -25,7 +25,7 @@ LOOPBACK = {
 SCHEDULER = f"""
 import sys, distributed
 cluster = distributed.LocalCluster(n_workers=1, **{LOOPBACK})
-print(dask_cluster.scheduler_address, flush=True)
+print(cluster.scheduler_address, flush=True)
 sys.stdin.read()
 """
 
