@@ -73,6 +73,7 @@ class Document(NamedTuple):
     unread: tuple[str, ...] = ()  # the parts that were not read, as in "photo.jpg (image/jpeg)"
     time: float | None = None  # when a mail arrived, in seconds since 1970
     original: Original | None = None  # set under `ReadOptions.keep_originals`
+    picked: bool = False  # `label` chose it for what it teaches, so it is no fair sample
 
     @property
     def is_mail(self) -> bool:
