@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
@@ -10,11 +10,12 @@ from nbcli.errors import ModelError
 
 
 @contextmanager
-def replacing(path: str, tag: str) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` when the block ends without an error.
+def replacing(path: str, tag: str, before: Callable[[], None] | None = None) -> Iterator[BinaryIO]:
+    """Yields a file that takes the place of `path` when the block ends without an error.
 
     Writers that may run at once need different tags. One that holds a lock can always use the
-    same, and so clears away what a killed writer left.
+    same, and so clears away what a killed writer left. `before` is called once the new file is
+    whole, just before it takes that place.
     """
     if is_special(path):
         with open(path, "wb") as stream:
@@ -31,6 +32,8 @@ def replacing(path: str, tag: str) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if before:
+            before()
         os.replace(temporary, path)
     except BaseException:
         with suppress(OSError):
@@ -45,19 +48,20 @@ def replacing(path: str, tag: str) -> Iterator[BinaryIO]:
 
 
 def is_special(path: str) -> bool:
-    """A device or a pipe is written to, and never replaced."""
+    """Whether the path is a device or a pipe, which is written to and never replaced."""
     return os.path.exists(path) and not os.path.isfile(path)
 
 
-def copy_access(source: str, descriptor: int, extra_mode: int = 0) -> None:
-    """Gives an open file the mode and owner of `source`, as far as user and file system may."""
+def copy_access(source: str, descriptor: int, extra_mode: int = 0, mode: int | None = None) -> None:
+    """Gives an open file the owner of `source`, and its mode unless `mode` is given, as far as the
+    user and the file system may."""
     with suppress(FileNotFoundError):
         old = os.stat(source)
         for owner in (old.st_uid, -1):
             with suppress(OSError):
                 os.fchown(descriptor, owner, old.st_gid)
         with suppress(OSError):
-            os.fchmod(descriptor, stat.S_IMODE(old.st_mode) | extra_mode)
+            os.fchmod(descriptor, mode or stat.S_IMODE(old.st_mode) | extra_mode)
 
 
 LOCK_SECONDS = 120.0
@@ -65,6 +69,7 @@ LOCK_SECONDS = 120.0
 
 @contextmanager
 def locked(path: str, timeout: float = LOCK_SECONDS) -> Iterator[None]:
+    """Holds the lock file beside `path`, waiting up to `timeout` seconds for it."""
     from filelock import FileLock, Timeout
 
     if is_special(path):
@@ -74,7 +79,7 @@ def locked(path: str, timeout: float = LOCK_SECONDS) -> Iterator[None]:
     lock_path = model + ".lock"
 
     def share(descriptor: int) -> None:
-        """A lock that root made must not shut out the model's owner."""
+        """Gives the lock the model's owner, whom one that root made would shut out."""
         if os.fstat(descriptor).st_nlink == 1:  # else it is some other file too
             copy_access(model, descriptor, extra_mode=0o600)
 

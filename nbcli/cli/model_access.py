@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import click
+
 from nbcli.cli.output import complain
 from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
@@ -13,12 +15,23 @@ if TYPE_CHECKING:
     from nbcli.model.corrections import Correction, Result
 
 
+def store_to_change(path: str, lock_timeout: float) -> Store:
+    """Returns a store whose writes go into the history under the running command's name.
+
+    A service that runs a command for itself puts its own name in NBCLI_UNATTENDED.
+    """
+    service = os.environ.get("NBCLI_UNATTENDED")
+    command = service or click.get_current_context().info_name or "nbcli"
+    return Store(path, lock_timeout, command=command, unattended=bool(service), warn=complain)
+
+
 def with_options(model: BayesModel, options: dict[str, Any]) -> BayesModel:
-    """Takes the verdict options out of a command's `options`."""
+    """Returns the model under a command's verdict options, and removes those from `options`."""
     return model.with_policy(**{name: options.pop(name) for name in Policy._fields})
 
 
 def correctable_settings(store: Store) -> Settings:
+    """Returns the model's settings, or refuses a model whose counts cannot be corrected."""
     from nbcli.model.corrections import require_counts_only
 
     settings = store.settings()
@@ -32,7 +45,7 @@ def correct(
     change: Callable[[BayesModel], "Correction[Result]"],
     start: BayesModel | None = None,
 ) -> tuple[BayesModel, "Correction[Result]"]:
-    """Reads, changes and writes under the lock, and gives the old model too.
+    """Reads, changes and writes under the lock, and returns the old model and the correction.
 
     `start` stands in for a file that is not there.
     """

@@ -1,27 +1,45 @@
 """A model's file: open it, replace it, change it under its lock, and notice a newer one."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from nbcli.errors import ModelError
 from nbcli.files import LOCK_SECONDS, locked, replacing
 from nbcli.model import file_format
+from nbcli.model.history import History
 from nbcli.model.model import BayesModel
 from nbcli.settings import Settings
 
 
 class Store:
-    def __init__(self, path: str | os.PathLike[str], lock_timeout: float = LOCK_SECONDS) -> None:
+    """A model's file. Writing it keeps the old one in its `History`, for `undo`.
+
+    All writes through one store are one change there, which is named after `command`. Set
+    `unattended` if no person asked for them.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        lock_timeout: float = LOCK_SECONDS,
+        *,
+        command: str = "save",
+        unattended: bool = False,
+        warn: Callable[[str], None] = warnings.warn,
+    ) -> None:
         self.path, self.lock_timeout = os.fspath(path), lock_timeout
+        self._command, self._unattended, self._warn = command, unattended, warn
         self._last_read: tuple[int, ...] | None = None
+        self._last_written: tuple[int, ...] | None = None
 
     def model(self) -> BayesModel:
         with self.opened() as opened:
             return opened.model()
 
     def scorer(self) -> BayesModel:
-        """A model that opens sooner and scores the same, but cannot be corrected or saved."""
+        """Returns a model that opens sooner and scores the same, but cannot be changed or saved."""
         with self.opened() as opened:
             return opened.scorer()
 
@@ -33,12 +51,17 @@ class Store:
         with self.opened() as opened:
             return tuple(opened.header["labels"])
 
+    def documents(self) -> int:
+        """Returns how many documents the model holds, or 0 if there is no readable model."""
+        with suppress(ModelError):
+            if os.path.isfile(self.path):
+                with self.opened() as opened:
+                    return int(sum(opened.header["documents"]))
+        return 0
+
     def has_changed(self) -> bool:
         """Whether the path names another file than the one that was last opened."""
-        try:
-            return _version(os.stat(self.path)) != self._last_read
-        except OSError:
-            return False
+        return self._current_version() not in (None, self._last_read)
 
     def save(self, model: BayesModel) -> None:
         """Replaces the file whole, or leaves it as it was."""
@@ -48,23 +71,43 @@ class Store:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """For reading, changing and writing as one step."""
+        """Holds the lock, so that reading, changing and writing are one step."""
         with locked(self.path, self.lock_timeout):
             yield
 
     def write(self, model: BayesModel) -> None:
-        """The caller holds the lock."""
+        """Replaces the file. The caller holds the lock."""
         try:
-            with replacing(self.path, "tmp") as stream:
+            with replacing(self.path, "tmp", before=self._keep_old) as stream:
                 file_format.write(stream, model)
         except OSError as error:
             raise ModelError(
                 f"{self.path}: cannot be written ({error.strerror or error}), so any old model "
                 "is unchanged; check the folder, its permissions and its free space"
             ) from error
+        self._last_written = self._current_version()
+
+    def _keep_old(self) -> None:
+        history, version = History(self.path), self._current_version()
+        try:
+            if version is None or not os.path.getsize(self.path):
+                history.clear()  # any that is left belongs to a model that was deleted
+            elif version != self._last_written:
+                history.keep(self._command, self._unattended)
+        except OSError as error:
+            self._warn(
+                f"{history.folder}: {error.strerror or error}, so undo cannot take back this "
+                "change alone; check its permissions and free space"
+            )
+
+    def _current_version(self) -> tuple[int, ...] | None:
+        try:
+            return _version(os.stat(self.path))
+        except OSError:
+            return None
 
     def check_replaceable(self) -> None:
-        """A slip of the hand after -m must not cost somebody their data."""
+        """Refuses to replace what is no model, as a slip after -m must not cost anyone data."""
         path = self.path
         if os.path.isdir(path):
             raise ModelError(f"{path}: is a folder; give -m the name of a file, such as model.npz")
@@ -78,7 +121,7 @@ class Store:
 
     @contextmanager
     def named(self) -> Iterator[None]:
-        """Puts the path before the message of a model, which does not know it."""
+        """Puts the path before the message of any `ModelError` that the block raises."""
         try:
             yield
         except ModelError as error:

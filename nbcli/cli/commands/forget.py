@@ -9,11 +9,10 @@ from nbcli.cli import options as shared
 from nbcli.cli.exit_codes import Exit
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
-from nbcli.cli.model_access import correct, correctable_settings
+from nbcli.cli.model_access import correct, correctable_settings, store_to_change
 from nbcli.cli.output import complain, show_summary
 from nbcli.cli.workers import working
 from nbcli.model import corrections
-from nbcli.model.store import Store
 
 
 @click.command("forget", cls=Command)
@@ -29,7 +28,7 @@ def command(model_path: str, lock_timeout: float, output_format: str | None, **o
       nbcli forget -m mail.npz private.eml
     """
     inputs = Inputs(options)
-    store = Store(model_path, lock_timeout)
+    store = store_to_change(model_path, lock_timeout)
     inputs.follow(correctable_settings(store))
     with working() as work:
         corpus = inputs.corpus(work, need_labels=False, may_be_empty=True)

@@ -6,7 +6,7 @@ import click
 
 from nbcli.cli import options as shared
 from nbcli.cli.help import Command
-from nbcli.cli.model_access import correctable_settings
+from nbcli.cli.model_access import correctable_settings, store_to_change
 from nbcli.cli.output import show_summary
 from nbcli.evaluation.model_summary import describe
 from nbcli.model.corrections import merge, require_same_features
@@ -34,7 +34,7 @@ def command(
     for other, own in zip(others, settings[1:], strict=True):
         with other.named():
             require_same_features(settings[0], own)
-    store = Store(model_path, lock_timeout)
+    store = store_to_change(model_path, lock_timeout)
     store.check_replaceable()
     # The result may be one of the parts, so they are read under its lock.
     with store.locked():
