@@ -50,14 +50,18 @@ class Correction(NamedTuple, Generic[Result]):
     result: Result
     changes: Changes
     stuck: list[str]  # the ids of documents that read differently now, and so stay as they were
+    notes: Sequence[str] = ()  # warnings from recalibrating
 
     def warning(self) -> str | None:
-        if not self.stuck:
-            return None
-        return (
-            f"{some_of(self.stuck)}: read differently than when learned, so the counts cannot be "
-            "taken away, and stay whole; make the model again from its documents with train --like"
-        )
+        """Returns what the user must be told, if anything."""
+        warnings = list(self.notes)
+        if self.stuck:
+            warnings.append(
+                f"{some_of(self.stuck)}: read differently than when learned, so the counts cannot "
+                "be taken away, and stay whole; make the model again from its documents with "
+                "train --like"
+            )
+        return ". ".join(warnings) or None
 
 
 def require_counts_only(settings: Settings) -> None:

@@ -17,7 +17,7 @@ def log_prior(
     prior: str | Mapping[str, float] | None,
     alpha: float,
 ) -> np.ndarray:
-    """`alpha` imagined documents are added to each class."""
+    """Returns each class's log prior, after adding `alpha` documents to each class."""
     shares = documents / documents.sum()
     if prior == "uniform":
         shares = np.full(len(labels), 1 / len(labels))
@@ -36,29 +36,39 @@ def log_prior(
 class Head(NamedTuple):
     """Textbook naive Bayes is a head with no `weights`, so that each is 1.
 
-    Per-class numbers go by label key, and are 0 for a class that was learned later.
+    Per-class numbers go by label key, and are 0 for a class that was learned later. The fields'
+    names are those of the model file and of JSON.
     """
 
     weights: Mapping[str, Mapping[str, float]] = {}  # channel: view: weight
-    leans: Mapping[str, Mapping[str, float]] = {}  # channel: class: weight of its reach
+    leans: Mapping[str, Mapping[str, float]] = {}  # channel: class: weight of the text's length
     offsets: Mapping[str, float] = {}
     scale: float = 1.0  # Platt's
     isotonic: Sequence[Sequence[float]] = ()  # knots: log odds in, and probabilities out
     documents: int = 0  # how large the model was when these were fitted
     plain: Mapping[str, Any] = {}  # a mail model's weights, leans and offsets for what is not mail
     likeness: Sequence[float] = ()  # the quantiles of held-out documents, for familiarity
+    caution: Mapping[str, float] = {}  # class: the log odds that held-out documents call for
+
+    def for_plain_text(self) -> "Head":
+        """Returns the head with which a mail model scores text that is not mail."""
+        return self._replace(**{"scale": 1.0, "isotonic": (), **self.plain, "plain": {}})
 
     def views_of(self, channel: str) -> list[str]:
-        """Those that have a weight."""
+        """Returns the channel's views that have a weight."""
         return [view for view, weight in self.weights.get(channel, {}).items() if weight]
 
     def listens_to(self, channel: str) -> bool:
+        """Whether the channel can change a score."""
         return not self.weights or bool(self.views_of(channel) or self.leans.get(channel))
 
     def blend(
         self, channel: str, evidence: Evidence, labels: Sequence[str], classes: Any = slice(None)
     ) -> np.ndarray:
-        """(rows, columns). `classes` picks, from the labels, those of the evidence's columns."""
+        """Returns the weighted sum of a channel's evidence, of shape (rows, columns).
+
+        `classes` picks, from the labels, those of the evidence's columns.
+        """
         weights = self.weights.get(channel, {})
         total = evidence.reach[:, None] * by_class(self.leans.get(channel, {}), labels)[classes]
         for view, scores in evidence.views.items():
@@ -66,12 +76,13 @@ class Head(NamedTuple):
         return total
 
     def finish(self, total: np.ndarray, log_prior: np.ndarray, labels: Sequence[str]) -> np.ndarray:
-        """(documents, classes) scores, from the blended evidence of all channels."""
+        """Returns the scores, of shape (documents, classes), from all channels' summed evidence."""
         scores = log_prior + by_class(self.offsets, labels) + self.scale * total
         return apply_isotonic(self.isotonic, scores) if self.isotonic else scores
 
 
 def by_class(values: Mapping[str, float], labels: Sequence[str]) -> np.ndarray:
+    """Returns one value for each label, from values by label key. A missing one is 0."""
     if not values:
         return np.zeros(len(labels))
     return np.array([values.get(label_key(label), 0.0) for label in labels])

@@ -14,7 +14,7 @@ from nbcli.sources.document import Document
 
 
 def digests_of(documents: Sequence[Document], families: Mapping[str, FeatureMatrix]) -> np.ndarray:
-    """The first 64 bits of a SHA-256 for each document. A row's id counts, if it has one."""
+    """Returns 64 bits of a SHA-256 of each document's features, and of its id if it is a row."""
     hashes = [hashlib.sha256(row_key(document).encode(errors="replace")) for document in documents]
     for name in sorted(families):
         by_row = families[name].matrix.to_scipy().tocsr()
@@ -27,6 +27,7 @@ def digests_of(documents: Sequence[Document], families: Mapping[str, FeatureMatr
 
 
 def row_key(document: Document) -> str:
+    """Returns the id that a row has from an id column, or else ""."""
     return document.id if document.row and document.row.id_column else ""
 
 
@@ -40,6 +41,7 @@ class Entry(NamedTuple):
 
 
 def entries(counts: Counts, digests: np.ndarray, identities: list[int]) -> Iterator[Entry]:
+    """Looks documents up in the ledger, and yields an entry for each distinct one."""
     groups = defaultdict(list)
     for index, digest in enumerate(digests.tolist()):
         groups[digest].append(index)
@@ -57,8 +59,17 @@ def entries(counts: Counts, digests: np.ndarray, identities: list[int]) -> Itera
         yield Entry(indices, copies, bool(copies))
 
 
+def held_under_one_class(
+    counts: Counts, digests: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the indices, classes and copies of the documents that exactly one class holds."""
+    cells = counts.ledger.lookup(digests)
+    alone = np.bincount(cells.features, minlength=cells.size)[cells.features] == 1
+    return cells.features[alone], cells.classes[alone], cells.documents[alone].astype(np.int64)
+
+
 def with_identities(counts: Counts, digests: np.ndarray, identities: list[int]) -> Counts:
-    """A document that was learned without its identity, as in format 1, gains it."""
+    """Adds the identities of documents that were learned without them, as in format 1."""
     held = np.isin(digests, counts.ledger.keys).tolist()
     found = zip(identities, digests.tolist(), held, strict=True)
     new = {(identity, digest) for identity, digest, known in found if identity and known}

@@ -1,4 +1,4 @@
-"""The classes that verdict settings name, and overriding those settings for a run."""
+"""The positive class, the limit of caution, and overriding verdict settings for a run."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -7,7 +7,9 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.errors import SettingsError
+from nbcli.model.head import Head
 from nbcli.settings import Policy, checked_values
+from nbcli.sources.document import label_key
 
 _SPAM = frozenset(
     """spam junk junkmail junkemail bulk bulkmail phishing scam unwanted 垃圾 垃圾邮件 垃圾郵件
@@ -18,18 +20,22 @@ _HAM = frozenset(
     """ham notspam nonspam nospam notjunk legit legitimate inbox 正常 正常邮件 正常郵件 正常短信
     非垃圾 非垃圾邮件 非垃圾短信""".split()  # noqa: SIM905
 )
+_FEW_HAMS_LOG_ODDS = 40  # divided by the root of their number
+_STALE_AFTER = 0.25  # the share by which a model may grow or shrink without being recalibrated
 
 
 class Classes(Protocol):
+    """Labels and their sizes, as `Counts` has them."""
+
     @property
     def labels(self) -> Sequence[str]: ...
     @property
     def documents(self) -> np.ndarray:
-        """(classes,)"""
+        """The size of each class, of shape (classes,)."""
 
 
 def positive_class(named: str | None, classes: Classes) -> int | None:
-    """The one that was named; else spam, or the rarer of two, or on a tie the later."""
+    """Returns the class that was named; else spam, or the rarer of two, or on a tie the later."""
     (number,) = class_numbers([named or "spam"], classes.labels)
     if number >= 0:
         return int(number)
@@ -39,18 +45,25 @@ def positive_class(named: str | None, classes: Classes) -> int | None:
 
 
 def spam_among(labels: Sequence[str]) -> str | None:
-    """For a new model: the label that means spam, or the other of two if one means ham."""
+    """Returns the label that means spam, or the other of two if one means ham."""
     words = {"".join(filter(str.isalpha, label.casefold())): label for label in labels}
     found = [words[word] for word in sorted(words.keys() & _SPAM, key=lambda w: (w != "spam", w))]
     others = [label for word, label in words.items() if word not in _HAM]
     return found[0] if found else others[0] if (len(words), len(others)) == (2, 1) else None
 
 
-def overwhelming(classes: Classes, positive: int) -> float:
-    """The log odds of the positive class that a cautious verdict takes: see docs/caution.md."""
-    own = classes.documents[positive]
-    fewest = min(own, classes.documents.sum() - own)
-    return float(max(60 / np.sqrt(fewest), np.log(99)))
+def caution_limit(classes: Classes, head: Head, positive: int) -> float:
+    """Returns the log odds that a cautious verdict of the positive class takes."""
+    size = classes.documents.sum()
+    spams = classes.documents[positive]
+    hams = size - spams
+    measured = head.caution.get(label_key(classes.labels[positive]))
+    if measured is None:  # as in the models of releases 1 and 2
+        return float(max(60 / np.sqrt(min(spams, hams)), np.log(99)))
+    if abs(size - head.documents) > _STALE_AFTER * head.documents:
+        measured = max(measured, np.log(99))
+    # A few hams say little of the next one, however low they score.
+    return float(max(measured, _FEW_HAMS_LOG_ODDS / np.sqrt(hams)))
 
 
 def required_positive(named: str | None, classes: Classes, flag: str) -> int:
@@ -70,6 +83,7 @@ def class_number(label: str, labels: Sequence[str], flag: str) -> int:
 
 
 def overridden(policy: Policy, classes: Classes, given: Mapping[str, Any]) -> Policy:
+    """Returns the policy with the given values, once they are checked against the classes."""
     values, labels = checked_values(given), classes.labels
     if "positive" in values:
         values["positive"] = labels[class_number(values["positive"], labels, "--positive")]

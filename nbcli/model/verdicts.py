@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.bayes.counts import Counts
-from nbcli.model.policy import overwhelming, positive_class
+from nbcli.model.head import Head
+from nbcli.model.policy import caution_limit, positive_class
 from nbcli.model.probabilities import log_odds_against_rest, softmax
 from nbcli.settings import UNSURE, Policy
 from nbcli.sources.document import Document
 
 _LEAST_PROBABILITY = 1e-12
+_TEXTBOOK = Head()
 
 
 class Scores(NamedTuple):
@@ -46,7 +48,7 @@ class Verdicts(NamedTuple):
         return names[np.where(self.unsure, -1, self.chosen)].tolist()
 
     def own_probabilities(self) -> np.ndarray:
-        """The verdict's, or the most probable class's when unsure."""
+        """Returns each verdict's probability, or the most probable class's if it is unsure."""
         shown = np.where(self.unsure, self.best, self.chosen)
         return self.probabilities[np.arange(len(shown)), shown]
 
@@ -74,7 +76,10 @@ class Verdicts(NamedTuple):
         ]
 
 
-def decide(scores: Scores, policy: Policy, counts: Counts, is_fitted: bool) -> Verdicts:
+def decide(
+    scores: Scores, policy: Policy, counts: Counts, is_fitted: bool, head: Head = _TEXTBOOK
+) -> Verdicts:
+    """Applies the policy to the scores."""
     values, labels = scores.values, counts.labels
     probabilities = softmax(values)
     if is_fitted:
@@ -88,7 +93,7 @@ def decide(scores: Scores, policy: Policy, counts: Counts, is_fitted: bool) -> V
         edge = np.clip(policy.threshold, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
         needed = float(np.log(edge / (1 - edge)))
     if positive is not None and policy.cautious:
-        needed = max(needed, overwhelming(counts, positive))
+        needed = max(needed, caution_limit(counts, head, positive))
         unsure |= (chosen == positive) & (log_odds_against_rest(values)[:, positive] < needed)
     if policy.unsure_below:
         unsure |= probabilities.max(axis=1) < policy.unsure_below

@@ -1,4 +1,4 @@
-"""Platt and isotonic calibration, and the threshold, from held-out scores."""
+"""Platt and isotonic calibration, and the limits of verdicts, from held-out scores."""
 
 import numpy as np
 
@@ -7,9 +7,16 @@ from nbcli.model.probabilities import log_odds_against_rest
 from nbcli.model.verdicts import Verdicts
 from nbcli.training.head_fitting import Problem, Truth, fit_softmax
 
+# A cautious verdict takes this many times the odds that nearly all held-out hams stay under.
+_CAUTION_FACTOR = 99
+_CAUTION_ODDS = 9, 199  # the least and the most that it may come to
+# The highest few are passed over, as any mailbox has some spams among its hams.
+_OUTLIER_SHARE, _FEWEST_OUTLIERS = 0.01, 2
+_FEWEST_HAMS = 10
+
 
 def fit_platt(head: Head, total: np.ndarray, truth: Truth) -> Head:
-    """One scale and an offset per class. As in Platt's method, no label is taken as certain."""
+    """Fits a scale, and an offset per class. As in Platt's method, no label is taken as certain."""
     scores = total[np.ix_(truth.rows, truth.columns)]
     scores -= scores.mean(axis=1, keepdims=True)
     unit = float(np.median(np.abs(scores).max(axis=1))) or 1.0
@@ -26,7 +33,7 @@ def fit_platt(head: Head, total: np.ndarray, truth: Truth) -> Head:
 
 
 def fit_isotonic(scores: np.ndarray, truth: Truth) -> list[list[float]]:
-    """The knots of one rising map from a class's log odds to how often it is the true class."""
+    """Returns the knots of a rising map from a class's log odds to how often it is the true one."""
     from scipy.optimize import isotonic_regression
 
     log_odds = log_odds_against_rest(scores)[np.ix_(truth.rows, truth.columns)]
@@ -45,8 +52,20 @@ def fit_isotonic(scores: np.ndarray, truth: Truth) -> list[list[float]]:
     ]
 
 
+def caution_for(hams: np.ndarray) -> float | None:
+    """Returns the log odds that a cautious verdict takes, from those of the held-out negatives.
+
+    Returns None if they are too few to go by.
+    """
+    if len(hams) < _FEWEST_HAMS:
+        return None
+    outliers = max(_FEWEST_OUTLIERS, int(_OUTLIER_SHARE * len(hams)))
+    highest = np.sort(hams)[-1 - outliers]
+    return float(np.clip(highest + np.log(_CAUTION_FACTOR), *np.log(_CAUTION_ODDS)))
+
+
 def threshold_for(rate: float, negatives: np.ndarray) -> tuple[float, str | None]:
-    """The lowest threshold that a new negative passes with a chance of at most `rate`.
+    """Returns the lowest threshold that at most `rate` of new negatives pass, and any warning.
 
     A new one is as likely to fall at any rank among the n held-out ones, so passing all but k of
     them has the chance (k + 1) / (n + 1).
@@ -73,9 +92,10 @@ def threshold_for(rate: float, negatives: np.ndarray) -> tuple[float, str | None
 def unsure_below_for(
     precision: float, verdicts: Verdicts, hits: np.ndarray, importance: np.ndarray
 ) -> tuple[float, str | None]:
-    """The lowest probability from which held-out verdicts are right that often.
+    """Returns the lowest probability from which verdicts reach `precision`, and any warning.
 
-    An imagined error and a standard error are taken off, so that luck promises nothing.
+    The held-out precision is lowered by one extra mistake and by its standard error, so that a
+    lucky sample does not set the limit.
     """
     given = ~verdicts.unsure
     edges, which = np.unique(-verdicts.probabilities.max(axis=1)[given], return_inverse=True)

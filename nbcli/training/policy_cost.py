@@ -2,11 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+
+from nbcli.model.ledger import held_under_one_class
+from nbcli.model.model import BayesModel
+from nbcli.training.head_fitting import FEWEST_TO_FIT
 from nbcli.training.held_out_scoring import Sample
-from nbcli.training.tuning import Tuned, importance_of
+from nbcli.training.tuning import Tuned, held_out_scores, importance_of
 
 
 def outlook(tuned: Tuned, sample: Sample) -> dict[str, Any]:
+    """Returns the share left for review, if any can be, and on mail the cost of caution."""
     model = tuned.model
     found: dict[str, Any] = {}
     policy, importance = model.settings.policy, importance_of(model, sample)
@@ -27,3 +33,20 @@ def outlook(tuned: Tuned, sample: Sample) -> dict[str, Any]:
             found["caution"][f"hams_lost_{name}"] = int((junked & is_ham).sum())
             found["caution"][f"spams_through_{name}"] = int((~junked & ~is_ham).sum())
     return found
+
+
+def expected_catch(model: BayesModel) -> float | None:
+    """Returns the share of the held-out spams that the model's policy would catch.
+
+    Returns None if the model keeps fewer than five of them.
+    """
+    trials, positive = model.trials, model.positive
+    if not trials or trials.labels != model.labels or positive is None:
+        return None
+    rows, classes, _ = held_under_one_class(model.counts, trials.digests)
+    spams = trials.take(rows[classes == positive])
+    if len(spams.digests) < FEWEST_TO_FIT:
+        return None
+    verdicts = model.decide(held_out_scores(model, spams.total(model.head), spams.likeness))
+    caught = (verdicts.chosen == positive) & ~verdicts.unsure
+    return float(np.average(caught, weights=spams.learned))

@@ -1,4 +1,4 @@
-"""Tuning: the blend or α, the calibration and the threshold, all from held-out scores."""
+"""Tuning: the weights or α, the calibration and the limits of verdicts, from held-out scores."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,10 @@ import numpy as np
 from nbcli.model.familiarity import familiarity, quantiles_of
 from nbcli.model.held_out_evidence import Trials
 from nbcli.model.model import BayesModel
-from nbcli.model.probabilities import log_loss, softmax
+from nbcli.model.probabilities import log_loss, log_odds_against_rest, softmax
 from nbcli.model.verdicts import Scores
 from nbcli.parallel.batches import Work
+from nbcli.sources.document import label_key
 from nbcli.training import calibration
 from nbcli.training.head_fitting import FEWEST_TO_FIT, Truth, fit_blend, fit_plain_blend, truth_of
 from nbcli.training.held_out_scoring import Sample, held_out_totals, held_out_trials
@@ -45,30 +46,64 @@ def tune(model: BayesModel, sample: Sample, work: Work) -> Tuned:
         warnings.append(
             f"not calibrated: that takes two classes with {FEWEST_TO_FIT} distinct documents each"
         )
+    scores = held_out_scores(model, total, likeness)
+    model, notes = with_limits(model, scores, sample.classes, importance_of(model, sample))
+    predicted = _predicted(scores.values, sample)
+    accuracy = _accuracy(predicted, model, sample)
+    return Tuned(model, scores, predicted, accuracy, alphas, warnings + notes)
+
+
+def held_out_scores(model: BayesModel, total: np.ndarray, likeness: np.ndarray) -> Scores:
+    """Returns the scores of held-out documents, from their summed evidence."""
     familiar = familiarity(likeness, model.head.likeness)
-    scores = Scores(model.finish(total), np.ones(len(total), bool), familiar)
-    verdicts = model.decide(scores)
-    if scoring.max_false_positive_rate is not None and model.positive is not None:
-        negatives = verdicts.probabilities[sample.classes != model.positive, model.positive]
-        threshold, warning = calibration.threshold_for(scoring.max_false_positive_rate, negatives)
-        model = model.replace(settings=model.settings.changed(threshold=threshold))
-        warnings += [warning] if warning else []
+    return Scores(model.finish(total), np.ones(len(total), bool), familiar)
+
+
+def with_limits(
+    model: BayesModel, scores: Scores, classes: np.ndarray, importance: np.ndarray
+) -> tuple[BayesModel, list[str]]:
+    """Sets the limits of caution, `--max-false-positive-rate` and `--min-precision` from held-out
+    scores. Returns the model and any warnings."""
+    scoring, warnings = model.settings.scoring, []
+    model = model.replace(head=model.head._replace(caution=_caution(model, scores, classes)))
+    if (rate := scoring.max_false_positive_rate) is not None and model.positive is not None:
+        negatives = model.decide(scores).probabilities[classes != model.positive, model.positive]
+        # A model keeps fewer held-out scores than `train` had, and they may not support the rate.
+        if model.settings.policy.threshold is None or rate * (len(negatives) + 1) >= 1:
+            threshold, warning = calibration.threshold_for(rate, negatives)
+            model = model.replace(settings=model.settings.changed(threshold=threshold))
+            warnings.append(warning)
     if scoring.min_precision is not None:
-        verdicts = model.decide(scores)
-        hits, importance = verdicts.chosen == sample.classes, importance_of(model, sample)
+        verdicts = model.replace(settings=model.settings.changed(unsure_below=None)).decide(scores)
         edge, warning = calibration.unsure_below_for(
-            scoring.min_precision, verdicts, hits, importance
+            scoring.min_precision, verdicts, verdicts.chosen == classes, importance
         )
         model = model.replace(settings=model.settings.changed(unsure_below=edge))
-        warnings += [warning] if warning else []
-    predicted = _predicted(verdicts.scores, sample)
-    return Tuned(model, scores, predicted, _accuracy(predicted, model, sample), alphas, warnings)
+        warnings.append(warning)
+    return model, [warning for warning in warnings if warning]
+
+
+def _caution(model: BayesModel, scores: Scores, classes: np.ndarray) -> dict[str, float]:
+    """Returns `Head.caution`. A run may make either of two classes the positive one."""
+    if not model.is_fitted:  # textbook odds are too extreme for a margin to mean anything
+        return {}
+    positives = [0, 1] if len(model.labels) == 2 else [model.positive]
+    log_odds = log_odds_against_rest(scores.values)
+    return {
+        label_key(model.labels[positive]): limit
+        for positive in positives
+        if positive is not None
+        and (limit := calibration.caution_for(log_odds[classes != positive, positive]))
+    }
 
 
 def fit_head(
     model: BayesModel, trials: Trials, classes: np.ndarray, worth: np.ndarray | None = None
 ) -> tuple[BayesModel, np.ndarray]:
-    """From a model with its starting head: the fitted one, and the trials' blended evidence."""
+    """Fits a model's starting head on trials. Returns the model, and the trials' summed evidence.
+
+    `worth` weighs each trial against the others of its class.
+    """
     head = start = model.head
     if truth := truth_of(model.counts, classes, worth):
         head = fit_blend(start, trials, truth)
@@ -80,7 +115,7 @@ def fit_head(
 
 
 def newest(classes: np.ndarray, class_count: int) -> np.ndarray:
-    """The trials that a model keeps: the last of each class, so that no class crowds one out."""
+    """Returns the rows of the trials to keep: the last of each class, so none is crowded out."""
     room = min(_TRIALS_PER_CLASS, _TRIAL_SCORES // class_count**2)
     return np.sort(
         np.concatenate([np.flatnonzero(classes == c)[-room:] for c in range(class_count)])
@@ -122,7 +157,7 @@ def _calibrated(
 
 
 def _predicted(scores: np.ndarray, sample: Sample) -> np.ndarray:
-    """Holding out a class's only document leaves nothing to predict that class from."""
+    """Returns the best classes. A class's only document cannot be right, as it was held out."""
     classes, best = sample.classes, scores.argmax(axis=1)
     alone = np.flatnonzero(np.bincount(classes)[classes] == 1)
     others = np.where(np.arange(scores.shape[1]) == classes[alone, None], -np.inf, scores[alone])
@@ -131,7 +166,7 @@ def _predicted(scores: np.ndarray, sample: Sample) -> np.ndarray:
 
 
 def importance_of(model: BayesModel, sample: Sample) -> np.ndarray:
-    """(documents,): how many documents of the corpus each one of the sample stands for."""
+    """Returns how many documents of the corpus each one of the sample stands for."""
     sizes = np.bincount(sample.classes, sample.copies, len(model.labels))
     return sample.copies * (model.counts.documents / np.maximum(sizes, 1))[sample.classes]
 
