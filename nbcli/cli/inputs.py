@@ -1,4 +1,4 @@
-"""A command's sources: as a stream of batches, or as a corpus for learning."""
+"""Reads a command's sources, as a stream of batches or as a corpus for learning."""
 
 import os
 import sys
@@ -12,12 +12,12 @@ from nbcli.cli.output import complain
 from nbcli.errors import InputError, SettingsError
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
-from nbcli.settings import Layout, Settings
-from nbcli.sources.document import Document, Original, within_limit
+from nbcli.settings import UNSURE, Layout, Settings
+from nbcli.sources.document import Document, Original, label_key, within_limit
 from nbcli.sources.file_walk import file_of, split_label
+from nbcli.sources.labels import Spellings
 from nbcli.sources.read import Batch, batches, documents_in, ready
 from nbcli.sources.read_options import ReadOptions, TableLayout
-from nbcli.sources.tables.label_cells import Spellings
 
 if TYPE_CHECKING:
     from nbcli.sources.corpus import Corpus
@@ -37,7 +37,7 @@ _EXAMPLES = 3
 
 
 class Inputs:
-    """Takes the source options out of a command's `options`."""
+    """A command's sources. It takes the options for reading out of the command's `options`."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self.texts = options.pop("texts")
@@ -47,20 +47,21 @@ class Inputs:
         self.tables: list[TableLayout] = []
         self.left_out: Counter[str] = Counter()
         self.exit_code = Exit.DONE
+        self._skips_unsure = False
         overrides = {name: options.pop(name) for name in _OVERRIDES}
         self.reading = ReadOptions(
-            **overrides, warn=complain, reached=self._reach, found_table=self.tables.append
+            **overrides, warn=complain, reached=self._set_progress, found_table=self.tables.append
         )
-        self._reached: tuple[int, int] | None = None
+        self._progress: tuple[int, int] | None = None
 
-    def _reach(self, done: int, total: int) -> None:
-        self._reached = done, total
+    def _set_progress(self, done: int, total: int) -> None:
+        self._progress = done, total
 
     def measured(self, work: Work) -> Work:
-        """Its bar shows the share of a source whose size is known, such as an IMAP folder."""
+        """Returns the work with a bar that follows a source of known size, as an IMAP folder is."""
 
         def progress(stage: str, done: int, total: int | None) -> None:
-            work.progress(stage, *self._reached or (done, total))
+            work.progress(stage, *self._progress or (done, total))
 
         return work._replace(progress=progress)
 
@@ -69,11 +70,12 @@ class Inputs:
 
     def follow(self, settings: Settings, trained: bool = True, classes: Iterable[str] = ()) -> None:
         """Reads tables the way that a model needs them."""
-        by_columns, layout = variant_named(settings.variant).reads_columns, settings.layout
+        layout, tags = settings.layout, settings.features.tags
         self.reading = self.reading._replace(
-            by_columns=by_columns,
+            by_columns=variant_named(settings.variant).reads_columns,
             tokenizer=settings.features.tokenizer,
-            spell_label=Spellings(classes),
+            tags=tags,
+            spell_label=Spellings(classes, tags),
         )
         if trained:
             self.reading = self.reading._replace(
@@ -82,8 +84,14 @@ class Inputs:
                 known_id_column=layout.id_column,
             )
 
+    def expect_corrections(self, classes: tuple[str, ...]) -> None:
+        """Skips rows that are still unsure, and refuses a guessed column with none of `classes`."""
+        self.reading = self.reading._replace(expected_labels=classes if classes[1:] else ())
+        given = (label_key(label or "") for label, _ in map(split_label, self.sources))
+        self._skips_unsure = UNSURE not in given
+
     def layout(self) -> Layout | None:
-        """Where the first table had things."""
+        """Returns the text, label and id columns of the first table, if one was read."""
         return next(
             (Layout(t.text_columns, t.label_column, t.id_column) for t in self.tables), None
         )
@@ -114,6 +122,7 @@ class Inputs:
                 complain(f"{document.id}: {document.note}")
 
     def corpus(self, work: Work, need_labels: bool = True, may_be_empty: bool = False) -> "Corpus":
+        """Reads all documents that can be learned, and says which were left out."""
         from nbcli.sources.corpus import Corpus
 
         if self.texts and need_labels:
@@ -133,12 +142,16 @@ class Inputs:
         examples: dict[str, list[str]] = {}
         for document in documents:
             why = None
+            if document.label and (label := self._spelt(document.label)) != document.label:
+                document = document._replace(label=label)
             if document.error or document.note:
                 self.report([document])
             if document.error:
                 self.left_out["an error"] += 1
-            elif need_labels and not document.label:
+            elif need_labels and document.label is None:
                 why = "no label"
+            elif self._skips_unsure and label_key(document.label or "") == UNSURE:
+                why = "the verdict unsure"
             elif not (document.text.strip() or document.is_mail or self.reading.by_columns):
                 why = "no text"
             else:
@@ -148,18 +161,23 @@ class Inputs:
                 if self.left_out[why] <= _EXAMPLES:
                     examples.setdefault(why, []).append(document.id)
         for why, names in examples.items():
-            more = ", …" * (self.left_out[why] > len(names))
+            more = ", …" if self.left_out[why] > len(names) else ""
             complain(f"left out {self.left_out[why]:,} with {why}: {', '.join(names)}{more}")
 
+    def _spelt(self, label: str) -> str:
+        """Spells a label from a folder's name or LABEL=PATH as one from a table is spelt."""
+        return self.reading.spell_label(label) if self.reading.spell_label else label
+
     def _refuse_empty_sources(self, labels: tuple[str, ...]) -> None:
-        found = {label.casefold() for label in labels}
+        found = set(map(label_key, labels))
         for label, path in map(split_label, self.sources):
-            if not found or (label and label.casefold() not in found):
+            if not found or (label and label_key(self._spelt(label)) not in found):
                 raise InputError(
                     f"{path}: holds no documents with text and a label; check the path"
                 )
 
     def described(self) -> dict[str, Any]:
+        """Returns the tables' layouts and the counts of what was left out, for a summary."""
         return {
             "tables": [table._asdict() for table in self.tables],
             "left_out": dict(self.left_out),

@@ -113,3 +113,35 @@ def test_a_number_joins_its_class_however_it_is_spelt():
     run("learn", "-m", "m.npz", "c.csv")
     assert record("inspect", "-m", "m.npz")["documents"] == {"0.0": 2, "1.0": 3}
     assert record("evaluate", "-m", "m.npz", "b.csv")["accuracy"] == 1
+
+
+def test_a_guessed_column_of_other_values_changes_nothing(model):
+    before = model.read_bytes()
+    source = write(Path("t.csv"), "status,body\n" + "open,see you soon\nclosed,win a prize\n" * 3)
+    assert b"the column status was guessed" in run("learn", "-m", model, source, expect=1).stderr
+    assert model.read_bytes() == before
+    learned = record("learn", "-m", model, source, "--label-column", "status")
+    assert learned["new_classes"] == ["closed", "open"]
+
+
+def test_a_mistyped_label_is_pointed_out(model):
+    said = run("learn", "-m", "m.npz", "spamm=-", stdin=mail("a prize")).stderr
+    assert b"is nearly spam; if they are one, run: nbcli relabel -m m.npz spamm=spam" in said
+    assert b"nearly" not in run("learn", "-m", model, "offers=-", stdin=mail("on sale")).stderr
+
+
+def test_a_label_on_the_command_line_joins_the_class_that_it_looks_like(model):
+    run("learn", "-m", model, "cafe\u0301\xa0talk=-", stdin=mail("an espresso"))
+    assert not record("learn", "-m", model, "caf\xe9 talk=-", stdin=mail("a latte"))["new_classes"]
+    assert nbcli.load(model).documents["caf\xe9 talk"] == 2
+
+
+def test_a_scored_sheet_goes_back_without_its_unsure_rows(model):
+    write(Path("new.csv"), "text\nclaim your free prize now\nzzz\nqqq\n")
+    run("predict", "-m", model, "new.csv", "--keep-columns", "--reasons", "3", "-o", "scored.csv")
+    scored = Path("scored.csv")
+    scored.write_bytes(scored.read_bytes().replace(b"zzz,unsure", b"zzz,ham"))
+    done = run("learn", "-m", "m.npz", scored)
+    assert done.stdout.startswith(b"m.npz: added 2,")
+    assert b"left out 1 with the verdict unsure: scored.csv:4" in done.stderr
+    assert b"no class may be" in run("learn", "-m", model, "unsure=new.csv", expect=1).stderr

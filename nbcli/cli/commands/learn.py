@@ -1,6 +1,7 @@
 """nbcli learn"""
 
 import os
+import shlex
 from functools import partial
 from typing import Any
 
@@ -17,8 +18,11 @@ from nbcli.errors import some_of
 from nbcli.evaluation.model_summary import retraining_advice
 from nbcli.model import corrections
 from nbcli.model.store import Store
+from nbcli.sources.labels import nearest_class
 from nbcli.training import recalibration
 from nbcli.training.requested_settings import request_of
+
+_MOST_COMPARED = 20  # new classes, each with all the old ones
 
 
 @click.command("learn", cls=Command)
@@ -50,6 +54,7 @@ def command(
     is_new = create and not os.path.exists(model_path)
     if not is_new:
         inputs.follow(correctable_settings(store), classes=store.labels())
+    inputs.expect_corrections(() if is_new else store.labels())
     with working() as work:
         corpus = inputs.corpus(work, may_be_empty=not is_new)
         learn = recalibration.learn_and_recalibrate if recalibrate else corrections.learn
@@ -61,8 +66,12 @@ def command(
     new = [label for label in done.model.labels if label not in old.labels]
     data = {"model": model_path, **done.result._asdict(), "new_classes": new, **inputs.described()}
     line = "{model}: added {added:,}, moved {moved:,}, skipped {skipped:,}".format(**data)
-    if new:  # which may be a mistyped label
+    if new:
         line += f"; new {'classes' if new[1:] else 'class'}: {some_of(new)}"
+    for label in new[:_MOST_COMPARED]:
+        if meant := nearest_class(label, old.labels):
+            fix = shlex.join(["nbcli", "relabel", "-m", model_path, f"{label}={meant}"])
+            complain(f"the new class {label} is nearly {meant}; if they are one, run: {fix}")
     if not recalibrate and (advice := retraining_advice(done.model)):
         data["advice"] = advice
         complain(f"{model_path}: {advice}")

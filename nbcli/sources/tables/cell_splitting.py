@@ -1,4 +1,4 @@
-"""Lines of text to rows of cells, in a known dialect and in linear time."""
+"""Splits lines of text into rows of cells, in a known dialect and in linear time."""
 
 import csv
 import io
@@ -28,7 +28,7 @@ class Dialect(NamedTuple):
 
 
 def text_lines(blocks: Iterable[str]) -> Iterator[str]:
-    """Lines with their ends, which are LF, CRLF or CR."""
+    """Yields lines with their ends, which are LF, CRLF or CR."""
     unfinished = ""
     for block in blocks:
         lines = io.StringIO(unfinished + block, newline="").readlines()
@@ -51,7 +51,7 @@ class _Stop(Exception):
 
 
 class Splitter:
-    """A row whose quotes make no sense is split as it stands, so it swallows no others."""
+    """Splits rows. One with a stray quote is split as it stands, so that it swallows no others."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self.broken = 0  # how many such rows there were
@@ -64,12 +64,12 @@ class Splitter:
         self._failed_at = 0
 
     def ahead(self, count: int) -> list[str]:
-        """The next lines, which are still to be split."""
+        """Returns the next lines without using them up."""
         self._returned.extend(islice(self._source, max(count - len(self._returned), 0)))
         return list(islice(self._returned, count))
 
     def rows(self, dialect: Dialect, until: re.Pattern[str] | None = None) -> Iterator[Line]:
-        """Ends before the first row in which `until` is found."""
+        """Yields rows, and ends before the first in which `until` is found."""
         csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
         self._failed_at, taken = 0, self._taken
         while True:
@@ -142,7 +142,7 @@ def _masked(line: str) -> str:
 
 
 def _split_loosely(line: str, separator: str) -> list[str]:
-    """Quotes that wrap a cell and some space after it are still taken as quotes."""
+    """Splits a malformed line. Quotes around a cell still count if space follows them."""
     line = line.rstrip("\r\n")
     tight = separator.join(
         cell.rstrip(" ") if '"' in cell else cell for cell in line.split(separator)

@@ -1,33 +1,39 @@
-"""Finding a table's header, and its text and label columns, from its first rows."""
+"""Finds a table's header, and its text and label columns, from its first rows."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from nbcli.errors import InputError
+from nbcli.sources.labels import split_tags
 from nbcli.sources.read_options import ReadOptions
 from nbcli.sources.tables.column_names import (
+    ANNOTATOR_NAMES,
     HEADER_NAMES,
     LABEL_NAMES,
+    TAG_NAMES,
     TEXT_NAMES,
     is_id_name,
     name_key,
+    written_names,
 )
 from nbcli.sources.tables.grid import Line
-from nbcli.sources.tables.numbers import is_missing, readings
+from nbcli.sources.tables.numbers import is_date, is_missing, readings
 
 _TITLE_ROWS = 20
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_]\S*")
 _SENTENCE = re.compile(r"(\S+\s+){4}\S|.{41}|.*[!?。！？，]|[^\x00-\u2fff]{9}", re.DOTALL)
+# Qualtrics and SurveyMonkey write these in a header's further rows.
+_SURVEY_HEADER = ('{"ImportId"', "Open-Ended Response")
 
 
 def header_names(reading: ReadOptions) -> frozenset[str]:
-    """The keys of the names that mark a header."""
+    """Returns the `name_key` of each name that marks a row as a header."""
     asked = (*reading.text_columns, *reading.known_columns, reading.label_column, reading.id_column)
     return HEADER_NAMES.union(name_key(name) for name in asked if name and not name.isdigit())
 
 
 def header_line(lines: Sequence[Line], reading: ReadOptions) -> Line | None:
-    """The header among `lines`, none of which is blank. Rows above it are a title."""
+    """Returns the header among `lines`, none of which is blank. Rows above it are a title."""
     names = header_names(reading)
     widths = [sum(bool(cell.strip()) for cell in line.cells) for line in lines]
     least = min(2, sorted(widths)[len(widths) // 2]) if lines else 0
@@ -56,7 +62,7 @@ def header_line(lines: Sequence[Line], reading: ReadOptions) -> Line | None:
 
 
 def _has_a_label(cells: list[str], others: list[list[str]]) -> bool:
-    """Whether a cell is one of the few values that its column keeps repeating."""
+    """Returns whether a cell is one of the few values that its column keeps repeating."""
     for index, cell in enumerate(cells):
         values = [value.casefold() for value in filled(others, index)]
         if cell.strip().casefold() in values and len(set(values)) < 0.8 * len(values):
@@ -65,7 +71,7 @@ def _has_a_label(cells: list[str], others: list[list[str]]) -> bool:
 
 
 def _stands_out(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether a row of unknown names is unlike the rows below it."""
+    """Returns whether a row of unknown names is unlike the rows below it."""
     if len(cells) > 1 and [cell for cell in cells if cell] == list(map(str, range(len(cells)))):
         return True
     unlike = False
@@ -75,9 +81,34 @@ def _stands_out(cells: list[str], below: list[list[str]]) -> bool:
             continue
         if cell.casefold() in values or readings(cell) or _SENTENCE.match(cell):
             return False
+        if (tags := _tags_in([cell])) and not set(tags).isdisjoint(_tags_in(values[:200])):
+            return False
         repeats = len(set(values)) <= len(values) / 2
         unlike |= repeats or (is_numeric(values) and not is_missing(cell))
     return unlike
+
+
+def further_header(lines: Sequence[Line]) -> Line | None:
+    """Returns the first of the rows under a header, if it seems to belong to that header."""
+    if len(lines) < 8:
+        return None
+    first, below = lines[0].cells, [line.cells for line in lines[2:50]]
+    if any(cell.startswith(_SURVEY_HEADER) for line in lines[:2] for cell in line.cells):
+        return lines[0]
+    columns = [(cell.strip(), filled(below, i)) for i, cell in enumerate(first) if cell.strip()]
+    if any(cell in values or _is_figure(cell) for cell, values in columns):
+        return None
+    heads_figures = any(len(values) > 5 and all(map(_is_figure, values)) for _, values in columns)
+    has_names = len(HEADER_NAMES.intersection(map(name_key, first))) > 1
+    return lines[0] if heads_figures or has_names else None
+
+
+def _is_figure(cell: str) -> bool:
+    return is_missing(cell) or is_date(cell) or bool(readings(cell))
+
+
+def _tags_in(values: Iterable[str]) -> list[str]:
+    return [tag.casefold() for value in values for tag in split_tags(value)]
 
 
 def filled(rows: Iterable[Sequence[str]], index: int) -> list[str]:
@@ -85,7 +116,7 @@ def filled(rows: Iterable[Sequence[str]], index: int) -> list[str]:
 
 
 def is_numeric(values: Sequence[str]) -> bool:
-    """A few words do not make a numeric column text: they are mistakes to be pointed out."""
+    """Returns whether nearly all are numbers. A few words are mistakes, to be pointed out."""
     present = [value for value in values if not is_missing(value)]
     words = sum(not readings(value) for value in present)
     return words <= max(1, len(present) // 10) and 2 * words < len(present)
@@ -96,7 +127,7 @@ def words_per_cell(values: Sequence[str]) -> float:
 
 
 def find_column(columns: Sequence[str], wanted: str) -> int | None:
-    """By name in any letter case, or else by number from 1."""
+    """Returns a column's index, by its name in any letter case or else by its number from 1."""
     for index, name in enumerate(columns):
         if name.casefold() == wanted.strip().casefold():
             return index
@@ -109,7 +140,7 @@ class Columns:
 
     def __init__(self, names: Sequence[str], rows: Sequence[Sequence[str]], nested: bool) -> None:
         self.names, self.nested = names, nested
-        self.height = len(rows)
+        self.written, self.height = written_names(names), len(rows)
         self.values = [filled(rows, index) for index in range(len(names))]
 
     def named(self, wanted: str, flag: str) -> int:
@@ -118,18 +149,31 @@ class Columns:
             raise InputError(f"has no column {wanted}; give {flag} one of: {self._listed()}")
         return index
 
-    def label_by_name(self, taken: set[int | None]) -> int | None:
+    def with_repeats(self, indices: Sequence[int]) -> list[int]:
+        """Returns the columns, each followed by those that repeat its name."""
+        repeats: dict[str, list[int]] = {}
+        for index, name in enumerate(self.written):
+            repeats.setdefault(name.lower(), []).append(index)
+        others = {i: repeats.get(self.names[i].lower(), []) for i in indices}
+        return [j for i in indices for j in (i, *(j for j in others[i] if j not in others))]
+
+    def label_by_name(self, taken: set[int | None], tags: bool) -> int | None:
+        names = (LABEL_NAMES[0], TAG_NAMES, *LABEL_NAMES[1:]) if tags else LABEL_NAMES
         # Inside a record, names such as "type" and "lang" are everywhere, and prove nothing.
-        groups = [self._called(names, taken, False) for names in LABEL_NAMES]
+        groups = [self._called(keys, taken, False) for keys in names]
         found = next(filter(None, groups), None) or self._called(LABEL_NAMES[0], taken, self.nested)
         if len(found) > 1:
             raise self._unclear_label(found)
         return found[0] if found else None
 
-    def label_by_content(self, taken: set[int | None], by_columns: bool) -> int:
-        free = [i for i in self._free(taken) if len(self.values[i]) * 4 >= self.height]
+    def label_by_content(self, taken: set[int | None], by_columns: bool, tags: bool) -> int:
+        """Returns the one column whose values repeat, or whose cells list values that do."""
+        free = list(filter(self._may_be_label, self._free(taken)))
         kinds = {i: len({value.casefold() for value in self.values[i]}) for i in free}
         found = [i for i in free if kinds[i] < 0.8 * len(self.values[i])]
+        if tags or not found:
+            parts = {i: _tags_in(self.values[i]) for i in free}
+            found = [i for i in free if len(set(parts[i])) < (0.8 if tags else 0.3) * len(parts[i])]
         if not found and self.height < 20:
             found = [i for i in free if not is_id_name(self.names[i])]
         found = [i for i in found if kinds[i] > 1] or found
@@ -140,7 +184,15 @@ class Columns:
             raise self._unclear_label(found)
         return found[0]
 
+    def _may_be_label(self, index: int) -> bool:
+        name, values = self.names[index], self.values[index]
+        if name != self.written[index] or name_key(name.rpartition(".")[2]) in ANNOTATOR_NAMES:
+            return False
+        dates = sum(map(is_date, values[:100]))
+        return len(values) * 4 >= self.height and 2 * dates <= len(values[:100])
+
     def text(self, taken: set[int | None], known: Sequence[str]) -> list[int]:
+        """Returns the model's `known` columns, or those named as text, or the wordiest."""
         lower = [name.casefold() for name in self.names]
         remembered = [name for name in known if not name.isdigit()]
         if absent := [name for name in remembered if name.casefold() not in lower]:
@@ -175,7 +227,7 @@ class Columns:
         return [i for i in free if is_numeric(self.values[i])]
 
     def _called(self, keys: frozenset[str], taken: set[int | None], inner: bool) -> list[int]:
-        """With `inner`, a dotted name goes by its last part, and the shallowest ones win."""
+        """Finds columns by name: with `inner`, the shallowest whose last dotted part matches."""
         paths = {
             i: self.names[i].split(".") if inner else [self.names[i]] for i in self._free(taken)
         }
@@ -197,5 +249,5 @@ class Columns:
             )
         return InputError(
             "has no label column; name one with --label-column, or label the whole file "
-            "as LABEL=PATH (with --lines if each line is a document)"
+            "as LABEL=PATH (with --lines if each line is a document), or its rows with nbcli label"
         )

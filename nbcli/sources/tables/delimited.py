@@ -1,4 +1,4 @@
-"""CSV and TSV: finding the separator, and whether cells are quoted or escaped."""
+"""Reads CSV and TSV: finds the separator, and whether cells are quoted or escaped."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line
 _SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas are in prose and in numbers
 _NO_SEPARATOR = "\x1f"
 _OPENING_QUOTE = r'(?:^|\t)"'
-_TELLING_ESCAPE = r'\\["Nnt\n\t,;|]'
+_LIKELY_ESCAPE = r'\\["Nnt\n\t,;|]'
 _NULL = re.compile(r"(?m)(?:^|[\t;|,])\\N(?:[\t;|,\r]|$)")
 _ESCAPED_SPACE = re.compile(r"\\[nt\n\t]")
 _WINDOWS_PATH = re.compile(r"\b[A-Z]:\\(?!\\)")
@@ -22,7 +22,7 @@ _CODE = re.compile(r"\S*[\d@_/]\S*")
 
 
 class _Fit(NamedTuple):
-    """How well a dialect suits a sample, weightiest evidence first."""
+    """A score of how well a dialect suits a sample, with the weightiest evidence first."""
 
     has_known_header: bool = False
     steadiness: float = 0.0  # the share of rows that have the commonest width
@@ -42,19 +42,16 @@ def delimited_grid(
     blocks: Iterable[str],
     tabs: bool,
     reading: ReadOptions,
-    labelled: bool,
+    label: str | None,
     warn: Callable[[str], None],
 ) -> Grid:
-    """`labelled` says that the source has one label for all its rows."""
+    """Reads the text as rows. `label` is the one that the source gives all its rows, if any."""
     splitter, names = Splitter(text_lines(blocks)), header_names(reading)
     sample = splitter.ahead(SAMPLE_ROWS)
     present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
     best = _best(sample, ["\t"] if tabs and "\t" in present else present, names)
-    needs_columns = (
-        reading.by_columns
-        or (reading.need_labels and not labelled)
-        or bool(reading.text_columns or reading.label_column or reading.id_column)
-    )
+    named = reading.text_columns or reading.label_column or reading.id_column
+    needs_columns = reading.needs_table(label) or bool(named)
     if best and not best.fit.has_known_header:
         if best.fit.steadiness < 0.6 or _is_lone_header(sample, best.dialect.separator, names):
             best = None
@@ -75,8 +72,8 @@ def delimited_grid(
 
 
 def _rows(splitter: Splitter, dialect: Dialect, sample: list[str]) -> Iterator[Line]:
-    """What a sample had no case of is settled where the first case comes."""
-    signs = [_OPENING_QUOTE] * (dialect.separator == "\t") + [_TELLING_ESCAPE]
+    """Yields the rows. Quotes or escapes that the sample lacked are judged where they appear."""
+    signs = [_OPENING_QUOTE, _LIKELY_ESCAPE] if dialect.separator == "\t" else [_LIKELY_ESCAPE]
     while True:
         signs = [sign for sign in signs if not any(map(re.compile(sign).search, sample))]
         yield from splitter.rows(dialect, re.compile("|".join(signs)) if signs else None)
@@ -86,7 +83,7 @@ def _rows(splitter: Splitter, dialect: Dialect, sample: list[str]) -> Iterator[L
         # Only a row longer than the sample shows neither.
         signs = signs if found else []
         choices = (False, True) if _OPENING_QUOTE in found else (dialect.quoted,)
-        attempt = _with_escapes if _TELLING_ESCAPE in found else _trial
+        attempt = _with_escapes if _LIKELY_ESCAPE in found else _trial
         trials = (attempt(sample, dialect._replace(quoted=each), frozenset()) for each in choices)
         dialect = max(trials, key=lambda trial: trial.fit).dialect
 
@@ -103,9 +100,9 @@ def _best(sample: list[str], separators: Sequence[str], names: frozenset[str]) -
 
 
 def _with_escapes(sample: list[str], dialect: Dialect, names: frozenset[str]) -> _Trial:
-    """Backslashes are text, unless they mend broken rows or are all a database's own."""
+    """Tries a dialect, with escapes if they mend broken rows or are all a database's own."""
     plain, text = _trial(sample, dialect, names), "".join(sample)
-    if not re.search(_TELLING_ESCAPE, text):
+    if not re.search(_LIKELY_ESCAPE, text):
         return plain
     escaped = _trial(sample, dialect._replace(escaped=True), names)
     if escaped.broken < plain.broken and escaped.fit.steadiness >= plain.fit.steadiness:
@@ -121,7 +118,7 @@ def _with_escapes(sample: list[str], dialect: Dialect, names: frozenset[str]) ->
 
 
 def _is_padded(sample: list[str], separator: str) -> bool:
-    """Whether a space after the separator is layout. If not, it may belong to unquoted text."""
+    """Returns whether a space after the separator is layout, and no part of unquoted text."""
     starts = [line.partition(separator)[2][:2] for line in sample if separator in line]
     return ' "' in starts or sum(start[:1] == " " for start in starts) > len(starts) / 2
 
@@ -131,14 +128,14 @@ def _is_lone_header(sample: list[str], separator: str, names: frozenset[str]) ->
 
 
 def _may_be_prose(trial: _Trial) -> bool:
-    """Whether the separator is used as punctuation is: with a space, or some number of times."""
+    """Returns whether the separator is used like punctuation: with a space, or irregularly."""
     if trial.dialect.separator not in ",;" or trial.fit.uses_quotes:
         return False
     return trial.dialect.padded or len(set(map(len, trial.rows))) > 1
 
 
 def _has_key_column(rows: list[list[str]]) -> bool:
-    """Whether the rows start or end with a label, a number or a code. One may be a header."""
+    """Returns whether the rows, but for a header, start or end with a label, number or code."""
     for end in (0, -1):
         cells = [row[end].strip().casefold() for row in rows if len(row) > 1]
         codes = sum(bool(_CODE.fullmatch(cell[:200])) for cell in cells)

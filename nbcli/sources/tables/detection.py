@@ -1,4 +1,4 @@
-"""Whether text that has no telling name is a table."""
+"""Tells whether text is a table, where the file's name does not say."""
 
 import csv
 import io
@@ -40,7 +40,7 @@ def _starts_like_json(head: bytes) -> bool:
 
 
 def _has_table_header(head: bytes, table: str, reading: ReadOptions) -> bool:
-    """Prose can look like a table, so it takes a header that names a text column."""
+    """Returns whether a header names a text column. Without one, a table may well be prose."""
     if reading.text_columns or reading.id_column:
         return True
     known = [name for name in reading.known_columns if not name.isdigit()]
@@ -58,7 +58,7 @@ def _has_table_header(head: bytes, table: str, reading: ReadOptions) -> bool:
 
 
 def _is_table(text: str, separator: str, names: set[str]) -> bool:
-    """Whether one of the first lines names a text column, and the rows below are as wide."""
+    """Returns whether an early line names a text column, and the rows below are as wide."""
     for line in islice(re.finditer(r"[^\n]*\n\s*", text[:2000]), 5):
         cells = line[0].split(separator)
         if (

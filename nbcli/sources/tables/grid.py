@@ -1,10 +1,11 @@
-"""What the table formats have in common: numbered rows of text cells."""
+"""The form that all table formats are read into: numbered rows of text cells."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nbcli.sources import limits
 from nbcli.sources.document import Typed
+from nbcli.sources.labels import ListCell
 
 SAMPLE_ROWS = 2_000
 
@@ -15,10 +16,6 @@ class Line(NamedTuple):
     error: str | None = None
     written: str = ""  # as it stands in a table that is text
     typed: Typed | None = None
-
-
-class Several(str):
-    """A cell that holds a list of values."""
 
 
 class Merged(str):
@@ -34,7 +31,7 @@ class Grid(NamedTuple):
 
 
 def sample_of(lines: Iterator[Line]) -> list[Line]:
-    """The first rows: fewer if they are long, as a small packed file can repeat a huge cell."""
+    """Takes the first rows: fewer if they are long, as a packed file can repeat a huge cell."""
     sample, size = [], 0
     for line in lines:
         sample.append(line)
@@ -45,7 +42,7 @@ def sample_of(lines: Iterator[Line]) -> list[Line]:
 
 
 def cell_text(value: object) -> str:
-    """A typed value as a CSV export would have it."""
+    """Returns a typed value as a CSV export would write it."""
     if type(value) is str:
         return value
     # pandas' NA cannot be compared, even with itself.
@@ -54,8 +51,10 @@ def cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
     if isinstance(value, list):
-        joined = " ".join(map(cell_text, value))
-        return Several(joined) if len(value) > 1 else joined
+        cells = list(map(cell_text, value))
+        joined = ListCell(" ".join(cells))
+        joined.items = [item for cell in cells for item in getattr(cell, "items", [cell])]
+        return joined
     return str(value)
 
 

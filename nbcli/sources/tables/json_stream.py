@@ -1,4 +1,4 @@
-"""JSON text as a stream of values: its lines, an array's elements, or indented objects."""
+"""Reads JSON text as a stream of values: its lines, an array's elements, or indented objects."""
 
 import json
 import re
@@ -15,6 +15,7 @@ _INDENTED = re.compile(r"\s*\{(?:[^\n]*[,\[{])?[ \t\r]*\n")
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
 BROKEN = object()
+JSON_DEPTH = 100  # a row's values are walked by recursion, which has a limit
 
 
 class Value(NamedTuple):
@@ -24,7 +25,7 @@ class Value(NamedTuple):
 
 
 def json_values(blocks: Iterable[str]) -> tuple[str, Iterator[Value]]:
-    """How the values are laid out, as "lines", "array" or "indented", and the values."""
+    """Returns how the values are laid out ("lines", "array" or "indented"), and the values."""
     blocks, start = iter(blocks), ""
     for block in blocks:
         start += block
@@ -37,6 +38,18 @@ def json_values(blocks: Iterable[str]) -> tuple[str, Iterator[Value]]:
         return "indented", _Scanner(blocks).objects()
     numbered = enumerate(text_lines(blocks), 1)
     return "lines", (Value(n, _parsed(line), line) for n, line in numbered if line.strip())
+
+
+def nests_too_deep(value: Any, written: str) -> bool:
+    """Returns whether a value is past `JSON_DEPTH`. Its text, if given, may spare the walk."""
+    if written and written.count("[") + written.count("{") <= JSON_DEPTH:
+        return False
+    level = [value]
+    for _ in range(JSON_DEPTH + 1):
+        if not (level := [each for each in level if isinstance(each, list | dict)]):
+            return False
+        level = [v for each in level for v in (each.values() if type(each) is dict else each)]
+    return True
 
 
 def _parsed(line: str) -> Any:
@@ -53,7 +66,7 @@ def _whole_characters(value: Any, written: str) -> Any:
 
 
 class _Scanner:
-    """Holds little more than one value's text at a time."""
+    """Parses values one by one, and holds little more than one value's text at a time."""
 
     def __init__(self, blocks: Iterator[str]) -> None:
         self.blocks, self.text, self.at, self.count = blocks, "", 0, 0
@@ -63,7 +76,7 @@ class _Scanner:
             yield self._value()
 
     def elements(self) -> Iterator[Value]:
-        """Arrays of objects may follow one another, as the pages of an answer do."""
+        """Yields an array's elements. Arrays of objects may follow one another, as pages do."""
         last = None
         while self._next_mark():
             if last and not isinstance(last.value, dict):
@@ -81,7 +94,7 @@ class _Scanner:
         self.at += 1
 
     def _next_mark(self) -> str:
-        """Skips white space. Empty at the end."""
+        """Skips white space, and returns the next character, or "" at the end."""
         while True:
             self.at = _SPACE.match(self.text, self.at).end()  # type: ignore[union-attr]
             if self.at < len(self.text) or not self._read_more():

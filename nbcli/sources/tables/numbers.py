@@ -1,11 +1,21 @@
-"""Numbers as people type them."""
+"""Reads numbers as people type them, and recognises dates and missing values."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
 
-_MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "—", "."))
+SHEET_ERRORS = frozenset(
+    ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!")
+)
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "—", "."}
+_MISSING.update(map(str.lower, SHEET_ERRORS))
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = (
+    r"(?i)(?:[a-z]{3,9}, )?(?:(?:19|20)\d\d[-/年][01]?\d(?!\d)|\d\d?/\d\d?/\d\d|\d\d?:\d\d"
+    r"|\d\d?[-.]\d\d?[-.](?:19|20)\d\d|(?:19|20)\d\d(?:\.\d\d?\.\d|[01]\d[0-3]\d$)|\d\d?月\d"
+    rf"|\d\d?[-/ ]{_MONTH}(?![a-z])|{_MONTH}[- ]\d)"
+)
 _UNITS = " \t$€£¥%"
 _LARGEST = 1e100  # squares of these still fit a float
 
@@ -26,8 +36,13 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in _MISSING
 
 
+def is_date(cell: str) -> bool:
+    """Returns whether the cell is a date or a time of day, in one of the usual spellings."""
+    return len(cell) <= 40 and bool(re.match(_DATE, cell))
+
+
 def readings(cell: str, marks: str = ".,") -> dict[str, float]:
-    """The cell's value under each of the decimal marks that it fits."""
+    """Returns the cell's value under each of the decimal marks that it fits."""
     if len(cell) > 60:
         return {}
     if not cell.isascii():
@@ -47,7 +62,7 @@ def readings(cell: str, marks: str = ".,") -> dict[str, float]:
 
 
 def decimal_mark(cells: Iterable[str], separator: str | None) -> str:
-    """The mark that a table's cells settle on, or "" if they leave it open."""
+    """Returns the decimal mark that a table's cells use, or "" if they leave it open."""
     votes = {".": 0, ",": 0}
     open_commas = False
     for cell in cells:
@@ -62,7 +77,7 @@ def decimal_mark(cells: Iterable[str], separator: str | None) -> str:
 
 
 def number_in(cell: str, decimal: str) -> float:
-    """NaN for a missing value. The ValueError for anything else ends a sentence about the cell."""
+    """Returns the number, or NaN if it is missing. A ValueError ends a sentence about the cell."""
     values = set(readings(cell, decimal or ".,").values())
     if len(values) == 1:
         return values.pop()

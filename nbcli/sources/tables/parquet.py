@@ -1,18 +1,19 @@
-"""A Parquet file's rows, a few at a time."""
+"""Reads a Parquet file's rows, a few at a time."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import IO, Any
 
 from nbcli.errors import InputError, NbcliError, needs_extra
 from nbcli.sources import limits
-from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid
+from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line
 from nbcli.sources.tables.records import Flattener, Record
 
-_BATCH_ROWS = 100
+_BATCH_ROWS, _BATCH_BYTES = 100, 200_000_000
 
 
 def arrow(error: type[NbcliError] = NbcliError) -> Any:
+    """Imports and returns pyarrow, or raises `error` with how to install it."""
     try:
         import pyarrow
         import pyarrow.parquet
@@ -25,17 +26,26 @@ def parquet_grid(file: IO[bytes], keep_types: bool, warn: Callable[[str], None])
     batches = _batches(file)
     sample: list[Record] = []
     schema, size = b"", 0
-    for batch in islice(batches, SAMPLE_ROWS // _BATCH_ROWS):
+    for batch in batches:
         schema = schema or batch.schema.remove_metadata().serialize().to_pybytes()
         sample += (records := _records(batch))
         # Arrow counts a categorical column's text once, and Python has it in every row.
         size += batch.nbytes + sum(len(v) for r in records for v in r.values() if type(v) is str)
-        if size > limits.ROW_CHARACTERS:
+        if size > limits.ROW_CHARACTERS or len(sample) >= SAMPLE_ROWS:
             break
     flattener = Flattener(sample, keep_types, warn, "row", schema)
     rows = chain(sample, chain.from_iterable(map(_records, batches)))
     lines = (flattener.line(number, record) for number, record in enumerate(rows, 1))
-    return Grid(lines, flattener.columns, unit="row")
+    return Grid(map(_within_limit, lines), flattener.columns, unit="row")
+
+
+def _within_limit(line: Line) -> Line:
+    if max(map(len, line.cells), default=0) > limits.ROW_CHARACTERS:
+        raise InputError(
+            f"row {line.number} has a cell past the limit of {limits.ROW_CHARACTERS:,} "
+            "characters; shorten it"
+        )
+    return line
 
 
 def _batches(file: IO[bytes]) -> Iterator[Any]:
@@ -44,9 +54,27 @@ def _batches(file: IO[bytes]) -> Iterator[Any]:
         table = pyarrow.parquet.ParquetFile(file)
         if len(set(names := table.schema_arrow.names)) < len(names):
             raise InputError("has two columns of one name; rename one")
-        yield from table.iter_batches(_BATCH_ROWS, use_threads=False)
+        for group in range(table.num_row_groups):
+            rows = _batch_rows(file, table.metadata, group)
+            yield from table.iter_batches(rows, [group], use_threads=False)
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise _unreadable(error) from error
+
+
+def _batch_rows(file: IO[bytes], metadata: Any, group: int) -> int:
+    """Returns how many rows fit in memory, if each repeats the longest entry of a dictionary."""
+    chunks = map(metadata.row_group(group).column, range(metadata.num_columns))
+    large = [
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.has_dictionary_page and chunk.total_uncompressed_size > _BATCH_BYTES // _BATCH_ROWS
+    ]
+    if not large:
+        return _BATCH_ROWS
+    table = arrow().parquet.ParquetFile(file, metadata=metadata, read_dictionary=large)
+    # Read in this way, one row brings the whole dictionaries with it.
+    first = next(table.iter_batches(1, [group], large, use_threads=False))
+    return min(max(_BATCH_BYTES // max(int(first.nbytes), 1), 1), _BATCH_ROWS)
 
 
 def _records(batch: Any) -> list[Record]:

@@ -25,7 +25,7 @@ _MEMORY_BYTES = 100_000_000
 
 def csv_pieces(opened: OpenFile, tabs: bool = False) -> Iterator[Piece]:
     text = opened.text()
-    grid = delimited_grid(text, tabs, opened.reading, opened.label is not None, opened.warn)
+    grid = delimited_grid(text, tabs, opened.reading, opened.label, opened.warn)
     return row_pieces(grid, opened, text)
 
 
@@ -72,6 +72,7 @@ def _keeps_rows(opened: OpenFile) -> bool:
 
 
 def row_pieces(grid: Grid, opened: OpenFile, text: TextStream | None = None) -> Iterator[Piece]:
+    """Yields a grid's documents, and then reports its layout. `text` is what it was read from."""
     table = RowReader(grid, opened.path, opened.label, opened.reading)
     originals = _Originals(table, opened, text) if opened.reading.keep_originals and text else None
     some: list[Document] = []
@@ -89,7 +90,7 @@ def row_pieces(grid: Grid, opened: OpenFile, text: TextStream | None = None) -> 
 
 
 class _Originals:
-    """Rows in the file's own encoding, under its header and its byte order mark."""
+    """Gives rows back in the file's own encoding, with its header and its byte order mark."""
 
     def __init__(self, table: RowReader, opened: OpenFile, text: TextStream) -> None:
         self.text, self.syntax = text, table.grid.syntax

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
+from operator import getitem
 from typing import Any
 
 from nbcli.errors import InputError, some_of
@@ -11,16 +13,19 @@ from nbcli.sources.document import Typed
 from nbcli.sources.tables.cell_splitting import text_lines
 from nbcli.sources.tables.column_names import name_key
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line, bytes_text, cell_text
-from nbcli.sources.tables.json_stream import BROKEN, Value, json_values
+from nbcli.sources.tables.json_stream import BROKEN, JSON_DEPTH, Value, json_values, nests_too_deep
 
 # Deeper or wider than this, an object's keys are data rather than names, and it stays one cell.
 _DEEPEST, _MOST_KEYS = 8, 200
+# Each row has a cell for every column, so keys of a record's own would take quadratic time.
+_MOST_SPARSE_COLUMNS = 500
+_TOO_DEEP = f"is nested past the limit of {JSON_DEPTH} levels; flatten it"
 Record = dict[str, Any]
 _Shape = dict[str, "_Shape"]  # empty for a cell
 
 
 class Flattener:
-    """Takes its columns from a sample of the records."""
+    """Turns nested records into rows, with dotted columns for the keys that a sample has."""
 
     def __init__(
         self,
@@ -31,16 +36,22 @@ class Flattener:
         schema: bytes = b"",
     ) -> None:
         self._shape = _shape_of(sample, 1)
+        self._reported: set[str] = set()
+        if not schema and (rare := _drop_rare_keys(self._shape, sample)):
+            warn(
+                f"has too many different keys, past the limit of {_MOST_SPARSE_COLUMNS} that few "
+                f"records have; left out the rarest: {some_of(rare, 3)}"
+            )
+            self._reported.update(rare)
         self._names = tuple(self._shape)
         self._keep_types, self._warn, self._unit, self._schema = keep_types, warn, unit, schema
-        self._reported: set[str] = set()
         self.columns = list(_dotted(self._shape, ""))
 
     def line(self, number: int, record: Record, written: str = "") -> Line:
         late: set[str] = set()
         values = list(_values(record, self._shape, "", late))
         if (late := late - self._reported) and len(self._reported) < _MOST_KEYS:
-            keys = ", ".join(sorted(late))
+            keys = some_of(sorted(late), 20)
             self._warn(f"left out the keys that first appear on {self._unit} {number}: {keys}")
             self._reported |= late
         typed = None
@@ -64,11 +75,36 @@ def _shape_of(records: Iterable[Record], depth: int) -> _Shape:
     return shape
 
 
+def _drop_rare_keys(shape: _Shape, sample: Sequence[Record]) -> list[str]:
+    """Cuts the shape down to ten times an average record and a limit. Returns what was cut."""
+    if sum(1 for _ in _dotted(shape, "")) <= _MOST_SPARSE_COLUMNS:
+        return []
+    uses = Counter(path for record in sample for path in _paths(record, shape))
+    rare = uses.most_common()[_MOST_SPARSE_COLUMNS + 10 * uses.total() // len(sample) :]
+    for path, _ in rare:
+        parents = list(accumulate(path[:-1], getitem, initial=shape))
+        for parent, key in zip(parents[::-1], path[::-1], strict=True):
+            del parent[key]
+            if parent:
+                break
+    return [".".join(path) for path, _ in rare]
+
+
+def _paths(record: Record, shape: _Shape) -> Iterator[tuple[str, ...]]:
+    for key, value in record.items():
+        inner = _paths(_as_record(value) or {}, shape[key]) if shape[key] else [()]
+        yield from ((key, *path) for path in inner)
+
+
 def _as_record(value: Any) -> Record | None:
-    """A list of objects is an object of lists."""
+    """Returns an object as it is, a list of objects as an object of lists, and else None."""
     if value is None or isinstance(value, dict):
         return value or {}
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+    if not isinstance(value, list):
+        return None
+    # A list inside each object of a list has become a list of lists.
+    value = [item for each in value for item in (each if isinstance(each, list) else [each])]
+    if not all(isinstance(item, dict) for item in value):
         return None
     lists: Record = {}
     for item in value:
@@ -104,16 +140,16 @@ def json_grid(
     keep_types: bool,
     warn: Callable[[str], None],
 ) -> Grid:
-    """`names` are the keys of the column names that mark an object as a row. `by_line` says that
-    the file is named as JSON lines, so that a lone object is a row too."""
+    """Reads JSON as rows. An object that has one of the `names` is a row, and no wrapper of rows.
+
+    `by_line` says that the file is named as JSON lines, so that a lone object is a row too.
+    """
     form, values = json_values(blocks)
     sample = list(islice(values, SAMPLE_ROWS))
     is_lone = len(sample) == 1 and form != "array" and not by_line
     if is_lone and (inner := _rows_inside(sample[0].value, names, warn)):
         form = "array"
-        values = (
-            Value(n, row, json.dumps(row, ensure_ascii=False)) for n, row in enumerate(inner, 1)
-        )
+        values = (Value(n, row, _written(row)) for n, row in enumerate(inner, 1))
         sample = list(islice(values, SAMPLE_ROWS))
     values = chain(sample, values)
     unit = "line" if form == "lines" else "record"
@@ -133,7 +169,9 @@ def json_grid(
 
     def lines() -> Iterator[Line]:
         for number, value, written in values:
-            if isinstance(value, dict):
+            if nests_too_deep(value, written):
+                yield flattener.line(number, {})._replace(error=_TOO_DEEP)
+            elif isinstance(value, dict):
                 yield flattener.line(number, value, written)
             else:
                 advice = "write one object per line" if value is BROKEN else "make it one"
@@ -143,7 +181,13 @@ def json_grid(
     return Grid(lines(), flattener.columns, syntax=syntax, unit=unit)
 
 
+def _written(row: Any) -> str:
+    return "" if nests_too_deep(row, "") else json.dumps(row, ensure_ascii=False)
+
+
 def _listed(each: Value) -> Line:
+    if nests_too_deep(each.value, each.written):
+        return Line(each.number, [], _TOO_DEEP)
     if not isinstance(each.value, list):
         return Line(each.number, [], "is not an array, as the others are; make it one")
     return Line(
@@ -154,7 +198,7 @@ def _listed(each: Value) -> Line:
 def _rows_inside(
     value: Any, names: frozenset[str], warn: Callable[[str], None]
 ) -> list[Any] | None:
-    """The rows of a file that is one object around a table."""
+    """Returns the rows of a file that is one object around a table, or None if it is a row."""
     if not isinstance(value, dict) or not value:
         return None
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
@@ -172,7 +216,7 @@ def _rows_inside(
 
 
 def _transposed(table: Record, names: frozenset[str]) -> list[Record] | None:
-    """From a member per column, as pandas writes by default, or from a member per row."""
+    """Returns the rows of an object with a member per column or per row, as pandas writes it."""
     members = list(table.values())
     if all(isinstance(m, list) and len(m) == len(members[0]) for m in members):
         return [dict(zip(table, row, strict=True)) for row in zip(*members, strict=True)]

@@ -1,6 +1,5 @@
-"""A grid's rows as documents."""
+"""Chooses a table's text, label and id columns, and turns its rows into documents."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
@@ -8,39 +7,51 @@ from nbcli.errors import InputError
 from nbcli.sources import review_sheet
 from nbcli.sources.document import Document, Row, Typed, label_key, within_limit
 from nbcli.sources.read_options import ReadOptions, TableLayout
-from nbcli.sources.tables.column_detection import Columns, find_column, header_line
-from nbcli.sources.tables.grid import Grid, Line, Merged, Several, sample_of
-from nbcli.sources.tables.label_cells import Spellings
-from nbcli.sources.tables.numbers import decimal_mark
+from nbcli.sources.tables.column_detection import Columns, find_column, further_header, header_line
+from nbcli.sources.tables.column_names import LABEL_NAMES, name_key, written_names
+from nbcli.sources.tables.grid import Grid, Line, Merged, sample_of
+from nbcli.sources.tables.label_cells import LabelReader
+from nbcli.sources.tables.numbers import SHEET_ERRORS, decimal_mark
 
 _MANY_NUMERIC = 3
-_ONE_LABEL = "has several labels; a document belongs to one class, so keep one"
 
 
 class RowReader:
+    """Reads a grid as documents. A `label` is that of all its rows, as in LABEL=PATH."""
+
     def __init__(self, grid: Grid, path: str, label: str | None, reading: ReadOptions) -> None:
-        self.grid, self.path, self.label, self.reading = grid, path, label, reading
+        self.grid, self.path, self.label = grid, path, label
         self.sample = sample_of(grid.lines)
         lines = [line for line in self.sample if _filled_width(line.cells)]
         self.header = header_line(lines, reading) if grid.columns is None else None
         self.first_line = _line_below(self.header, lines) if self.header else 0
-        rows = [line.cells for line in lines if line.number >= self.first_line]
+        lines = [line for line in lines if line.number >= self.first_line]
+        rows = [line.cells for line in lines]
         self.columns = _column_names(grid.columns or (self.header and self.header.cells), rows)
         reading = self.reading = review_sheet.reading_of(self.columns, reading)
+        if self.header and (further := further_header(lines)):
+            self._warn(
+                f"{grid.unit} {further.number} looks like a further header row, but is read as "
+                "data; delete all header rows but one"
+            )
         self.has_mail = reading.for_learning and {review_sheet.SOURCE, review_sheet.MARK} <= {
             *self.columns
         }
+        self.picked_index = review_sheet.picked_column(self.columns)
+        self.predicted = review_sheet.predicted_columns(self.columns)
         self.id_index: int | None = None
         self.label_index: int | None = None
         self.text_indices: list[int] = []
+        self.labels: LabelReader | None = None
         if rows:
             self._choose_columns(Columns(self.columns, rows, nested=grid.columns is not None))
-        self.keeps = reading.keep_rows or reading.keep_originals
+        self.keeps = reading.by_columns or reading.keep_rows or reading.keep_originals
         self.decimal = ""
         if reading.by_columns:
             self.decimal = reading.decimal or decimal_mark(chain(*rows), grid.separator)
-        self.first_lines: dict[str, int] = {}  # of each label
-        self.spelt = reading.spell_label or Spellings()
+
+    def _warn(self, message: str) -> None:
+        self.reading.warn(f"{self.path}: {message}")
 
     def _choose_columns(self, columns: Columns) -> None:
         reading = self.reading
@@ -48,27 +59,48 @@ class RowReader:
             self.id_index = columns.named(reading.id_column, "--id-column")
         elif reading.by_columns and reading.known_id_column:
             self.id_index = find_column(self.columns, reading.known_id_column)
-        self.text_indices = [columns.named(name, "--text-column") for name in reading.text_columns]
+        texts = [columns.named(name, "--text-column") for name in reading.text_columns]
         needs_label = reading.need_labels and self.label is None
+        label = None
         if reading.label_column:
-            self.label_index = columns.named(reading.label_column, "--label-column")
+            label = columns.named(reading.label_column, "--label-column")
         elif needs_label and reading.known_label_column and self.header:
-            self.label_index = find_column(self.columns, reading.known_label_column)
-        taken = {self.id_index, self.label_index, *self.text_indices}
+            label = find_column(self.columns, reading.known_label_column)
+        taken = {self.id_index, label, *texts}
         if reading.by_columns:
             taken |= self._known_indices()
-        if needs_label and self.label_index is None:
-            self.label_index = columns.label_by_name(taken)
-        if not (self.text_indices or reading.by_columns):
-            self.text_indices = columns.text({*taken, self.label_index}, reading.known_columns)
-        if needs_label and self.label_index is None:
+        if needs_label and label is None:
+            label = columns.label_by_name(taken, reading.tags)
+        if needs_label and self.predicted and not reading.label_column:
+            label = label if self._has_labels(columns, label) else self.predicted[0]
+        if not (texts or reading.by_columns):
+            texts = columns.text({*taken, label, *self.predicted}, reading.known_columns)
+        self.text_indices = columns.with_repeats(texts)
+        if needs_label and label is None:
             taken.update(self.text_indices)
-            self.label_index = columns.label_by_content(taken, reading.by_columns)
-        if not reading.text_columns and (doubt := self._doubt(columns)):
-            reading.warn(f"{self.path}: {doubt}")
+            label = columns.label_by_content(taken, reading.by_columns, reading.tags)
+        self.label_index = label
+        if needs_label and label is not None:
+            self.labels = LabelReader(columns.with_repeats([label]), self.grid.unit, reading)
+        if not reading.text_columns and (warning := self._column_warning(columns)):
+            self._warn(warning)
 
-    def _doubt(self, columns: Columns) -> str | None:
-        """Why the columns that were chosen may not be the ones that the user meant."""
+    def _has_labels(self, columns: Columns, index: int | None) -> bool:
+        """Returns whether a column of a scored sheet has labels, so that the verdicts are none."""
+        values = [] if index is None else columns.values[index]
+        if not (expected := self.reading.expected_labels) or not self._is_guess(index):
+            return bool(values)
+        return not set(map(label_key, values)).isdisjoint(map(label_key, expected))
+
+    def _is_guess(self, index: int | None) -> bool:
+        """Returns whether neither the user, the model nor its name says that it holds labels."""
+        name, reading = name_key(self._name(index) or ""), self.reading
+        is_verdict = index in self.predicted[:1]
+        known = name_key(reading.known_label_column or "")
+        return not (reading.label_column or is_verdict or name in (known, *LABEL_NAMES[0]))
+
+    def _column_warning(self, columns: Columns) -> str | None:
+        """Says why the chosen columns may not be those that the user meant."""
         reading, known = self.reading, self.reading.known_columns
         if reading.by_columns:
             label = reading.known_label_column or "0"
@@ -81,7 +113,7 @@ class RowReader:
                 f"has {len(self.columns)} columns, but the model's end at {widest}; with no header "
                 "they are matched by number, so check that none has moved"
             )
-        chosen = ", ".join(self.columns[index] for index in self.text_indices)
+        chosen = ", ".join(self._text_names())
         if self.header and known and not known[0].isdigit():
             if find_column(self.columns, known[0]) is None:
                 return f"has no column {known[0]}, so {chosen} was read; choose with --text-column"
@@ -95,7 +127,7 @@ class RowReader:
         return None
 
     def _known_indices(self) -> set[int]:
-        """Where the model's columns are."""
+        """Returns where the model's columns are, and warns of those that are absent."""
         places = {name.lower(): index for index, name in enumerate(self.columns)}
         known = self.reading.known_columns
         absent = [name for name in known if name.lower() not in places]
@@ -104,15 +136,19 @@ class RowReader:
                 f"has none of the model's columns; give it a header: {', '.join(known)}"
             )
         if absent:
-            self.reading.warn(
-                f"{self.path}: lacks the columns {', '.join(absent)}, which add nothing"
-            )
+            self._warn(f"lacks the columns {', '.join(absent)}, which add nothing")
         return {places[name.lower()] for name in known if name not in absent}
+
+    def _text_names(self) -> tuple[str, ...]:
+        """Names the text columns. A name stands for its repeats, as their number may change."""
+        names, written = [self.columns[i] for i in self.text_indices], written_names(self.columns)
+        pairs = zip(names, (written[i] for i in self.text_indices), strict=True)
+        return tuple(name for name, stem in pairs if name == stem or stem not in names)
 
     def layout(self, encoding: str | None) -> TableLayout:
         return TableLayout(
             self.path,
-            tuple(self.columns[index] for index in self.text_indices),
+            self._text_names(),
             self._name(self.label_index),
             self._name(self.id_index),
             self.header.number if self.header else None,
@@ -125,11 +161,10 @@ class RowReader:
                 continue
             if line.error or self.reading.keep_rows or _filled_width(line.cells):
                 yield self._document(line), line
-        # Only the whole table shows that "a,b" is a list of two labels and not the name of one.
-        for label, number in self.first_lines.items():
-            parts = set(map(label_key, re.split(r"[,;|，、]", label.strip("[]").replace("'", ""))))
-            if len(parts) > 1 and parts <= self.first_lines.keys():
-                raise InputError(f"{self.grid.unit} {number} {_ONE_LABEL}")
+        if self.labels:
+            self.labels.check_single(self._warn)
+            if (expected := self.reading.expected_labels) and self._is_guess(self.label_index):
+                self.labels.check_shared(str(self._name(self.label_index)), expected)
 
     def _name(self, index: int | None) -> str | None:
         return None if index is None else self.columns[index]
@@ -145,27 +180,26 @@ class RowReader:
             raw = Row(self.columns, line.cells, typed=line.typed)
             place = f"{self.path}: {self.grid.unit} {line.number}"
             return Document(name, row=raw, error=f"{place} {problem}")
-        label = self.label
-        if label is None and self.label_index is not None and self.reading.need_labels:
-            if isinstance(cells[self.label_index], Several):
-                raise InputError(f"{self.grid.unit} {line.number} {_ONE_LABEL}")
-            label = self.spelt(cells[self.label_index].strip()) or None
-            self.first_lines.setdefault(label_key(label or ""), line.number)
+        label = self.labels.read(cells, line.number) if self.labels else self.label
+        if label == "error" and self.predicted and not cells[self.predicted[1]]:
+            label = None  # the row could not be scored, so it has no verdict
+        how = "" if self.picked_index is None else cells[self.picked_index].strip()
+        picked = how not in ("", "random")
         if self.has_mail and (mark := cells[self.columns.index(review_sheet.MARK)].strip()):
-            return review_sheet.mail_named(
-                cells[self.columns.index(review_sheet.SOURCE)], mark, name, label
-            )
+            source = cells[self.columns.index(review_sheet.SOURCE)]
+            mail = review_sheet.mail_named(source, mark, name, label, self.reading.tokenizer)
+            return mail._replace(picked=picked)
         key = None if self.id_index is None else cells[self.id_index].strip() or None
         row = None
-        if self.reading.by_columns or self.keeps:
+        if self.keeps:
             roles = self._name(self.label_index), self._name(self.id_index if key else None)
             typed = line.typed and _as_wide(line.typed, line.cells, cells)
             row = Row(self.columns, cells, *roles, self.decimal, self.path, line.number, typed)
-        text = "\n".join([cells[index] for index in self.text_indices])
-        return within_limit(Document(key or name, text, label, row=row))
+        text = "\n".join([cells[i] for i in self.text_indices if cells[i] not in SHEET_ERRORS])
+        return within_limit(Document(key or name, text, label, row=row, picked=picked))
 
     def _fitted(self, cells: list[str]) -> list[str] | None:
-        """As many cells as columns. Surplus cells are text that its separators split."""
+        """Returns a cell for each column. Surplus cells are text that its separators split."""
         width = len(self.columns)
         if len(cells) == width:
             return cells
@@ -184,7 +218,7 @@ class RowReader:
 
 
 def _line_below(header: Line, lines: Sequence[Line]) -> int:
-    """A header has further rows as far as its cells are merged downwards."""
+    """Returns the number of the first row under a header, whose cells may be merged downwards."""
     number = header.number + 1
     for line in lines:
         if line.number == number and any(isinstance(cell, Merged) for cell in line.cells):
@@ -193,7 +227,7 @@ def _line_below(header: Line, lines: Sequence[Line]) -> int:
 
 
 def _as_wide(typed: Typed, found: list[str], fitted: list[str]) -> Typed:
-    """The values, cut or padded as the cells were. One that took in surplus cells is text."""
+    """Cuts or pads the values as the cells were. One that took in surplus cells becomes text."""
     if found is fitted:
         return typed
     cells = zip_longest(typed.values, found, fitted)
@@ -209,7 +243,7 @@ def _filled_width(cells: Sequence[str]) -> int:
 
 
 def _column_names(header: Sequence[str] | None, rows: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    """Distinct names. A column with none goes by its number; a rarely filled last one is none."""
+    """Returns distinct names, or numbers where there are none. Stray last columns get none."""
     width = _filled_width(header or ())
     widths = sorted(map(_filled_width, rows))
     if widths and not header:

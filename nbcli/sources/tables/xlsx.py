@@ -1,20 +1,37 @@
-"""One sheet of an Excel workbook."""
+"""Reads one sheet of an Excel workbook."""
 
 import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any
+from posixpath import join
+from typing import Any, NamedTuple
 
-from nbcli.errors import InputError
+from nbcli.errors import InputError, some_of
 from nbcli.sources import limits
 from nbcli.sources.document import Typed
 from nbcli.sources.tables.grid import Grid, Line, Merged, cell_text
 
 _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v\b[^<>]*>\s*(\d{1,10})\s*<""")
+# The library reads both of these as empty. A formula that gave an empty text has the type "str".
+_ERROR_CELL = re.compile(
+    rb'<c r="([A-Z]{1,3}\d{1,7})"[^<>]* t="e"[^<>]*>(?:<f[^<>]*>(?:[^<]*</f>)?)?<v>([^<]+)'
+)
+_BARE_FORMULA = re.compile(
+    rb'<c r="(\w+)"(?![^<>]* t="str")[^<>]*><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
+
+
+class _SheetScan(NamedTuple):
+    """What a pass over a sheet's XML finds, before the library is given it."""
+
+    cells: int  # that it spans
+    shared_bytes: int  # of the shared texts in them
+    errors: dict[tuple[int, int], str]  # by row and column, from 0
+    bare_formulas: list[str]  # the cells whose formula has no saved value
 
 
 def sheet_grid(
@@ -23,7 +40,7 @@ def sheet_grid(
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
-        _check_size(data)
+        scans = _scan_sheets(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
         names = [_chosen(book.sheet_names, wanted)] if wanted else book.sheet_names
@@ -35,9 +52,17 @@ def sheet_grid(
         raise
     except BaseException as error:  # the Rust reader's panics are not Exceptions
         raise _unreadable(error) from error
-    if sheet and others:
+    if not sheet:
+        return Grid(iter(()))
+    if others:
         warn(f"read the sheet {sheet.name} and left out {', '.join(others)}; choose with --sheet")
-    return Grid(_lines(sheet, keep_types) if sheet else iter(()), unit="row")
+    scan = scans.get(sheet.name, _SheetScan(0, 0, {}, []))
+    if scan.bare_formulas:
+        warn(
+            f"the formulas in {some_of(scan.bare_formulas, 3)} have no saved value, and are read "
+            "as empty; open the workbook in a spreadsheet program, and save it"
+        )
+    return Grid(_lines(sheet, scan.errors, keep_types), unit="row")
 
 
 def _unreadable(error: BaseException) -> InputError:
@@ -46,8 +71,8 @@ def _unreadable(error: BaseException) -> InputError:
     )
 
 
-def _lines(sheet: Any, keep_types: bool) -> Iterator[Line]:
-    """Cells merged downwards give their value to each row that has something of its own."""
+def _lines(sheet: Any, errors: dict[tuple[int, int], str], keep_types: bool) -> Iterator[Line]:
+    """Yields the rows. A cell merged downwards gives its value to each that is not blank."""
     margin = [""] * sheet.start[1]
     starting: dict[int, list[tuple[int, int]]] = {}
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -55,6 +80,8 @@ def _lines(sheet: Any, keep_types: bool) -> Iterator[Line]:
     covering: dict[int, tuple[int, Any]] = {}  # by column: the last row, and the value
     for index, row in enumerate(_rows(sheet)):
         values = margin + row
+        if errors:
+            values = [errors.get((index, column), value) for column, value in enumerate(values)]
         cells = list(map(cell_text, values))
         if covering:
             covering = {column: each for column, each in covering.items() if each[0] >= index}
@@ -82,14 +109,14 @@ def _rows(sheet: Any) -> Iterator[list[Any]]:
 
 
 def _as_shown(value: Any) -> Any:
-    """A workbook stores every number as a float, and an empty cell comes as empty text."""
+    """Returns whole numbers as int and an empty cell as None, as a spreadsheet shows them."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return int(value)
     return None if value == "" else value
 
 
 def _chosen(names: list[str], wanted: str) -> str:
-    """A name comes before a number."""
+    """Returns the sheet with this name, or else with this number."""
     keys = {str(number): name for number, name in enumerate(names, 1)}
     keys |= {name.casefold(): name for name in names}
     if wanted.casefold() not in keys:
@@ -97,23 +124,42 @@ def _chosen(names: list[str], wanted: str) -> str:
     return keys[wanted.casefold()]
 
 
-def _check_size(data: bytes) -> None:
-    """The reader allocates each sheet's whole rectangle, however few cells are filled, and a copy
-    of a shared text for each cell that has it. Out of memory, it aborts the process."""
+def _scan_sheets(data: bytes) -> dict[str, _SheetScan]:
+    """Scans each sheet, and refuses a workbook that is too large.
+
+    The library allocates each sheet's whole rectangle, however few cells are filled, and a copy
+    of a shared text for each cell that has it. Out of memory, it aborts the process.
+    """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size, cells = sum(member.file_size for member in archive.infolist()), 0
-        _check_bytes(size)
+        _check_bytes(size := sum(member.file_size for member in archive.infolist()))
         lengths = _shared_lengths(archive)
-        for name in archive.namelist():
-            if name.endswith(".xml"):
-                spanned, repeated = _measure(archive, name, lengths)
-                cells, size = cells + spanned, size + repeated
-    _check_bytes(size)
+        scans = {n: _scan(archive, n, lengths) for n in archive.namelist() if n.endswith(".xml")}
+        names = _sheet_names(archive)
+    _check_bytes(size + sum(scan.shared_bytes for scan in scans.values()))
+    cells = sum(scan.cells for scan in scans.values())
     if cells > limits.SHEET_CELLS:
         raise InputError(
             f"spans {cells:,} cells, past the limit of {limits.SHEET_CELLS:,}; "
             "delete stray cells far from the table, or save it as CSV"
         )
+    return {names[path]: scan for path, scan in scans.items() if path in names}
+
+
+def _sheet_names(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Returns the sheets' names by their paths in the archive."""
+    from xml.etree.ElementTree import fromstring
+
+    parts = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+    if not {*parts} <= {*archive.namelist()}:
+        return {}
+    book, links = (fromstring(archive.read(part)) for part in parts)
+    paths = {a.get("Id"): join("/xl", a.get("Target", ""))[1:] for a in links}
+    return {
+        paths.get(link, ""): sheet.get("name", "")
+        for sheet in book.iterfind(".//{*}sheet")
+        for key, link in sheet.items()
+        if key.endswith("}id")
+    }
 
 
 def _check_bytes(size: int) -> None:
@@ -132,10 +178,10 @@ def _shared_lengths(archive: zipfile.ZipFile) -> list[int]:
     return []
 
 
-def _measure(archive: zipfile.ZipFile, name: str, lengths: list[int]) -> tuple[int, int]:
-    """The cells that a sheet spans, and the bytes of shared text in them."""
+def _scan(archive: zipfile.ZipFile, name: str, lengths: list[int]) -> _SheetScan:
     columns: set[bytes] = set()
-    height, repeated, rest = 0, 0, b""
+    bare: list[str] = []
+    height, repeated, rest, errors = 0, 0, b"", {}
     with archive.open(name) as member:
         while block := rest + (more := member.read(1 << 20)):
             # Cut between cells, unless one is as long as a block.
@@ -146,5 +192,13 @@ def _measure(archive: zipfile.ZipFile, name: str, lengths: list[int]) -> tuple[i
             height = max([height, *(int(row) for _, row in found)])
             shared = map(int, _SHARED_CELL.findall(block))
             repeated += sum([lengths[index] for index in shared if index < len(lengths)])
-    widths = (sum((code - 64) * 26**i for i, code in enumerate(name[::-1])) for name in columns)
-    return height * max(widths, default=0), repeated
+            for cell, error in _ERROR_CELL.findall(block) if b't="e"' in block else ():
+                column = cell.rstrip(b"0123456789")
+                errors[int(cell[len(column) :]) - 1, _number(column) - 1] = error.decode()
+            if b"</f>" in block:
+                bare += map(bytes.decode, _BARE_FORMULA.findall(block))
+    return _SheetScan(height * max(map(_number, columns), default=0), repeated, errors, bare)
+
+
+def _number(column: bytes) -> int:
+    return int(sum((code - 64) * 26**place for place, code in enumerate(column[::-1])))

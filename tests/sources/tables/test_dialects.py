@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from nbcli.sources.tables import cell_splitting
 from nbcli.sources.tables.cell_splitting import Dialect, Splitter
-from nbcli.sources.tables.label_cells import Spellings
 
 FILLER = 2_100  # more rows than the dialect is first judged by
 PROSE = ["Well done, you won", "Sorry, I am late", "Thanks, see you", "Winner, call, call now"]
@@ -92,7 +91,3 @@ def test_one_number_is_one_class(labelled):
     labels = ["1.0", "0", "1", "0.00", "1.1", "1.10", "10", "01"]
     found = labelled("label,text\n" + "".join(f"{label},some words\n" for label in labels))
     assert [label for label, _ in found] == ["1.0", "0", "1.0", "0", *labels[4:]]
-
-
-def test_a_models_own_spellings_stay():
-    assert list(map(Spellings(["0.0", "1", "1.0"]), ["0", "1.0", "1"])) == ["0.0", "1.0", "1"]

@@ -87,3 +87,26 @@ def test_an_array_may_be_cut_into_blocks_anywhere(array, indent, size):
     text = json.dumps(array, indent=indent)
     blocks = ["[\n", *(text[start : start + size] for start in range(1, len(text), size))]
     assert [each.value for each in json_values(blocks)[1]] == array
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_keys_of_a_records_own_do_not_all_become_columns(read, nested):
+    def own(n):
+        return {f"k{n % 30}": {f"i{n}": 1}} if nested else {f"k{n}": 1}
+
+    said, lines = [], (json.dumps({**own(n), "text": f"row {n}"}) for n in range(900))
+    found = read("\n".join(lines), "t.jsonl", keep_rows=True, warn=said.append)
+    assert [document.text for document in found] == [f"row {n}" for n in range(900)]
+    assert len(found[0].row.columns) == 520 and "left out the rarest" in said[0] and not said[1:]
+
+
+def test_a_wide_record_keeps_all_its_keys(read):
+    record = {"text": "wide", **{f"k{n}": n for n in range(900)}}
+    assert len(read(json.dumps(record), "t.jsonl", keep_rows=True)[0].row.columns) == 901
+
+
+@pytest.mark.parametrize("deep", ["[" * 700 + "]" * 700, '{"a":' * 700 + "1" + "}" * 700], ids=len)
+@pytest.mark.parametrize("layout", ["{}\n{}\n", "[{},{}]", '{{"data":[{},{}]}}'])
+def test_a_record_that_is_too_deep_costs_no_other(read, deep, layout):
+    found = read(layout.format(f'{{"text":{deep}}}', '{"text":"fine"}'), "t.json", keep_rows=True)
+    assert "past the limit of 100 levels" in found[0].error and found[1].text == "fine"

@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from nbcli.errors import InputError
+from nbcli.sources import limits
+from nbcli.sources.tables.parquet import _batches
 
 pyarrow = pytest.importorskip("pyarrow")
 parquet = pytest.importorskip("pyarrow.parquet")
@@ -51,3 +53,16 @@ def test_without_the_extra_the_message_has_the_install_line(labelled, monkeypatc
 
 def test_a_file_with_no_rows_has_no_documents(read):
     assert read(packed(text=pyarrow.array([], "string")), "t.parquet") == []
+
+
+@pytest.mark.parametrize("store_schema", [True, False])
+def test_a_long_repeated_cell_is_read_a_few_rows_at_a_time(monkeypatch, read, store_schema):
+    monkeypatch.setattr("nbcli.sources.tables.parquet._BATCH_BYTES", 50_000)
+    texts = pyarrow.array(["short", *["a" * 10_000] * 200]).dictionary_encode()
+    parquet.write_table(
+        pyarrow.table({"text": texts}), out := io.BytesIO(), store_schema=store_schema
+    )
+    assert {batch.num_rows for batch in _batches(out)} == {4, 1}
+    assert len(read(out.getvalue(), "t.parquet")) == 201
+    monkeypatch.setattr(limits, "ROW_CHARACTERS", 9_999)
+    assert "row 2 has a cell past the limit" in read(out.getvalue(), "t.parquet")[-1].error

@@ -7,6 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from nbcli.errors import InputError
+from nbcli.sources.tables.column_names import written_names
 
 ROWS = [
     ("spam", "Win a prize, call now"),
@@ -187,3 +188,29 @@ def test_a_written_table_reads_back(labelled, rows, separator, quoting, codec, l
     order = slice(None, None, -1 if label_last else 1)
     table = written([row[order] for row in [HEADER, *rows]], delimiter=separator, quoting=quoting)
     assert labelled(table.encode(codec)) == rows
+
+
+def test_every_column_of_a_repeated_name_is_read(read):
+    table, layouts = "Comment,Key,Summary,Comment\none,A-1,two,three\n", []
+    (found,) = read(table, "t.csv", keep_rows=True, found_table=layouts.append)
+    assert found.text == "one\nthree\ntwo" and layouts[0].text_columns == ("Comment", "Summary")
+    assert written_names(found.row.columns) == ("Comment", "Key", "Summary", "Comment")
+    for option in ("text_columns", "known_columns"):
+        assert read(table, "t.csv", **{option: ("Comment",)})[0].text == "one\nthree"
+    assert read(table, "t.csv", text_columns=("1", "4"))[0].text == "one\nthree"
+
+
+@pytest.mark.parametrize(
+    ("second", "warned"),
+    [
+        (("Response ID", "Which kind?", "Tell us more"), True),
+        (("", "标签", "内容"), True),
+        (("", "Response", "Open-Ended Response"), True),
+        (("17", "other", "Tell us more"), False),
+        (("first", "ham", "Tell us more"), False),
+    ],
+)
+def test_a_further_header_row_is_named(labelled, second, warned):
+    said, rows = [], [(n, *row) for n, row in enumerate(ROWS * 3)]
+    labelled(written([("id", *HEADER), second, *rows]), warn=said.append)
+    assert any("line 2 looks like a further header row" in line for line in said) == warned

@@ -82,3 +82,26 @@ def test_merged_cells_cover_their_rows_and_no_others(labelled):
         *(("spam", "win"), ("spam", "prize"), (None, "no label")),
         *(("ham", "see you"), ("ham", "at noon")),
     ]
+
+
+def test_an_error_cell_is_kept_but_is_no_label_or_text(read, labelled):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        book.add_worksheet("Empty")
+        sheet = book.add_worksheet("Q&A")
+        for number, row in enumerate(TABLE, 1):
+            sheet.write_row(number, 1, row)
+        sheet.write_formula("B3", "=NA()", None, "#N/A")
+        sheet.write_formula("C4", "=1/0", None, "#DIV/0!")
+    found = read(out.getvalue(), "t.xlsx", keep_rows=True)
+    assert [d.row.typed.values[1:] for d in found] == [["#N/A", "win a prize"], [0, "#DIV/0!"]]
+    assert labelled(out.getvalue(), "t.xlsx") == [(None, "win a prize"), ("0", "")]
+
+
+def test_formulas_with_no_value_are_named(labelled):
+    book, out, said = pytest.importorskip("openpyxl").Workbook(), io.BytesIO(), []
+    for row in (*TABLE, ('=IF(1,"a","b")', "see you")):
+        book.active.append(row)
+    book.save(out)
+    assert labelled(out.getvalue(), "t.xlsx", warn=said.append)[2] == (None, "see you")
+    assert "the formulas in A4 have no saved value" in said[0]
