@@ -2,19 +2,22 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from nbcli.cli.process_setup import discard_output
 from nbcli.errors import NbcliError, SettingsError
 from nbcli.files import replacing
 from nbcli.render.plain_text import flattened, json_line, printable
 
+if TYPE_CHECKING:
+    from nbcli.render.report_console import ReportConsole
+
 
 @contextmanager
 def diagnosing() -> Iterator[None]:
-    """A log that cannot be written must not change the results or the exit code."""
+    """Ignores a failure to write to standard error, which must not change the results."""
     try:
         yield
     except OSError:
@@ -26,26 +29,37 @@ def complain(message: str) -> None:
         print(f"nbcli: {printable(message)}", file=sys.stderr)
 
 
-def show_report(data: Mapping[str, Any], output_format: str | None, drawing: str) -> None:
-    """`drawing` names the function of `render.reports` that draws the data for people."""
-    if output_format == "json":
-        sys.stdout.write(json_line(data))
-    elif output_format in ("tsv", "csv"):
-        from nbcli.render.records import Style, delimited
+def show_report(
+    data: Mapping[str, Any],
+    output_format: str | None,
+    draw: Callable[["ReportConsole", Mapping[str, Any]], None] | str,
+) -> None:
+    """Writes a report as JSON or as rows of keys and values, or has `draw` draw it for people."""
+    if output_format in (None, "table"):
+        from nbcli.render import terminal_reports
+        from nbcli.render.report_console import ReportConsole
 
-        header = [("key", "value")] if output_format == "csv" else []
-        sys.stdout.write(delimited([*header, *flattened(data)], Style(output_format)))
+        (getattr(terminal_reports, draw) if isinstance(draw, str) else draw)(ReportConsole(), data)
     else:
-        from nbcli.render import terminal, terminal_reports
-
-        getattr(terminal_reports, drawing)(terminal.console(), data)
+        _write_data(data, output_format)
 
 
 def show_summary(data: Mapping[str, Any], output_format: str | None, line: str) -> None:
+    """Writes a report as `show_report` does, but gives people only the one line."""
     if output_format in (None, "table"):
         print(printable(line))
     else:
-        show_report(data, output_format, "")
+        _write_data(data, output_format)
+
+
+def _write_data(data: Mapping[str, Any], output_format: str) -> None:
+    if output_format == "json":
+        sys.stdout.write(json_line(data))
+        return
+    from nbcli.render.records import Style, delimited
+
+    header = [("key", "value")] if output_format == "csv" else []
+    sys.stdout.write(delimited([*header, *flattened(data)], Style(output_format)))
 
 
 def check_output(flag: str, path: str, inputs: Iterable[str]) -> None:
@@ -63,7 +77,7 @@ def check_folder(path: str) -> None:
 
 @contextmanager
 def output_file(path: str) -> Iterator[BinaryIO]:
-    """It appears only once it is whole."""
+    """Opens a file for writing, which appears under its name only once it is whole."""
     try:
         with replacing(path, f"{os.getpid()}.tmp") as file:
             yield file

@@ -1,23 +1,23 @@
 """The summaries of train, inspect and evaluate, in a terminal or as plain text."""
 
-from rich.cells import cell_len
-from rich.text import Text
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from nbcli.errors import some_of
 from nbcli.render import report_rows as say
-from nbcli.render.excerpts import shortened, wrapped
-from nbcli.render.plain_text import counted, printable
+from nbcli.render.plain_text import counted
 from nbcli.render.report_rows import Data
-from nbcli.render.terminal import COOL, WARM, Terminal, facts, heading, table
+
+if TYPE_CHECKING:
+    from nbcli.render.report_console import ReportConsole
 
 _LONGEST_WORD = 40
 
 
-def draw_training(console: Terminal, data: Data) -> None:
+def draw_training(console: ReportConsole, data: Data) -> None:
     total = sum(data["documents"].values())
-    console.print(
-        Text(printable(f"Trained {data['model']} on {counted(total, 'document')}."), "bold")
-    )
+    console.paragraph((f"Trained {data['model']} on {counted(total, 'document')}.", "bold"))
     rows = [("Read", _table_in_words(layout)) for layout in data["tables"]]
     rows += [("Left out", f"{count:,} with {why}") for why, count in data["left_out"].items()]
     rows += [_classes(data, 30), *say.model_facts(data)]
@@ -25,19 +25,19 @@ def draw_training(console: Terminal, data: Data) -> None:
         how = f"cross-validated on {data['held_out']:,} distinct documents"
         rows.append(("Accuracy", f"{data['accuracy']:.2%}, {how}"))
     rows += say.outlook_facts(data)
-    console.show(facts(rows))
+    console.facts(rows)
     if data["alphas"]:
         chosen = data["settings"]["alpha"]
         grid = (
             [
-                f"{row['alpha']:g}" + " (chosen)" * (row["alpha"] == chosen),
+                f"{row['alpha']:g} (chosen)" if row["alpha"] == chosen else f"{row['alpha']:g}",
                 f"{row['accuracy']:.2%}",
                 f"{row['log_loss']:.4f}",
             ]
             for row in data["alphas"]
         )
-        console.print()
-        console.show(table(["alpha", "accuracy", "log loss"], grid))
+        console.line()
+        console.table(["alpha", "accuracy", "log loss"], grid)
 
 
 def _table_in_words(layout: Data) -> str:
@@ -57,7 +57,7 @@ def _classes(data: Data, most: int) -> tuple[str, str]:
     return "Classes", some_of([f"{label} {n:,}" for label, n in data["documents"].items()], most)
 
 
-def draw_model(console: Terminal, data: Data) -> None:
+def draw_model(console: ReportConsole, data: Data) -> None:
     rows = [
         ("Model", data["model"]),
         _classes(data, len(data["documents"])),
@@ -65,24 +65,24 @@ def draw_model(console: Terminal, data: Data) -> None:
     ]
     if data["settings"]["text_columns"]:
         rows.append(("Trained on column", ", ".join(data["settings"]["text_columns"])))
-    console.show(facts(rows))
+    console.facts(rows)
     labels = list(data["documents"])
     if parameters := [
         row for each in data.get("columns", {}).items() for row in say.column_rows(*each)
     ]:
         for start in range(0, len(labels), 3):
-            console.print()
+            console.line()
             some = ([row[0], *row[1 + start : 4 + start]] for row in parameters)
-            console.show(table(["column", *labels[start : start + 3]], some))
+            console.table(["column", *labels[start : start + 3]], some)
     telling = {label: words for label, words in data["telling_words"].items() if words}
     if len(telling) > 3:
-        console.print(heading("Most telling words"))
+        console.heading("Most telling words")
         for label, own in telling.items():
-            console.print(Text(printable(label), "bold"))
-            _indented(console, ", ".join(say.telling_name(w["word"]) for w in own))
+            console.paragraph((label, "bold"))
+            console.indented(", ".join(say.telling_name(w["word"]) for w in own))
         return
     for label, words in telling.items():
-        console.print()
+        console.line()
         cells = (
             [
                 say.telling_name(w["word"]),
@@ -92,12 +92,10 @@ def draw_model(console: Terminal, data: Data) -> None:
             ]
             for w in words
         )
-        console.show(
-            table([f"most telling of {label}", "seen in", "elsewhere", "log ratio"], cells)
-        )
+        console.table([f"most telling of {label}", "seen in", "elsewhere", "log ratio"], cells)
 
 
-def draw_words(console: Terminal, data: Data) -> None:
+def draw_words(console: ReportConsole, data: Data) -> None:
     for word, seen in data["words"].items():
         rows = [
             [
@@ -112,96 +110,87 @@ def draw_words(console: Terminal, data: Data) -> None:
             if count or len(seen) <= 5
         ]
         if any(seen.values()):
-            console.show(table([word, "seen in", "of", "share"], rows))
+            console.table([word, "seen in", "of", "share"], rows)
         else:
-            console.print(Text(printable(f"{word}: not in the model")))
-        console.print()
+            console.paragraph(f"{word}: not in the model")
+        console.line()
 
 
-def draw_evaluation(console: Terminal, data: Data) -> None:
+def draw_evaluation(console: ReportConsole, data: Data) -> None:
     read = [("Read", _table_in_words(layout)) for layout in data["tables"]]
-    console.show(facts([*read, *say.evaluation_facts(data)]))
+    console.facts([*read, *say.evaluation_facts(data)])
     _draw_classes(console, data)
     labels = list(data["confusion"])
-    widths = [max(cell_len(label), 6) + 2 for label in labels]
+    widths = [max(console.width_of(label), 6) + 2 for label in labels]
     if sum(widths) + max(*widths, 20) <= console.width:
-        console.print()
+        console.line()
         rows = (
             [truth, *(f"{count:,}" for count in row.values())]
             for truth, row in data["confusion"].items()
         )
-        console.show(table(["truth \\ predicted", *labels], rows))
+        console.table(["truth \\ predicted", *labels], rows)
     elif data["accuracy"] < 1:
-        console.print(heading("Most confused (--html and --format json have the whole matrix)"))
+        console.heading("Most confused (--html and --format json have the whole matrix)")
         _draw_confused(console, data)
     _draw_coverage(console, data)
     if "comparison" in data:
-        console.print(heading("Comparison on the same folds"))
-        console.show(table(*say.comparison_rows(data)))
+        console.heading("Comparison on the same folds")
+        console.table(*say.comparison_rows(data))
     if "learning_curve" in data:
-        console.print(heading("Learning curve"))
-        console.show(table(*say.learning_rows(data)))
-        console.print(Text(say.learning_sentence(data)))
+        console.heading("Learning curve")
+        console.table(*say.learning_rows(data))
+        console.paragraph(say.learning_sentence(data))
     if "mistakes" in data:
-        console.print(heading("Most confident mistakes" if data["mistakes"] else "No mistakes"))
+        console.heading("Most confident mistakes" if data["mistakes"] else "No mistakes")
     for mistake in data.get("mistakes", ()):
-        console.print(Text(printable(mistake["id"])), soft_wrap=True)
-        _indented(console, say.mistake_sentence(mistake))
-        console.print(
-            Text("  " + shortened(printable(mistake["excerpt"]), console.width - 2), "dim")
-        )
+        console.line(mistake["id"])
+        console.indented(say.mistake_sentence(mistake))
+        console.line(("  " + console.shortened(mistake["excerpt"], console.width - 2), "dim"))
         words = (
-            f"{shortened(w['name'], _LONGEST_WORD)} {w['value']:+.2f}" for w in mistake["words"]
+            f"{console.shortened(w['name'], _LONGEST_WORD)} {w['value']:+.2f}"
+            for w in mistake["words"]
         )
-        _indented(console, f"misled by: {', '.join(words) or 'the prior'}")
+        console.indented(f"misled by: {', '.join(words) or 'the prior'}")
     if "output" in data:
-        console.print()
-        console.print(
-            Text(printable(f"Correct the labels in {data['output']}, and give it to nbcli learn."))
-        )
+        console.line()
+        console.paragraph(f"Correct the labels in {data['output']}, and give it to nbcli learn.")
 
 
-def _draw_classes(console: Terminal, data: Data) -> None:
+def _draw_classes(console: ReportConsole, data: Data) -> None:
     header, rows = say.class_rows(data)
     if len(rows) > say.MANY_CLASSES:
-        console.print(heading("Classes, worst first"))
+        console.heading("Classes, worst first")
         header[-1] = "docs"  # leaves room for long names
     else:
-        console.print()
-    console.show(table(header, rows))
+        console.line()
+    console.table(header, rows)
 
 
-def _draw_confused(console: Terminal, data: Data) -> None:
-    """A pair takes two lines where its names would not fit on one."""
+def _draw_confused(console: ReportConsole, data: Data) -> None:
+    """Draws the most confused pairs, each on two lines if its names do not fit on one."""
     rows = say.confused_rows(data)[1]
     width = len(rows[0][2])
     for truth, taken, count in rows:
-        start, end = f"{count:>{width}}  {printable(truth)}", f"taken for {printable(taken)}"
-        gap = " " if cell_len(start + end) < console.width else "\n" + " " * (width + 4)
-        console.print(Text.assemble(start, gap, ("taken for", "dim"), end[9:]), soft_wrap=True)
+        first, second = f"{count:>{width}}  {truth} ", (("taken for ", "dim"), taken)
+        if console.width_of(f"{first}taken for {taken}") <= console.width:
+            console.line(first, *second)
+        else:
+            console.line(first)
+            console.line(" " * (width + 4), *second)
 
 
-def _draw_coverage(console: Terminal, data: Data) -> None:
+def _draw_coverage(console: ReportConsole, data: Data) -> None:
     if len(steps := data["coverage"]) < 2:
         return
     header, rows = say.coverage_rows(data)
     size = min(max((console.width - 36) // 2, 4), 24)
     worst = max(step["error"] for step in steps) or 1.0
-    console.print(heading("Leaving the least sure to a person"))
-    console.print(
-        Text(f"{header[0]}  {header[1]}{'':{size + 2}}{header[2]:>7}", "bold"), soft_wrap=True
-    )
+    console.heading("Leaving the least sure to a person")
+    console.line((f"{header[0]}  {header[1]}{'':{size + 2}}{header[2]:>7}", "bold"))
     for (limit, decided, wrong), step in zip(rows, steps, strict=True):
-        line = Text.assemble(
+        console.line(
             f"{limit:>{len(header[0])}}  {decided:>7} ",
-            (f"{'█' * round(size * step['decided']):{size}}", COOL),
+            (f"{'█' * round(size * step['decided']):{size}}", "cool"),
             f" {wrong:>7} ",
-            ("▒" * round(size * step["error"] / worst), WARM),
+            ("▒" * round(size * step["error"] / worst), "warm"),
         )
-        line.rstrip()
-        console.print(line, soft_wrap=True)
-
-
-def _indented(console: Terminal, text: str) -> None:
-    for line in wrapped(printable(text), max(console.width - 2, 20)):
-        console.print(Text("  " + line), soft_wrap=True)

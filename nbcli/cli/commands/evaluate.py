@@ -21,6 +21,7 @@ from nbcli.evaluation.model_summary import telling_words
 from nbcli.model.store import Store
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
+from nbcli.render.terminal_reports import draw_evaluation
 from nbcli.settings import Settings, flag
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.review_sheet import NO_IDS
@@ -110,7 +111,7 @@ def command(
 
         with output_file(html_path) as file:
             file.write(evaluation_page(data).encode())
-    show_report(data, output_format, "draw_evaluation")
+    show_report(data, output_format, draw_evaluation)
     return inputs.exit_code
 
 

@@ -7,6 +7,7 @@ from nbcli.cli.help import Command
 from nbcli.cli.output import complain, show_report
 from nbcli.evaluation import model_summary
 from nbcli.model.store import Store
+from nbcli.render.terminal_reports import draw_model, draw_words
 
 
 @click.command("inspect", cls=Command)
@@ -39,11 +40,11 @@ def command(model_path: str, top: int, words: tuple[str, ...], output_format: st
             for asked in words
             for word, seen in model_summary.look_up(model, asked).items()
         }
-        show_report(data, output_format, "draw_words")
+        show_report(data, output_format, draw_words)
         return
     if model.variant.reads_columns:
         data["columns"] = model_summary.column_parameters(model)
     data["telling_words"] = model_summary.telling_words(
         model.counts, top, model.variant.reads_columns
     )
-    show_report(data, output_format, "draw_model")
+    show_report(data, output_format, draw_model)
