@@ -56,7 +56,7 @@ def _write_data(data: Mapping[str, Any], output_format: str) -> None:
     if output_format == "json":
         sys.stdout.write(json_line(data))
         return
-    from nbcli.render.records import Style, delimited
+    from nbcli.render.table_writers import Style, delimited
 
     header = [("key", "value")] if output_format == "csv" else []
     sys.stdout.write(delimited([*header, *flattened(data)], Style(output_format)))

@@ -1,19 +1,36 @@
-"""What predict's options ask it to write."""
+"""What predict's options ask it to write, and the writing of it."""
 
 import os
 import sys
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import BinaryIO, NamedTuple
 
+from nbcli.cli.output import output_file
 from nbcli.errors import SettingsError
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
-from nbcli.render.original_documents import Passage, Printing, printed_sections
-from nbcli.render.records import Section, Style, verdict_sections
+from nbcli.render.original_documents import (
+    Passage,
+    PassageWriter,
+    Printing,
+    mixed_kinds,
+    printed_sections,
+)
+from nbcli.render.table_writers import Style, TableWriter, table_writer
+from nbcli.render.verdict_records import (
+    Section,
+    SectionWriter,
+    json_section,
+    row_sections,
+    verdict_columns,
+    verdict_records,
+)
 from nbcli.settings import UNSURE
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.tables.label_cells import Spellings
 
+Sections = Sequence[Section | Passage]
 _EXTENSIONS = {
     ".csv": "csv",
     ".tsv": "tsv",
@@ -26,42 +43,76 @@ _EXTENSIONS = {
 
 
 class Output(NamedTuple):
+    """What is written of each document. Workers make its `sections`, and one `writer` joins them."""
+
+    path: str | None
     style: Style
     printing: Printing | None = None
-    only: frozenset[str] = frozenset()  # verdicts; none means all
     reasons: int = 0  # how many words to give for each verdict
+    only: frozenset[str] = frozenset()  # verdicts; none means all
 
     def keeping(self, names: Sequence[str], labels: Sequence[str]) -> "Output":
+        """Returns the output that keeps only the verdicts that `--only` names."""
         return self._replace(only=frozenset(_verdict(name, labels) for name in names))
 
     def sections(
         self, model: BayesModel, documents: Sequence[Document], verdicts: Verdicts
-    ) -> Sequence[Section | Passage]:
+    ) -> Sections:
         shown = [True] * len(documents)
         if self.only:
             pairs = zip(documents, verdicts.names(), strict=True)
             shown = [name in self.only and not document.error for document, name in pairs]
         if self.printing:
             return printed_sections(documents, self.printing, shown)
-        more = None
-        if self.reasons:
-            from nbcli.render.reason_columns import reason_columns
+        if self.style.format == "json":
+            records = verdict_records(model, documents, verdicts, self.reasons)
+            return [json_section(documents, records, shown, self.style.keep_columns)]
+        columns = verdict_columns(model, documents, verdicts, self.reasons, self.style)
+        return row_sections(documents, columns, shown, self.style)
 
-            as_json = self.style.format == "json"
-            more = reason_columns(model, documents, verdicts, self.reasons, as_json)
-        return verdict_sections(documents, verdicts, self.style, shown, more)
+    def opened(self) -> AbstractContextManager[BinaryIO]:
+        return output_file(self.path) if self.path else nullcontext(sys.stdout.buffer)
+
+    @contextmanager
+    def writer(self, model: BayesModel) -> Iterator[Callable[[Sections], None]]:
+        with self.opened() as file, self._table_writer(file, model) as table:
+            rows, passages = SectionWriter(table, self.style), PassageWriter(file)
+
+            def write(sections: Sections) -> None:
+                for section in sections:
+                    if isinstance(section, Passage):
+                        if rows.header:
+                            raise mixed_kinds("row", section.kind)
+                        passages.write(section)
+                    elif passages.first:
+                        raise mixed_kinds(passages.first.kind, "row")
+                    else:
+                        rows.write(section)
+
+            yield write
+            rows.finish()
+            passages.finish()
+
+    def _table_writer(
+        self, file: BinaryIO, model: BayesModel
+    ) -> AbstractContextManager[TableWriter]:
+        if self.style.format != "table":
+            return table_writer(file, self.style)
+        from nbcli.render.report_console import VerdictTable
+
+        return nullcontext(VerdictTable(model.labels, model.settings.policy.positive))
 
 
 def output_for(
     output_format: str | None, path: str | None, keep_columns: bool, prints: bool, reasons: int
 ) -> Output:
     if not prints:
-        return Output(_style(output_format, path, keep_columns), reasons=reasons)
+        return Output(path, _style(output_format, path, keep_columns), reasons=reasons)
     if keep_columns or reasons:
         other = "--keep-columns adds" if keep_columns else "--reasons explains"
         raise SettingsError(f"--print leaves the verdicts out, and {other} them; choose one")
     printing = _printing(output_format, path)
-    return Output(printing.style, printing)
+    return Output(path, printing.style, printing)
 
 
 def _verdict(name: str, labels: Sequence[str]) -> str:
@@ -74,7 +125,7 @@ def _verdict(name: str, labels: Sequence[str]) -> str:
 
 
 def _printing(output_format: str | None, output: str | None) -> Printing:
-    """Documents stay as they are, unless a format is named that they are not in."""
+    """Returns how to print: documents stay as they are, unless another format is named."""
     extension = os.path.splitext(output or "")[1].lower()
     named = output_format or (None if extension == ".txt" else _EXTENSIONS.get(extension))
     style = _style(named or "csv", output, keep_columns=True)
@@ -95,6 +146,4 @@ def _style(output_format: str | None, output: str | None, keep_columns: bool) ->
             "--format table is for reading in a terminal; use tsv, csv or json here"
         )
     default = "table" if sys.stdout.isatty() and not keep_columns else "tsv"
-    return Style(
-        output_format or default, keep_columns, for_spreadsheet=bool(output or keep_columns)
-    )
+    return Style(output_format or default, keep_columns, is_file=bool(output))

@@ -1,16 +1,22 @@
 """Documents as their sources had them, for `predict --print`."""
 
+import codecs
 from collections.abc import Sequence
 from itertools import compress, groupby
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from nbcli.errors import InputError
-from nbcli.render.plain_text import json_line
-from nbcli.render.records import Section, Style, columns_record, row_sections
+from nbcli.render.plain_text import json_line, printable
+from nbcli.render.table_writers import Style
+from nbcli.render.verdict_records import Section, columns_record, row_sections
 from nbcli.sources.document import Document, Original
+
+_KINDS = {"line": "lines", "row": "rows", "mbox": "a mailbox", "file": "paths", "whole": "a pipe"}
 
 
 class Printing(NamedTuple):
+    """Which documents `--print` writes as they are, and how it writes the others."""
+
     style: Style  # for what cannot stay as it is
     syntaxes: tuple[str, ...] | None = None  # of the rows that can; None if every document can
 
@@ -27,6 +33,7 @@ class Passage(NamedTuple):
 def printed_sections(
     documents: Sequence[Document], printing: Printing, shown: Sequence[bool]
 ) -> list[Section | Passage]:
+    """Returns the shown documents: as passages where they stay as they are, or else as rows."""
     sections: list[Section | Passage] = []
     found = (
         (_original(document, printing), document, is_shown)
@@ -43,7 +50,7 @@ def printed_sections(
             lines = [json_line(columns_record(d)) for d in compress(rows, rows_shown)]
             sections.append(Passage("row", b"", "json", [line.encode() for line in lines]))
         else:
-            sections += row_sections(rows, printing.style, rows_shown, {})
+            sections += row_sections(rows, {}, rows_shown, printing.style)
     return sections
 
 
@@ -58,3 +65,69 @@ def _original(document: Document, printing: Printing) -> Original | None:
     if not original and not document.row:
         raise InputError(f"{document.id}: cannot be printed as it is; add --format json")
     return original
+
+
+class PassageWriter:
+    """Joins documents of one kind into one file of that kind."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.is_terminal = file, file.isatty()
+        self.first: Passage | None = None
+        self.gap = b""  # what the last part lacks, if another is to follow it
+
+    def write(self, passage: Passage) -> None:
+        parts = passage.parts
+        if not self.first:
+            self.first = passage
+            if passage.syntax == "array":
+                self._put(b"[\n")
+            parts = [passage.header, *parts] if passage.header else parts
+        elif _comparable_frame(passage) != _comparable_frame(self.first):
+            raise mixed_kinds(self.first.kind, passage.kind)
+        if passage.kind == "file":
+            end = b"\n" if self.is_terminal else b"\0"
+            self._put(b"".join([path + end for path in parts]))
+            return
+        joined: list[bytes] = []
+        for part in parts:
+            joined += self.gap, part
+            self.gap = _gap_after(part, passage)
+        self._put(b"".join(joined))
+
+    def finish(self) -> None:
+        if self.first and self.first.syntax in ("array", "indented"):
+            self._put(b"\n" if self.gap else b"")
+            if self.first.syntax == "array":
+                self._put(b"]\n")
+        elif self.is_terminal:
+            self._put(self.gap)
+
+    def _put(self, data: bytes) -> None:
+        if self.is_terminal:
+            text = data.decode("utf-8-sig", "backslashreplace").replace("\r\n", "\n")
+            data = printable(text, keep="\n\t").encode()
+        self.file.write(data)
+        self.file.flush()
+
+
+def _comparable_frame(passage: Passage) -> tuple[str, str, bytes]:
+    header = passage.header.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+    return passage.kind, passage.syntax, header
+
+
+def _gap_after(part: bytes, passage: Passage) -> bytes:
+    if passage.syntax == "array":
+        return b",\n"
+    if passage.kind == "mbox" and not part.endswith((b"\n\n", b"\n\r\n", b"\r\r")):
+        return b"\n" if part.endswith(b"\n") else b"\n\n"
+    return b"" if part.endswith((b"\n", b"\r")) else b"\n"
+
+
+def mixed_kinds(first: str, second: str) -> InputError:
+    """Returns the error for two kinds of document that cannot share an output."""
+    both = "tables that differ in header or format"
+    if first != second:
+        both = f"{_KINDS[first]} and {_KINDS[second]}"
+    return InputError(
+        f"--print cannot put {both} in one output; score them one at a time, or add --format json"
+    )

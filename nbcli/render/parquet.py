@@ -8,15 +8,15 @@ from itertools import zip_longest
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from nbcli.render.records import text_value
+from nbcli.render.table_writers import text_value
 from nbcli.sources.tables.parquet import arrow
 
 _GROUP_BYTES = 64_000_000
 
 
 @contextmanager
-def new_parquet(file: IO[bytes]) -> Iterator["ParquetWriter"]:
-    """Written to `file` if the block ends without an error."""
+def parquet_writer(file: IO[bytes]) -> Iterator["ParquetWriter"]:
+    """Gives a writer whose rows reach `file` if the block ends without an error."""
     with TemporaryFile() as spool:
         columns = ParquetWriter(spool)
         yield columns
@@ -24,7 +24,7 @@ def new_parquet(file: IO[bytes]) -> Iterator["ParquetWriter"]:
 
 
 class ParquetWriter:
-    """A column has one type, which only its last row settles. So rows wait in a temporary file."""
+    """Keeps rows in a temporary file, since only the last row settles a column's one type."""
 
     def __init__(self, spool: IO[bytes]) -> None:
         self.arrow, self.spool, self.parts = arrow(), spool, 0
@@ -72,7 +72,7 @@ class ParquetWriter:
         return (pickle.load(self.spool) for _ in range(self.parts))
 
     def _widened(self, known: Any, values: Sequence[Any]) -> Any:
-        """A type for both the values so far and these, or else text."""
+        """Returns a type for both the values so far and these, or else text."""
         pa, kinds = self.arrow, set(map(type, values)) - {type(None)}
         if len(kinds) > 1 and kinds not in ({int, float}, {date, datetime}):
             return pa.string()
@@ -87,7 +87,7 @@ class ParquetWriter:
         return pa.string() if "struct<>" in str(widened) else widened  # which Parquet lacks
 
     def _array(self, values: Sequence[Any], wanted: Any) -> Any:
-        """None if the values do not fit."""
+        """Returns the values as an array of the wanted type, or None if they do not fit it."""
         pa = self.arrow
         if wanted == pa.string():
             values = [None if value is None else text_value(value) for value in values]

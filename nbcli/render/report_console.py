@@ -10,10 +10,12 @@ from rich.text import Text
 
 from nbcli.render import terminal
 from nbcli.render.excerpts import shortened, wrapped
-from nbcli.render.plain_text import printable
+from nbcli.render.plain_text import percent, printable
+from nbcli.render.terminal import COOL, WARM, fitted
+from nbcli.settings import UNSURE
 
 Span = str | tuple[str, str]  # text, perhaps with a style of rich's or "warm" or "cool"
-_COLOURS = {"warm": terminal.WARM, "cool": terminal.COOL}
+_COLOURS = {"warm": WARM, "cool": COOL}
 
 
 class ReportConsole:
@@ -60,3 +62,33 @@ class ReportConsole:
         return Text.assemble(
             *((printable(text), _COLOURS.get(style, style)) for text, style in pairs)
         )
+
+
+class VerdictTable:
+    """Draws the verdicts of `predict` a batch at a time, so its columns have fixed widths."""
+
+    def __init__(self, labels: Sequence[str], positive: str | None) -> None:
+        self.console, self.positive, self.started = terminal.console(), positive, False
+        self.width = max(cell_len(printable(label)) for label in (*labels, "verdict"))
+
+    def start(self, names: Sequence[str], schema: bytes = b"") -> None:
+        """Does nothing, as this table has a header of its own."""
+
+    def add(self, rows: Iterable[Sequence[str]]) -> None:
+        lines = Text()
+        if not self.started:
+            lines.append(f"{fitted('verdict', self.width)}  probability  document\n", "bold")
+            self.started = True
+        for name, verdict, share, *why, excerpt in rows:
+            colour = {UNSURE: "yellow", "error": "red", self.positive: WARM}.get(verdict, COOL)
+            lines.append(fitted(verdict, self.width), f"bold {colour}")
+            lines.append(f"  {percent(float(share)) if share else '':>11}  {printable(name)}")
+            room = self.console.width - self.width - cell_len(printable(name)) - 17
+            if room > 8:
+                lines.append("  " + fitted(" ".join(excerpt.split()), room).rstrip(), "dim")
+            lines.append("\n")
+            if any(why):
+                reasons, runner_up = why
+                said = f"{reasons or 'no word speaks for it'}; runner-up {runner_up}"
+                lines.append(" " * 2 + printable(said) + "\n", "italic")
+        self.console.print(lines, end="", soft_wrap=True)

@@ -1,8 +1,5 @@
 """Likely wrong labels as a sheet whose rows `learn` reads as the documents that they were."""
 
-import codecs
-import csv
-import io
 import math
 import os
 import re
@@ -12,6 +9,7 @@ from typing import Any, BinaryIO
 from nbcli.errors import InputError
 from nbcli.render.plain_text import defused
 from nbcli.render.reason_columns import in_one_cell
+from nbcli.render.table_writers import Style, write_table
 from nbcli.settings import Features
 from nbcli.sources.document import Document
 from nbcli.sources.file_walk import file_of
@@ -25,12 +23,12 @@ _OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _NO_FORMULA = "\u2060"  # unlike an apostrophe, it is no token
 
 
-class _Exact(str):
+class Exact(str):
     """A cell that must come back to the letter: a label, an id or a column's name."""
 
 
 def review_rows(mistakes: Sequence[Mapping[str, Any]], features: Features) -> list[list[Any]]:
-    """With a header. Each of the `mistakes` has its `document`."""
+    """Returns a header, and a row for each of the `mistakes`, which have their `document`."""
     documents = [mistake["document"] for mistake in mistakes]
     id_columns = dict.fromkeys(d.row.id_column for d in documents if d.row and d.row.id_column)
     kinds = features.used_columns()
@@ -39,11 +37,12 @@ def review_rows(mistakes: Sequence[Mapping[str, Any]], features: Features) -> li
     if not set(map(str.lower, own)).isdisjoint(added):
         added = ["nbcli_" + name for name in added]
     has_mail = any(document.is_mail for document in documents)
-    rows: list[list[Any]] = [list(map(_Exact, [*added, *own, SOURCE, *[MARK] * has_mail]))]
+    origin = [SOURCE, MARK] if has_mail else [SOURCE]
+    rows: list[list[Any]] = [list(map(Exact, [*added, *own, *origin]))]
     for mistake, document in zip(mistakes, documents, strict=True):
         reasons = in_one_cell(word["name"] for word in mistake["words"])
         row = [
-            _Exact(mistake["truth"]),
+            Exact(mistake["truth"]),
             mistake["label"],
             round(mistake["probability"], 6),
             reasons,
@@ -72,21 +71,16 @@ def _cell(document: Document, name: str, kind: str | None) -> str | float:
     assert document.row
     cell = document.row.cell(name.lower())
     if kind != "numeric":
-        return cell if kind else _Exact(cell)
+        return cell if kind else Exact(cell)
     number = number_in(cell, document.row.decimal)
     return "" if math.isnan(number) else number
 
 
 def write_review(rows: list[list[Any]], file: BinaryIO, is_workbook: bool) -> None:
-    if is_workbook:
-        from nbcli.render.xlsx import new_sheet
-
-        with new_sheet(file) as sheet:
-            sheet.add([_harmless(cell) for cell in row] for row in rows)
-        return
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([map(_inert, row) for row in rows])
-    file.write(codecs.BOM_UTF8 + text.getvalue().encode())
+    """Writes a header and rows as xlsx or CSV, so that each text reads back as the same words."""
+    safe = _harmless if is_workbook else _inert
+    header, *body = ([safe(cell) for cell in row] for row in rows)
+    write_table(file, Style("xlsx" if is_workbook else "csv", is_file=True), header, body)
 
 
 def _harmless(cell: Any) -> Any:
@@ -96,11 +90,11 @@ def _harmless(cell: Any) -> Any:
 
 
 def _inert(cell: Any) -> Any:
-    """No spreadsheet runs it as a formula."""
+    """Returns the cell in a form that no spreadsheet runs as a formula."""
     text = _harmless(cell)
     if not isinstance(text, str) or defused(text) == text:
         return text
-    if isinstance(cell, _Exact):
+    if isinstance(cell, Exact):
         raise InputError(
             f"a spreadsheet would run {cell} as a formula; give --output an .xlsx file"
         )

@@ -1,4 +1,4 @@
-"""Rows as an xlsx sheet."""
+"""Rows as an xlsx sheet, with a frozen header, a filter and columns as wide as their cells."""
 
 import io
 import math
@@ -9,11 +9,16 @@ from decimal import Decimal
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
+from rich.cells import cell_len
+
 from nbcli.errors import NbcliError
-from nbcli.render.records import text_value
+from nbcli.render.table_writers import text_value
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXACT_DIGITS = 15
+_NARROWEST, _WIDEST = 6, 60  # characters; longer text is wrapped
+_FILTER_BUTTON = 3  # characters of a header that it covers
+_MOST_LINES, _LINE_POINTS = 8, 15
 _SHOWN_AS = {
     date: "yyyy-mm-dd",
     datetime: "yyyy-mm-dd hh:mm:ss",
@@ -23,8 +28,8 @@ _SHOWN_AS = {
 
 
 @contextmanager
-def new_sheet(file: BinaryIO) -> Iterator["Sheet"]:
-    """Written to `file` if the block ends without an error."""
+def xlsx_writer(file: BinaryIO) -> Iterator["XlsxWriter"]:
+    """Gives a writer whose rows reach `file` if the block ends without an error."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -33,7 +38,8 @@ def new_sheet(file: BinaryIO) -> Iterator["Sheet"]:
         book = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         sheet = book.add_worksheet()
         try:
-            yield Sheet(book, sheet)
+            yield (writer := XlsxWriter(book, sheet))
+            writer.finish()
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
@@ -43,36 +49,69 @@ def new_sheet(file: BinaryIO) -> Iterator["Sheet"]:
     file.write(packed.getbuffer())
 
 
-class Sheet:
+class XlsxWriter:
+    """Writes one sheet. Cells keep their types, and text stays text whatever it looks like."""
+
     def __init__(self, book: Any, sheet: Any) -> None:
-        self.sheet, self.height = sheet, 0
-        self.formats = {kind: book.add_format({"num_format": f}) for kind, f in _SHOWN_AS.items()}
-        self.widened: set[int] = set()
+        self.sheet, self.height, self.header_width = sheet, 0, 0
+        self.widths: dict[int, int] = {}
+        self.bold = book.add_format({"bold": True, "bottom": 1})
+        self.plain = book.add_format({"valign": "top"})
+        self.wrapped = book.add_format({"valign": "top", "text_wrap": True})
+        self.times = {
+            kind: book.add_format({"valign": "top", "num_format": pattern})
+            for kind, pattern in _SHOWN_AS.items()
+        }
+
+    def start(self, names: Sequence[str], schema: bytes = b"") -> None:
+        if len(names) > _MOST_COLUMNS:
+            raise self._too_large()
+        for column, name in enumerate(map(text_value, names)):
+            self._add_text(column, name, self.bold)
+            self.widths[column] = cell_len(name) + _FILTER_BUTTON
+        self.height, self.header_width = 1, len(names)
 
     def add(self, rows: Iterable[Sequence[Any]]) -> None:
-        """Cells keep their types, and text stays text whatever it looks like."""
         for cells in rows:
             if self.height >= _MOST_ROWS or len(cells) > _MOST_COLUMNS:
                 raise self._too_large()
             for column, value in enumerate(cells):
-                self._add_cell(column, value)
+                self.widths[column] = max(self.widths.get(column, 0), self._add_cell(column, value))
             self.height += 1
 
-    def _add_cell(self, column: int, value: Any) -> None:
+    def finish(self) -> None:
+        for column, width in self.widths.items():
+            self.sheet.set_column(column, column, min(max(width, _NARROWEST), _WIDEST) + 2)
+        if self.header_width:
+            self.sheet.freeze_panes(1, 0)
+            self.sheet.autofilter(0, 0, self.height - 1, self.header_width - 1)
+
+    def _add_cell(self, column: int, value: Any) -> int:
+        """Writes one cell, and returns about how many characters wide it is."""
         if isinstance(value, bool):
-            self.sheet.write_boolean(self.height, column, value)
-        elif _is_number(value):
-            self.sheet.write_number(self.height, column, float(value))
-        elif kind := _time_kind(value):
-            self.sheet.write_datetime(self.height, column, value, self.formats[kind])
-            if column not in self.widened:  # or Excel shows ####
-                self.sheet.set_column(column, column, len(_SHOWN_AS[datetime]))
-                self.widened.add(column)
-        elif text := text_value(value):
-            if len(text) > _MOST_CHARACTERS:
-                raise self._too_large()
-            # The library takes a string in <r> tags for its own markup.
-            self.sheet.write_string(self.height, column, text + " " * text.startswith("<r>"))
+            self.sheet.write_boolean(self.height, column, value, self.plain)
+            return _NARROWEST
+        if _is_number(value):
+            self.sheet.write_number(self.height, column, float(value), self.plain)
+            return min(len(str(value)), _EXACT_DIGITS)
+        if kind := _time_kind(value):
+            self.sheet.write_datetime(self.height, column, value, self.times[kind])
+            return len(_SHOWN_AS[kind])
+        if not (text := text_value(value)):
+            return 0
+        width = len(text) if text.isascii() else cell_len(text[: _WIDEST * _MOST_LINES + 1])
+        lines = math.ceil(width / _WIDEST) + text.count("\n")
+        if lines > _MOST_LINES:  # or one long mail would fill the screen
+            self.sheet.set_row(self.height, _MOST_LINES * _LINE_POINTS)
+        self._add_text(column, text, self.wrapped if lines > 1 else self.plain)
+        return width
+
+    def _add_text(self, column: int, text: str, look: Any) -> None:
+        if len(text) > _MOST_CHARACTERS:
+            raise self._too_large()
+        if text.startswith("<r>"):  # the library takes a string in <r> tags for its own markup
+            text += " "
+        self.sheet.write_string(self.height, column, text, look)
 
     def _too_large(self) -> NbcliError:
         return NbcliError(
@@ -82,7 +121,7 @@ class Sheet:
 
 
 def _is_number(value: Any) -> bool:
-    """Not one that Excel would round, such as a long id."""
+    """Whether Excel holds it as a number without rounding it, as it would a long id."""
     if isinstance(value, float):
         return math.isfinite(value)
     return (
@@ -91,7 +130,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _time_kind(value: Any) -> type | None:
-    """Excel has no time zones, no days before 1900 and no negative durations."""
+    """Returns its kind of time if Excel has it: with no zone, from 1900 on, and not negative."""
     if not isinstance(value, date | time | timedelta) or getattr(value, "tzinfo", None):
         return None
     if getattr(value, "year", 1900) < 1900 or getattr(value, "days", 0) < 0:

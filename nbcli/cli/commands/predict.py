@@ -1,7 +1,7 @@
 """nbcli predict"""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import count, islice
 from typing import Any, NamedTuple
@@ -14,8 +14,7 @@ from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, complain
-from nbcli.cli.predict_output import Output, output_for
-from nbcli.cli.verdict_writers import verdict_writer
+from nbcli.cli.predict_output import Output, Sections, output_for
 from nbcli.cli.workers import working
 from nbcli.errors import InputError
 from nbcli.evaluation.drift import drift_warning, sampled_familiarity
@@ -23,8 +22,6 @@ from nbcli.model.counting import prepared
 from nbcli.model.model import BayesModel
 from nbcli.model.policy import required_positive
 from nbcli.model.store import Store
-from nbcli.render.original_documents import Passage
-from nbcli.render.records import Section
 from nbcli.sources.document import Document
 from nbcli.sources.read import Batch, documents_in, no_larger_than
 from nbcli.sources.streams import is_pipe
@@ -33,7 +30,7 @@ _MANY_LINES = 5
 
 
 class _Scored(NamedTuple):
-    sections: Sequence[Section | Passage]
+    sections: Sections
     troubled: list[Document]
     piped_lines: int  # in standard input, if that was one text
     size: int
@@ -107,7 +104,7 @@ def command(
     batches = no_larger_than(prepared(model.channels), batches)
     total = 0
     familiarities: list[float] = []
-    with verdict_writer(wanted.style, output, model) as write:
+    with wanted.writer(model) as write:
         if exit_verdict:
             sections, code = _one_verdict(model, wanted, batches, inputs)
             write(sections)
@@ -152,7 +149,7 @@ def _score(model: BayesModel, wanted: Output, numbered: tuple[int, Batch]) -> _S
 
 def _one_verdict(
     model: BayesModel, wanted: Output, batches: Iterable[Batch | None], inputs: Inputs
-) -> tuple[Sequence[Section | Passage], VerdictExit]:
+) -> tuple[Sections, VerdictExit]:
     if len(model.labels) > 1:  # or else every verdict is unsure
         required_positive(model.settings.policy.positive, model.counts, "--exit-verdict")
     found = list(islice((d for batch in batches for d in documents_in(batch or [])), 2))
