@@ -43,7 +43,7 @@ _EXTENSIONS = {
 
 
 class Output(NamedTuple):
-    """What is written of each document. Workers make its `sections`, and one `writer` joins them."""
+    """Says how documents are written. Workers make `sections`, and one `writer` joins them."""
 
     path: str | None
     style: Style
