@@ -32,6 +32,10 @@ class ReportConsole:
     def shortened(self, text: str, width: int) -> str:
         return shortened(printable(text), width)
 
+    def fitted(self, text: str, width: int) -> str:
+        """Returns the text cut or padded to exactly `width` cells."""
+        return fitted(text, width)
+
     def line(self, *spans: Span) -> None:
         """Draws one line, which is never broken. With no spans it is empty."""
         text = self._text(spans)

@@ -1,4 +1,4 @@
-"""The summaries of train, inspect and evaluate, in a terminal or as plain text."""
+"""The summaries of train, inspect, evaluate and predict, in a terminal or as plain text."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nbcli.render.report_console import ReportConsole
 
 _LONGEST_WORD = 40
+_SHORTEST_BAR, _LONGEST_BAR = 10, 50
 
 
 def draw_training(console: ReportConsole, data: Data) -> None:
@@ -114,6 +115,43 @@ def draw_words(console: ReportConsole, data: Data) -> None:
         else:
             console.paragraph(f"{word}: not in the model")
         console.line()
+
+
+def draw_class_counts(console: ReportConsole, data: Data) -> None:
+    """Draws a bar for each class, largest first, or for each class a bar for each group."""
+    by_label: dict[str, list[Data]] = {}
+    for row in data["counts"]:
+        by_label.setdefault(row["label"], []).append(row)
+    ranked = sorted(by_label.values(), key=lambda rows: -sum(row["estimate"] for row in rows))
+    if not ranked:
+        console.line("There are no documents to count.")
+    elif not data["per"]:
+        _draw_bars(console, "class", [(row["label"], row) for (row,) in ranked])
+    else:
+        for rows in ranked:
+            console.line((rows[0]["label"], "bold"))
+            _draw_bars(console, data["per"], [(row["group"] or "(none)", row) for row in rows])
+            if rows is not ranked[-1]:
+                console.line()
+
+
+def _draw_bars(console: ReportConsole, title: str, named: list[tuple[str, Data]]) -> None:
+    """Draws each count as a bar that is solid up to its estimate, and pale up to its high end."""
+    most = max(1, *(row["high"] for _, row in named))
+    digits = len(f"{most:,}")
+    counts, ends = max(digits, len("estimate")), max(2 * digits + len(" to "), len("95% interval"))
+    names = max(map(console.width_of, [title, *(name for name, _ in named)]))
+    names = max(min(names, console.width - counts - ends - 6 - _SHORTEST_BAR), _SHORTEST_BAR)
+    size = min(max(console.width - names - counts - ends - 6, _SHORTEST_BAR), _LONGEST_BAR)
+    header = f"{console.fitted(title, names)}  {'estimate':>{counts}}  {'95% interval':>{ends}}"
+    console.line((header, "dim"))
+    for name, row in named:
+        solid, whole = (round(size * row[key] / most) for key in ("estimate", "high"))
+        interval = f"{row['low']:,} to {row['high']:>{digits},}"
+        console.line(
+            f"{console.fitted(name, names)}  {row['estimate']:>{counts},}  {interval:>{ends}}  ",
+            ("█" * solid + "░" * (whole - solid), "cool"),
+        )
 
 
 def draw_evaluation(console: ReportConsole, data: Data) -> None:

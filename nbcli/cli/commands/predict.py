@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import count, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -14,9 +14,9 @@ from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, complain
-from nbcli.cli.predict_output import Output, Sections, output_for
+from nbcli.cli.predict_output import Output, output_for
 from nbcli.cli.workers import working
-from nbcli.errors import InputError
+from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation.drift import drift_warning, sampled_familiarity
 from nbcli.model.counting import prepared
 from nbcli.model.model import BayesModel
@@ -26,11 +26,16 @@ from nbcli.sources.document import Document
 from nbcli.sources.read import Batch, documents_in, no_larger_than
 from nbcli.sources.streams import is_pipe
 
+if TYPE_CHECKING:
+    from nbcli.cli.predict_summary import Summary
+
 _MANY_LINES = 5
 
 
 class _Scored(NamedTuple):
-    sections: Sections
+    """What a worker makes of one batch."""
+
+    sections: Any  # for the writer of the same output
     troubled: list[Document]
     piped_lines: int  # in standard input, if that was one text
     size: int
@@ -63,6 +68,12 @@ class _Scored(NamedTuple):
 @click.option(
     "--print", "prints", is_flag=True, help="Write the documents themselves, and no verdicts."
 )
+@click.option("--summary", is_flag=True, help="Estimate each class's count, and give no verdicts.")
+@click.option(
+    "--per",
+    metavar="COLUMN[:PERIOD]",
+    help="Split --summary by a column, or by a date's day, week or month.",
+)
 @click.option(
     "--exit-verdict",
     is_flag=True,
@@ -77,6 +88,8 @@ def command(
     reasons: int,
     only: tuple[str, ...],
     prints: bool,
+    summary: bool,
+    per: str | None,
     exit_verdict: bool,
     jobs: int | None,
     scheduler: str | None,
@@ -89,8 +102,10 @@ def command(
       nbcli predict -m spam.npz --text "Claim your free prize"
       nbcli predict -m spam.npz inbox.xlsx --keep-columns --reasons 3 -o scored.xlsx
       nbcli predict -m spam.npz inbox.mbox --only ham --print > clean.mbox
+      nbcli predict -m spam.npz inbox.mbox --summary --per date:week
     """
     inputs = Inputs(options)
+    _check_summary(summary, per, keep_columns, reasons, prints, exit_verdict)
     output = None if output == "-" else output
     wanted = output_for(output_format, output, keep_columns, prints, reasons)
     if output:
@@ -98,31 +113,47 @@ def command(
     model = with_options(Store(model_path).scorer(), options)
     wanted = wanted.keeping(only, model.labels)
     inputs.follow(model.settings)
-    batches = inputs.batches(
-        keep_rows=keep_columns, keep_originals=prints, split_mailboxes=not exit_verdict
-    )
-    batches = no_larger_than(prepared(model.channels), batches)
-    total = 0
-    familiarities: list[float] = []
-    with wanted.writer(model) as write:
-        if exit_verdict:
-            sections, code = _one_verdict(model, wanted, batches, inputs)
-            write(sections)
-            return code
-        # A bar would garble verdicts that go to the terminal, or to a pipe that ends there.
-        with working(jobs, scheduler, show_progress=bool(output) or not is_pipe(1)) as work:
-            for scored in inputs.measured(work).map(
-                partial(_score, model, wanted), _numbered(batches), "Scoring"
-            ):
-                total += scored.size
-                familiarities += scored.familiarities
-                write(scored.sections)
-                inputs.report(scored.troubled)
-                if scored.piped_lines >= _MANY_LINES and not inputs.reading.input_format:
-                    _hint_at_lines(scored.piped_lines)
+    needs = {"keep_rows": keep_columns, "keep_originals": prints}
+    if exit_verdict:
+        return _one_verdict(model, wanted, inputs, inputs.batches(**needs, split_mailboxes=False))
+    written: Output | Summary = wanted
+    if summary:
+        from nbcli.cli.predict_summary import summary_for
+
+        written = summary_for(wanted, per)
+        if written.grouping:
+            needs = {"keep_rows": True, "for_learning": written.grouping.needs_arrival}
+    batches = no_larger_than(prepared(model.channels), inputs.batches(**needs))
+    # A bar would garble verdicts that go to the terminal, or to a pipe that ends there.
+    show_progress = summary or bool(output) or not is_pipe(1)
+    with written.writer(model) as write, working(jobs, scheduler, show_progress) as work:
+        total, familiarities = 0, []
+        scoring = partial(_score, model, written)
+        for scored in inputs.measured(work).map(scoring, _numbered(batches), "Scoring"):
+            total += scored.size
+            familiarities += scored.familiarities
+            write(scored.sections)
+            inputs.report(scored.troubled)
+            if scored.piped_lines >= _MANY_LINES and not inputs.reading.input_format:
+                _hint_at_lines(scored.piped_lines)
     if warning := drift_warning(familiarities, total):
         complain(warning)
     return inputs.exit_code
+
+
+def _check_summary(
+    summary: bool, per: str | None, keeps: bool, reasons: int, prints: bool, exit_verdict: bool
+) -> None:
+    if per is not None and not summary:
+        raise SettingsError("--per splits the counts of --summary; add that")
+    others = {
+        "--keep-columns": keeps,
+        "--reasons": reasons,
+        "--print": prints,
+        "--exit-verdict": exit_verdict,
+    }
+    if summary and (given := [name for name, value in others.items() if value]):
+        raise SettingsError(f"--summary counts documents, and {given[0]} is for each; choose one")
 
 
 def _numbered(batches: Iterable[Batch | None]) -> Iterator[tuple[int, Batch] | None]:
@@ -135,7 +166,7 @@ def _hint_at_lines(lines: int) -> None:
         complain(f"scored {lines:,} lines as one document; add --lines to score each")
 
 
-def _score(model: BayesModel, wanted: Output, numbered: tuple[int, Batch]) -> _Scored:
+def _score(model: BayesModel, wanted: "Output | Summary", numbered: tuple[int, Batch]) -> _Scored:
     number, batch = numbered
     documents, verdicts = model.judge(documents_in(batch))
     troubled = [Document(d.id, note=d.note, error=d.error) for d in documents if d.error or d.note]
@@ -148,8 +179,10 @@ def _score(model: BayesModel, wanted: Output, numbered: tuple[int, Batch]) -> _S
 
 
 def _one_verdict(
-    model: BayesModel, wanted: Output, batches: Iterable[Batch | None], inputs: Inputs
-) -> tuple[Sections, VerdictExit]:
+    model: BayesModel, wanted: Output, inputs: Inputs, batches: Iterable[Batch | None]
+) -> VerdictExit:
+    """Writes the verdict on the only document, and returns it as an exit code."""
+    prepared(model.channels)
     if len(model.labels) > 1:  # or else every verdict is unsure
         required_positive(model.settings.policy.positive, model.counts, "--exit-verdict")
     found = list(islice((d for batch in batches for d in documents_in(batch or [])), 2))
@@ -159,10 +192,10 @@ def _one_verdict(
         )
     documents, verdicts = model.judge(found)
     inputs.report(documents)
+    with wanted.writer(model) as write:
+        write(wanted.sections(model, documents, verdicts))
     if documents[0].error:
-        code = VerdictExit.ERROR
-    elif verdicts.unsure[0]:
-        code = VerdictExit.UNSURE
-    else:
-        code = VerdictExit.SPAM if verdicts.chosen[0] == model.positive else VerdictExit.HAM
-    return wanted.sections(model, documents, verdicts), code
+        return VerdictExit.ERROR
+    if verdicts.unsure[0]:
+        return VerdictExit.UNSURE
+    return VerdictExit.SPAM if verdicts.chosen[0] == model.positive else VerdictExit.HAM

@@ -1,0 +1,125 @@
+"""`predict --summary`: gathers the probabilities of all documents, and writes counts by class."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbcli.cli.output import complain, show_report
+from nbcli.cli.predict_output import Output
+from nbcli.errors import InputError, SettingsError
+from nbcli.evaluation.class_counts import counts_by
+from nbcli.evaluation.grouping import GroupCell, Grouping
+from nbcli.model.model import BayesModel
+from nbcli.model.verdicts import Verdicts
+from nbcli.render.plain_text import json_line
+from nbcli.render.table_writers import write_table
+from nbcli.render.terminal_reports import draw_class_counts
+from nbcli.settings import UNSURE
+from nbcli.sources.document import Document
+
+_MOST_PROBABILITIES = 50_000_000  # documents × classes, which are all held in memory
+_MOST_GROUPS = 5_000
+
+
+class _Part(NamedTuple):
+    """What the summary keeps of one batch."""
+
+    probabilities: np.ndarray  # (documents, classes)
+    cells: list[GroupCell]  # one for each document, if they are grouped
+    empty: int  # how many more had no text
+
+
+class Summary(NamedTuple):
+    """Stands in for an `Output`, and writes nothing until it has seen every document."""
+
+    output: Output
+    grouping: Grouping | None
+
+    def sections(
+        self, model: BayesModel, documents: Sequence[Document], verdicts: Verdicts
+    ) -> _Part:
+        present = [n for n, d in enumerate(documents) if not d.error and not _is_blank_row(d)]
+        counted = present
+        if not model.variant.reads_columns:
+            counted = [n for n in present if documents[n].text.strip() or documents[n].is_mail]
+        cells = [self.grouping.cell_of(documents[n]) for n in counted] if self.grouping else []
+        probabilities = verdicts.probabilities[counted].astype(np.float32)
+        return _Part(probabilities, cells, len(present) - len(counted))
+
+    @contextmanager
+    def writer(self, model: BayesModel) -> Iterator[Callable[[_Part], None]]:
+        parts: list[_Part] = []
+        held = 0
+
+        def keep(part: _Part) -> None:
+            nonlocal held
+            parts.append(part)
+            if (held := held + part.probabilities.size) > _MOST_PROBABILITIES:
+                most = _MOST_PROBABILITIES // len(model.labels)
+                raise InputError(
+                    f"--summary takes up to {most:,} documents with this many classes; "
+                    "give it a part of them at a time"
+                )
+
+        yield keep
+        if empty := sum(part.empty for part in parts):
+            complain(f"left out {empty:,} with no text")
+        if not model.head.offsets:
+            complain(
+                "the model is not calibrated, so the counts keep its errors and the intervals do "
+                "not hold; train it again on five or more of each class, with --calibrate platt"
+            )
+        self._write(list(self._records(model, parts)))
+
+    def _records(self, model: BayesModel, parts: list[_Part]) -> Iterator[dict[str, Any]]:
+        probabilities = np.concatenate(
+            [np.zeros((0, len(model.labels)), np.float32), *(p.probabilities for p in parts)]
+        )
+        for group, rows in self._groups(parts):
+            counts = (each.tolist() for each in counts_by(model, probabilities[rows]))
+            for label, estimate, low, high in zip(model.labels, *counts, strict=True):
+                if not self.output.only or label in self.output.only:
+                    yield {"label": label, "estimate": estimate, "low": low, "high": high, **group}
+
+    def _groups(self, parts: list[_Part]) -> Iterator[tuple[dict[str, Any], list[int] | slice]]:
+        """Yields what each group adds to its records, and its documents' numbers."""
+        if not self.grouping:
+            yield {}, slice(None)
+            return
+        rows = defaultdict(list)
+        for number, cell in enumerate(cell for part in parts for cell in part.cells):
+            rows[cell].append(number)
+        groups = self.grouping.groups(rows, complain) if rows else {}
+        if len(groups) > _MOST_GROUPS:
+            raise InputError(
+                f"--per {self.grouping.column} makes {len(groups):,} groups, past the limit of "
+                f"{_MOST_GROUPS:,}; choose another column, or add :week or :month to a date"
+            )
+        for name, cells in groups.items():
+            yield {"group": name}, [number for cell in cells for number in rows[cell]]
+
+    def _write(self, records: list[dict[str, Any]]) -> None:
+        style = self.output.style
+        if style.format == "table":
+            per = self.grouping and (self.grouping.period or self.grouping.column)
+            show_report({"counts": records, "per": per}, "table", draw_class_counts)
+            return
+        with self.output.opened() as file:
+            if style.format == "json":
+                file.write("".join(map(json_line, records)).encode())
+            else:
+                header = ["label", "estimate", "low", "high", *(["group"] if self.grouping else [])]
+                write_table(file, style, header, [list(each.values()) for each in records])
+
+
+def summary_for(output: Output, per: str | None) -> Summary:
+    if UNSURE in output.only:
+        raise SettingsError("--summary leaves no document unsure; give --only a class")
+    return Summary(output, None if per is None else Grouping.parsed(per))
+
+
+def _is_blank_row(document: Document) -> bool:
+    return document.row is not None and not any(map(str.strip, document.row.cells))
