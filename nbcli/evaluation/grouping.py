@@ -158,7 +158,7 @@ def _day(year: str, month: str, day: str) -> date | None:
 
 def _day_of_other_form(text: str, needs_day: bool) -> date | None:
     """Reads a spreadsheet's day number, a Unix time, or a date with its month's English name."""
-    from dateutil.parser import parse
+    from dateutil.parser import parse  # type: ignore[import-untyped]
 
     if found := _SPREADSHEET_DAYS.fullmatch(text):
         return _SPREADSHEET_START + timedelta(int(found[1]))
