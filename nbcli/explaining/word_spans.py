@@ -8,20 +8,23 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from nbcli.features import keys
-from nbcli.features.disguises import GAP
+from nbcli.features.disguises import GAP, in_shown_order
 from nbcli.features.normalise import normalise, respelt
 from nbcli.features.sparse_matrix import changes
 from nbcli.features.tokens import Tokens
 from nbcli.lazy import lazy
+from nbcli.sources import versions
 
 
 def aligned(written: str, tokenizer: int) -> tuple[str, np.ndarray, np.ndarray]:
-    """The text to show, and where in it a token starts and ends, by its normalised position."""
+    """Returns the text to show, and where tokens start and end in it, by normalised position."""
     if written.isascii():
         return written, np.arange(len(written) + 1), np.arange(len(written) + 1)
     plain = respelt(written, tokenizer)
+    if tokenizer >= versions.UNICODE_DISGUISES:
+        written = in_shown_order(written)
     kept = np.ones(len(plain) + 1, bool)
-    for gap in re.finditer(GAP, plain) if tokenizer > 1 else ():
+    for gap in re.finditer(GAP, plain) if tokenizer >= versions.FOLDED_CHINESE else ():
         kept[gap.start() : gap.end()] = False
     starts = np.flatnonzero(kept)
     ends = np.append(0, starts[:-1] + 1)
@@ -38,12 +41,13 @@ def aligned(written: str, tokenizer: int) -> tuple[str, np.ndarray, np.ndarray]:
 
 
 def _joins(written: str, start: int, index: int, tokenizer: int) -> bool:
-    """Whether the character at `index` is normalised as one with those from `start` on."""
-    character, before = written[index], written[start:index]
+    """Returns whether the character at `index` is normalised with those from `start` on."""
+    character = written[index]
     if character.isascii():
         return False
     if not _size(character, tokenizer) or _is_mark(character):
         return True
+    before = written[start:index]
     apart = _size(before, tokenizer) + _size(character, tokenizer)
     return _size(before + character, tokenizer) != apart
 
@@ -94,7 +98,7 @@ class WordSpans:
         self.hosts = self._hosts()
         self.values = np.bincount(self.hosts, values, len(first))
         left, right = first - self._has_sign(first, -1), last + self._has_sign(last, 1)
-        self.is_marked, marks = self._telling_marks(values, left, right)
+        self.is_marked, marks = self._strong_marks(values, left, right)
         self.starts = tokens.starts[np.where(self.is_marked, np.minimum(left, marks), left)]
         self.ends = tokens.ends[np.where(self.is_marked, np.maximum(right, marks), right)]
         self.starts[1:] = np.maximum(self.starts[1:], self.ends[:-1])
@@ -102,19 +106,19 @@ class WordSpans:
 
     @lazy
     def names(self) -> list[str]:
-        """As they are normalised."""
+        """The words in their normalised spelling."""
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [self.tokens.text[start:end] for start, end in spans]
 
     def distinct(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The first of each different word in each of the `groups`, and its total there."""
+        """Returns the first of each different word in each of the `groups`, and its total."""
         marks = keys.paired(self.keys, groups.astype(np.uint64))
         _, firsts, which = np.unique(marks, return_index=True, return_inverse=True)
         order = np.argsort(firsts)
         return firsts[order], np.bincount(which, self.values)[order]
 
     def written(self, origin: int) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
-        """One text as it was written, its words, and where in it they start and end."""
+        """Returns one text as it was written, its words, and where they start and end."""
         if origin not in self._aligned:
             self._aligned[origin] = aligned(self.tokens.written[origin], self.tokens.tokenizer)
         text, starts, ends = self._aligned[origin]
@@ -123,7 +127,7 @@ class WordSpans:
         return text, own, starts[self.starts[own] - offset], ends[self.ends[own] - offset]
 
     def quote(self, word: int) -> str:
-        """As it was written."""
+        """Returns a word as it was written."""
         tokens, origin = self.tokens, int(self.origins[word])
         offset, start, end = int(tokens.text_starts[origin]), self.starts[word], self.ends[word]
         text = tokens.written[origin]
@@ -143,7 +147,7 @@ class WordSpans:
         return gaps + (_LINE_BREAK - 1) * breaks
 
     def _continue_a_word(self, heads: np.ndarray) -> np.ndarray:
-        """Whether each is written in one with the head before it, as in e-mail and 1,000."""
+        """Returns whether each token is joined to the one before it, as in e-mail and 1,000."""
         codes, left, right = self._initials, heads[:-1], heads[1:]
         is_digit = (codes >= ord("0")) & (codes <= ord("9"))
         is_inside = np.isin(codes, _INSIDE)
@@ -177,7 +181,7 @@ class WordSpans:
     def _continue_a_phrase(
         self, first: np.ndarray, last: np.ndarray, values: np.ndarray, bonds: np.ndarray
     ) -> np.ndarray:
-        """Whether each stays with the word before it, as the two say what neither does."""
+        """Returns whether each word forms a phrase with the one before it, as in "not good"."""
         tokens, left, right = self.tokens, first[:-1], last[1:]
         bond, size = bonds[left], np.abs(bonds[left])
         own = values[left] - bond / 2, values[right] - bond / 2
@@ -194,7 +198,7 @@ class WordSpans:
         return np.append(False, wins)[: len(first)]
 
     def _hosts(self) -> np.ndarray:
-        """A mark goes to the nearest word of its text, and on a tie to the one before it."""
+        """Returns each token's word. Punctuation goes to the nearest, or on a tie the earlier."""
         origins, spaces = self.tokens.origins, self._spaces_before
         before = np.searchsorted(self.first, np.arange(len(origins)), "right") - 1
         after = np.minimum(before + 1, len(self.first) - 1)
@@ -202,10 +206,10 @@ class WordSpans:
         is_nearer = spaces[self.first[after]] - spaces < spaces - spaces[self.last[before]]
         return np.where(~has_before | is_nearer & (self.origins[after] == origins), after, before)
 
-    def _telling_marks(
+    def _strong_marks(
         self, values: np.ndarray, left: np.ndarray, right: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Which words owe their evidence to punctuation, and so are quoted with it, and each
+        """Returns which words owe their evidence to punctuation, and are quoted with it, and each
         word's strongest mark."""
         hosts, index = self.hosts, np.arange(len(values))
         distances = np.maximum(left[hosts] - index, index - right[hosts])

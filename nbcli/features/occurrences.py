@@ -47,7 +47,7 @@ def words(tokens: Tokens) -> Occurrences:
 
 
 def number_lengths(tokens: Tokens) -> Occurrences:
-    """A phone number is new every time, but its length is not."""
+    """Returns each number's length. A phone number is new every time, but its length is not."""
     codes = tokens.codes.take(tokens.starts)
     numbers = np.flatnonzero((codes >= ord("0")) & (codes <= ord("9")))
     lengths = (tokens.ends[numbers] - tokens.starts[numbers]).astype(np.uint64)
@@ -55,7 +55,7 @@ def number_lengths(tokens: Tokens) -> Occurrences:
 
 
 def phrases(tokens: Tokens, length: int) -> Occurrences:
-    """Runs of `length` adjacent tokens."""
+    """Returns the runs of `length` adjacent tokens."""
     count = max(len(tokens) - length + 1, 0)
     found = tokens.keys[:count]
     for step in range(1, length):
@@ -69,7 +69,7 @@ def phrases_up_to(tokens: Tokens, longest: int) -> list[Occurrences]:
 
 
 def edges(tokens: Tokens) -> list[Occurrences]:
-    """The token that a text starts with, and the one that it ends with."""
+    """Returns the token that a text starts with, and the one that it ends with."""
     first = np.flatnonzero(changes(tokens.origins))
     last = np.append(first[1:], len(tokens))[: len(first)] - 1
     return [
@@ -79,7 +79,7 @@ def edges(tokens: Tokens) -> list[Occurrences]:
 
 
 def unspaced_characters(tokens: Tokens, length: int) -> Occurrences:
-    """Runs of `length` characters in scripts where the cuts between words are only a guess."""
+    """Returns the runs of `length` characters in scripts that put no spaces between words."""
     return _characters(tokens, np.flatnonzero(tokens.are_unspaced()), length)
 
 
@@ -99,7 +99,7 @@ def _characters(tokens: Tokens, chosen: np.ndarray, length: int) -> Occurrences:
 
 
 def chunks(tokens: Tokens) -> Occurrences:
-    """Runs of tokens with no space or Han character between them."""
+    """Returns the runs of tokens with no space or Han character between them."""
     usable = ~tokens.are_han()
     if (
         len(tokens) > _CHUNKED_TOKENS
@@ -122,7 +122,7 @@ def _chunk_spans(
 def character_grams(
     found: Occurrences, chosen: np.ndarray, lengths: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The n-grams of the `chosen` chunks, each padded with spaces: their keys and their chunks."""
+    """Returns the key and the chunk of each n-gram of the `chosen` chunks, padded with spaces."""
     starts, ends = _chunk_spans(found.tokens, found.first[chosen], found.last[chosen])
     sizes = ends - starts + 2
     codes = found.tokens.codes.take(ranges(starts - 1, sizes))

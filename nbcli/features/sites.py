@@ -1,28 +1,35 @@
-"""The site that a link, its text or an address names. Nothing here touches the network."""
+"""Finds the host that a link, its text or an address names. Nothing here touches the network."""
 
 import re
-from contextlib import suppress
+import unicodedata
 from urllib.parse import unquote
 
-from nbcli.features.normalise import normalise
+from nbcli.features.normalise import INVISIBLE, normalise
+from nbcli.settings import TOKENIZERS
+from nbcli.sources.mail.links import site_of as site_of
 
 _TARGET = re.compile(r"\s*https?:[/\\]*+(?:[^/\\?#]*@)?([^/\\?#:\s]+)", re.IGNORECASE)
 _NAMED = re.compile(r"(?<![\w.@-])(https?://|www\.)?((?:[\w-]{1,63}\.){1,8}(\w{1,24}))(?![\w@])")
+_LONGEST_HOST = 253
 _DOMAIN = re.compile(r"@([\w.-]+)")
 # A bare name such as report.pdf is a site only if it ends in one of these, or in two letters.
 _ENDINGS = frozenset(("com", "net", "org", "edu", "gov", "info", "biz"))
-# Under a country's ending, these are shared by many owners, as in co.uk and com.cn.
-_SHARED = frozenset((*_ENDINGS, "co", "ac", "or", "ne", "go", "gob", "idv"))
 
 
 def host_of(target: str) -> str | None:
-    """Where a browser would go: "https://bank.org@other.net" leads to other.net."""
-    found = _TARGET.match(target)
-    return normalise(unquote(found[1])).rstrip(".") if found else None
+    """Returns where a browser would go: "https://bank.org@other.net" leads to other.net.
+
+    Look-alike letters stay, as they make another host.
+    """
+    if not (found := _TARGET.match(target)):
+        return None
+    host = INVISIBLE.sub("", unquote(found[1]))[-_LONGEST_HOST:]
+    return unicodedata.normalize("NFKC", host).lower().replace("。", ".").rstrip(".")
 
 
-def host_named_in(text: str) -> str | None:
-    for start, host, ending in _NAMED.findall(normalise(text)):
+def host_named_in(text: str, tokenizer: int = TOKENIZERS[-1]) -> str | None:
+    """Returns the first host that a reader sees in a link's text."""
+    for start, host, ending in _NAMED.findall(normalise(text, tokenizer)):
         if (
             start
             or ending in _ENDINGS
@@ -33,17 +40,10 @@ def host_named_in(text: str) -> str | None:
 
 
 def domain_of(address: str) -> str | None:
+    """Returns the domain of the last address in a header field."""
     domains = _DOMAIN.findall(address)
     return domains[-1].lower().rstrip(".") if domains else None
 
 
-def site_of(host: str) -> str:
-    """The part of a host's name that one owner has."""
-    if not host.isascii():
-        with suppress(UnicodeError):
-            host = host.encode("idna").decode()
-    labels = host.split(".")
-    if labels[-1].isdecimal():
-        return host
-    is_shared = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SHARED
-    return ".".join(labels[-3:] if is_shared else labels[-2:])
+def is_same_site(host: str, other: str) -> bool:
+    return host == other or site_of(host) == site_of(other)

@@ -13,13 +13,14 @@ from functools import lru_cache
 import numpy as np
 
 from nbcli.features import keys
-from nbcli.features.normalise import TOKENIZERS, normalise
+from nbcli.features.normalise import normalise
 from nbcli.lazy import lazy
+from nbcli.settings import TOKENIZERS
 
 
 @lru_cache(2)
 def segmenter(user_dict: tuple[str, ...]) -> Callable[[str], Iterable[str]]:
-    """A function from text to its words. rjieba is jieba in Rust: the same words, faster."""
+    """Returns a function from text to its words. rjieba is jieba in Rust, and faster."""
     if not user_dict:
         import rjieba
 
@@ -73,7 +74,7 @@ def _kind_of(character: str) -> int:
 
 
 def is_han(word: str) -> bool:
-    """Whether the segmenter would be given the word in one piece."""
+    """Returns whether the segmenter would be given the word in one piece."""
     return all(_kind_of(character) == _HAN for character in word)
 
 
@@ -151,11 +152,11 @@ class Tokens:
         return (self.first_kinds == _HAN) | (self.first_kinds == _RARE_HAN)
 
     def are_unspaced(self) -> np.ndarray:
-        """Which tokens are in a script that puts no spaces between words."""
+        """Returns (tokens,): whether each is in a script that puts no spaces between words."""
         return (self.first_kinds >= _HIRAGANA) & (self.first_kinds <= _HAN)
 
     def _cuts(self, user_dict: tuple[str, ...]) -> np.ndarray:
-        """Whether a token may start or end just before each character."""
+        """Returns (characters,): whether a token may start or end just before each."""
         kinds = self.kinds
         marks = np.zeros(0, np.int64)
         if self.codes.itemsize > 1:

@@ -1,4 +1,4 @@
-"""Bytes to text: by a label through a table, or else by one call to a detector."""
+"""Turns bytes into text: by a label through a table, or else by one call to a detector."""
 
 import codecs
 import re
@@ -47,7 +47,7 @@ class Guess(NamedTuple):
 
 @lru_cache(256)
 def codec_for(label: str) -> str | None:
-    """The codec for a charset label, or None if the label says nothing."""
+    """Returns the codec for a charset label, or None if the label says nothing."""
     label = label.strip().lower()
     if label in _LABELS:
         return _LABELS[label]
@@ -58,14 +58,14 @@ def codec_for(label: str) -> str | None:
 
 
 def declared_in_html(data: bytes) -> str | None:
-    """The codec that a meta tag names. One that could be read as ASCII is not UTF-16."""
+    """Returns the codec that a meta tag names. A tag that reads as ASCII is not in UTF-16."""
     found = re.search(rb"(?i)<meta[^<>]{1,200}charset\s*=[\s\"']*([\w-]{1,40})", data[:4096])
     codec = codec_for(found[1].decode()) if found else None
     return None if codec and codec.startswith(("utf-16", "utf-32")) else codec
 
 
 def guess(data: bytes) -> Guess:
-    """For undeclared bytes."""
+    """Guesses the encoding of bytes that declare none."""
     if is_plain(data):
         return Guess("utf-8")
     if data.isascii() and 0 not in data:  # its escapes name it, and odd ones crash chardet
@@ -73,7 +73,7 @@ def guess(data: bytes) -> Guess:
     import chardet
 
     ranked = chardet.detect_all(
-        _telling_lines(data),
+        _non_ascii_lines(data),
         ignore_threshold=True,
         prefer_superset=True,
         compat_names=False,
@@ -87,8 +87,8 @@ def guess(data: bytes) -> Guess:
     return Guess(codec)
 
 
-def _telling_lines(data: bytes) -> bytes:
-    """chardet judges by the start of its input, where ASCII lines would drown out the others.
+def _non_ascii_lines(data: bytes) -> bytes:
+    """Returns a sample for chardet, in which ASCII lines would drown out the others.
 
     The line feed in front keeps "BMW" from being taken for the signature of a bitmap.
     """
@@ -100,14 +100,14 @@ def _telling_lines(data: bytes) -> bytes:
 
 
 def _is_wide(data: bytes) -> bool:
-    """Whether this is UTF-16, UTF-32 or binary, rather than text with at most a stray NUL."""
+    """Returns whether this is UTF-16, UTF-32 or binary, and not text with a stray NUL."""
     return data.startswith(_MARKS) or (
         b"\0" in data and (data.count(0) * 10 > len(data) or not re.match(rb"[\t-~]{8}", data))
     )
 
 
 def is_plain(data: bytes) -> bool:
-    """ASCII, without the escapes of ISO-2022."""
+    """Returns whether this is ASCII, without the escapes of ISO-2022."""
     return data.isascii() and 0 not in data and not (27 in data and b"\x1b$" in data)
 
 
@@ -124,7 +124,7 @@ def decode(data: bytes, codec: str | None = None) -> str | None:
 
 
 def mail_text(data: bytes, codec: str | None) -> str:
-    """`codec` is from a label. Every mail gets a verdict, so any bytes give some text."""
+    """Decodes by a label's codec. Every mail gets a verdict, so any bytes give some text."""
     if not (codec or "").startswith(_NOT_AS_ASCII):
         if is_plain(data):
             return data.decode()
@@ -137,7 +137,7 @@ def mail_text(data: bytes, codec: str | None) -> str:
 
 
 def decode_file(data: bytes, codec: str | None, is_html: bool) -> tuple[str | None, str | None]:
-    """A whole file's text, or None if it is not text, and any doubt about its encoding."""
+    """Returns a file's text, or None if it is not text, and any doubt about its encoding."""
     doubt = None
     # A page that an editor has saved as UTF-8 may still name its old charset.
     if not codec and is_html and not is_utf8(data):
@@ -148,7 +148,7 @@ def decode_file(data: bytes, codec: str | None, is_html: bool) -> tuple[str | No
 
 
 def writable(text: str) -> str:
-    """Without the half characters that UTF-7 and JSON can spell, and UTF-8 cannot."""
+    """Replaces the lone surrogates that UTF-7 and JSON can spell, and UTF-8 cannot."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -161,7 +161,7 @@ class TextStream:
         self.blocks, self.codec, self.warn = blocks, codec, warn
 
     def __iter__(self) -> Iterator[str]:
-        """Text, with "" wherever the source paused."""
+        """Yields text, and "" wherever the source paused."""
         decoder = None
         for block in self.blocks:
             if decoder:

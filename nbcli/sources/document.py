@@ -1,4 +1,4 @@
-"""What every reader produces."""
+"""The document that every reader produces, and its parts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -32,7 +32,7 @@ class Row(NamedTuple):
     typed: Typed | None = None  # set only for rows that are to be written out again
 
     def cell(self, name: str) -> str:
-        """By column name, in lower case. A column that the table lacks is empty."""
+        """Returns a cell by its column's lower-case name, or "" if the table lacks that."""
         index = _places(self.columns).get(name, len(self.cells))
         return self.cells[index] if index < len(self.cells) else ""
 
@@ -74,10 +74,16 @@ class Document(NamedTuple):
     time: float | None = None  # when a mail arrived, in seconds since 1970
     original: Original | None = None  # set under `ReadOptions.keep_originals`
     picked: bool = False  # `label` chose it for what it teaches, so it is no fair sample
+    false_reply: str = ""  # the start of the subject, if it says "Re:" with no thread behind it
 
     @property
     def is_mail(self) -> bool:
         return bool(self.subject or self.headers)
+
+    @property
+    def counted_subject(self) -> str:
+        """The subject with a false "Re:" blanked out, so that it does not count as a true one."""
+        return self.subject.removeprefix(self.false_reply).rjust(len(self.subject))
 
 
 class Piece(NamedTuple):
@@ -88,6 +94,7 @@ class Piece(NamedTuple):
 
 
 def within_limit(document: Document) -> Document:
+    """Cuts a text that is past the limit, and notes that."""
     if len(document.text) <= limits.TEXT_CHARACTERS:
         return document
     return document._replace(
@@ -97,7 +104,7 @@ def within_limit(document: Document) -> Document:
 
 
 def label_key(label: str) -> str:
-    """Labels with the same key are one class."""
+    """Returns the spelling by which labels are compared. Those that share it are one class."""
     return label.strip().casefold()
 
 

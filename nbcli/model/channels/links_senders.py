@@ -1,4 +1,4 @@
-"""Whether a mail is what it claims to be: where its links lead, and who vouches for its sender.
+"""The channels that test a mail's claims: where its links lead, and who vouches for its sender.
 
 A host is no feature, only whether it is the one that was named. Hosts come and go too quickly.
 """
@@ -11,9 +11,10 @@ import numpy as np
 from nbcli.features.feature_matrix import FeatureMatrix, feature_matrix_of
 from nbcli.features.keys import keys_of, marked
 from nbcli.features.occurrences import Quotes
-from nbcli.features.sites import domain_of, host_named_in, host_of, site_of
+from nbcli.features.sites import domain_of, host_named_in, host_of, is_same_site
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.channels.text import WeightedChannel
+from nbcli.sources import versions
 from nbcli.sources.document import Document
 
 Finding = tuple[str, str, str]  # the field, the feature, and the words that a person is shown
@@ -29,7 +30,7 @@ class _Findings(WeightedChannel):
     def extract(self, texts: Texts) -> FeatureMatrix | None:
         by_field = defaultdict(list)
         for row, document in enumerate(texts.documents):
-            if document.headers:
+            if document.headers or document.false_reply:
                 for field, feature, shown in self.findings(document):
                     by_field[field].append((row, f"{field} {feature}", shown))
         found = []
@@ -44,20 +45,26 @@ class Links(_Findings):
     description = "links"
 
     def findings(self, document: Document) -> Iterator[Finding]:
+        tokenizer = self.settings.features.tokenizer
         for text, target in document.links:
-            if "." in text and (named := host_named_in(text)) and (host := host_of(target)):
-                is_true = site_of(named) == site_of(host)
-                yield "link", "true" if is_true else "forged", f"{text} → {host}"
+            named = "." in text and host_named_in(text, tokenizer)
+            if named and (host := host_of(target)):
+                yield "link", "true" if is_same_site(named, host) else "forged", f"{text} → {host}"
 
 
 class Senders(_Findings):
     description = "senders"
 
     def findings(self, document: Document) -> Iterator[Finding]:
+        tokenizer = self.settings.features.tokenizer
         for method, result in document.checks:
-            yield "authentication", f"{method} {result}", f"{method.upper()} {result}"
+            # Where the kept mail is older than the Junk, only spam would have passes.
+            if not result.endswith("pass") or tokenizer < versions.IGNORED_PASSES:
+                yield "authentication", f"{method} {result}", f"{method.upper()} {result}"
+        if document.false_reply:
+            yield "thread", "none", f"{document.false_reply.strip()} with no earlier mail"
         fields = dict(document.headers)
         reply = "reply-to" in fields and domain_of(fields["reply-to"])
         sender = reply and domain_of(fields.get("from", ""))
-        if reply and sender and site_of(reply) != site_of(sender):
+        if reply and sender and not is_same_site(reply, sender):
             yield "reply-to", "elsewhere", fields["reply-to"]

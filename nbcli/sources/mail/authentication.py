@@ -1,4 +1,4 @@
-"""The receiving server's SPF, DKIM and DMARC results.
+"""Reads the receiving server's SPF, DKIM and DMARC results.
 
 A sender can write such fields too, but only below those that are added on arrival. The border is
 the topmost Received field that took the mail from another site. Fields above it are the receiver's.
@@ -9,6 +9,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from nbcli.sources import versions
+from nbcli.sources.mail.links import site_of
+
 _METHODS = ("spf", "dkim", "dmarc")
 _RESULTS = (
     *("pass", "fail", "softfail", "neutral", "none", "policy", "temperror", "permerror"),
@@ -16,17 +19,21 @@ _RESULTS = (
 )
 _FIELD = r"(?m)^(received|received-spf|authentication-results)[ \t]*:(.*+(?:\n[ \t].*+)*+)"
 _RESULT = r"(?:^|;)\s*+(spf|dkim|dmarc)(?:/\d)?\s*+=\s*+([a-z]+)"
-_ADDRESS = r"[\[(](?:ipv6:)?(\d+\.\d+\.\d+\.\d+|[\da-f]*:[\da-f:.]+)[\])]"
+_ADDRESS = r"[\[(@](?:ipv6:)?(\d+\.\d+\.\d+\.\d+|[\da-f]*:[\da-f:.]+)[\])]"
 _PRIVATE = r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1$|f[cde][\da-f]{2}:"
-_NAMELESS_SITES = {"outlook.com", "office365.com"}  # their results do not name the server
+_HELO = r"\bhelo=\S*?(?=\)?(?: |$))|\((?:helo|ehlo) \S*\)"  # as Exim and qmail note it
+_REVERSE_NAME = r"\((?:\S*@)?([\w.-]+) \[[^ ]*\](?::\d+)?\)"  # as Postfix and Sendmail note it
+_MICROSOFT = {"outlook.com", "office365.com", "exchangelabs.com"}  # its results name no server
+_MICROSOFT_GATEWAY = ".mail.protection.outlook.com"
 _FIELD_CHARACTERS = 4_000
 _MOST_FIELDS = 100
 
 
-def checks_in(header: bytes) -> tuple[tuple[str, str], ...]:
+def checks_in(header: bytes, tokenizer: int) -> tuple[tuple[str, str], ...]:
+    """Returns the receiver's result of each check that it made, as in ("spf", "pass")."""
     results: dict[str, str] = {}
     spf = ""
-    for name, value in _receivers_fields(header.decode("latin-1").lower()):
+    for name, value in _receivers_fields(_fields(header), tokenizer):
         if name == "received-spf":
             spf = spf or "".join(_bare(value).split()[:1])
             continue
@@ -39,24 +46,23 @@ def checks_in(header: bytes) -> tuple[tuple[str, str], ...]:
     return tuple((method, results[method]) for method in _METHODS if method in results)
 
 
-def came_from_outside(header: bytes) -> bool:
-    fields = _fields(header.decode("latin-1").lower())
-    return any(name == "received" and _hop(value)[1] for name, value in fields)
+def came_from_outside(header: bytes, tokenizer: int) -> bool:
+    """Returns whether any Received field took the mail from another site."""
+    return any(name == "received" and _hop(value, tokenizer)[1] for name, value in _fields(header))
 
 
-def _fields(header: str) -> list[tuple[str, str]]:
-    """The topmost ones. Servers refuse a mail long before it has made so many hops."""
-    found = islice(re.finditer(_FIELD, header), _MOST_FIELDS)
+def _fields(header: bytes) -> list[tuple[str, str]]:
+    """Returns the topmost routing fields. Servers refuse a mail long before it has so many."""
+    found = islice(re.finditer(_FIELD, header.decode("latin-1").lower()), _MOST_FIELDS)
     return [(field[1], field[2][:_FIELD_CHARACTERS]) for field in found]
 
 
-def _receivers_fields(header: str) -> Iterator[tuple[str, str]]:
-    fields = _fields(header)
+def _receivers_fields(fields: list[tuple[str, str]], tokenizer: int) -> Iterator[tuple[str, str]]:
     sites: set[str] = set()
     border = None
     for index, (name, value) in enumerate(fields):
         if name == "received":
-            site, is_border = _hop(value)
+            site, is_border = _hop(value, tokenizer)
             sites.add(site)
             if is_border:
                 border = index
@@ -73,7 +79,7 @@ def _receivers_fields(header: str) -> Iterator[tuple[str, str]]:
     yield from above
     if any(name == "authentication-results" for name, _ in above):
         return
-    sites = sites - {""} | ({""} if sites & _NAMELESS_SITES else set())
+    sites = sites - {""} | ({""} if sites & _MICROSOFT else set())
     for name, value in fields[border + 1 :]:
         if name == "received":
             return
@@ -84,47 +90,44 @@ def _receivers_fields(header: str) -> Iterator[tuple[str, str]]:
             yield name, value
 
 
-def _hop(received: str) -> tuple[str, bool]:
-    """The site that wrote a Received field, and whether it had the mail from another."""
-    received = " ".join(received.split())
-    by = re.search(r"(?:^| )by ([\w.-]+)", _bare(received))
-    site = _site(by[1]) if by else ""
-    source = re.match(r"from (\S+).*?(?= by |$)", received)
-    if not source or re.search(r" with (?:lmtp|pop3|imap|spamassassin)", _bare(received)):
+def _hop(received: str, tokenizer: int) -> tuple[str, bool]:
+    """Returns the site that wrote a Received field, and whether it had the mail from another."""
+    received = " " + " ".join(received.split())
+    bare = _bare(received)
+    # The last "by", as the sender's HELO name comes earlier and may hold one.
+    by = re.match(r".* by +([\w.-]+)", bare)
+    server, end = (by[1], by.start(1)) if by else ("", len(bare))
+    site = site_of(server)
+    source = re.match(r" from (\S+)(.*)", received[:end])
+    if not source or re.search(r" with (?:lmtp|pop3|imap|spamassassin)", bare[end:]):
         return site, False
-    addresses = re.findall(_ADDRESS, source[0])
-    if all(re.match(_PRIVATE, a) for a in addresses) and (addresses or source[1] == "localhost"):
+    name = source[1]
+    notes, has_helo = re.subn(_HELO, "", source[2])
+    addresses = re.findall(_ADDRESS, f"{name} {notes}")
+    if all(re.match(_PRIVATE, a) for a in addresses) and (addresses or name == "localhost"):
         return site, False
-    return site, _site(source[1]) != site
+    if tokenizer < versions.VERIFIED_HOPS:
+        return site, site_of(name) != site
+    if site in _MICROSOFT:  # its inner hops have public addresses, and note no verified name
+        return site, server.endswith(_MICROSOFT_GATEWAY) or site_of(name) not in _MICROSOFT
+    if not addresses and re.fullmatch(r"[\w-]+ by ", name + notes):  # iCloud's inner hops
+        return site, False
+    if addresses and not (has_helo or "(exim " in received[end:]):  # so `name` is the HELO name
+        name = "".join(re.findall(_REVERSE_NAME, notes)[-1:])
+    return site, not name or site_of(name) != site
 
 
 def _server(results: str) -> str:
-    """The site that an Authentication-Results field names as its author."""
+    """Returns the site that an Authentication-Results field names as its author."""
     name = "".join(_bare(results).partition(";")[0].split()[:1])
-    return "" if "=" in name else _site(name)
-
-
-def _site(host: str) -> str:
-    labels = host.rstrip(".").split(".")
-    is_shared = len(labels[-1]) == 2 and "".join(labels[-2:-1]) in (
-        "co",
-        "com",
-        "net",
-        "org",
-        "ac",
-        "edu",
-        "gov",
-        "ne",
-    )
-    return ".".join(labels[-3 if is_shared else -2 :])
+    return "" if "=" in name else site_of(name)
 
 
 def _bare(value: str) -> str:
-    """Without comments and quoted strings, which may hold the sender's words."""
+    """Blanks out comments and quoted strings, which may hold the sender's words."""
     kept, depth = [], 0
-    for piece in re.findall(r'"(?:[^"\\]|\\.)*+"?|\\.|[()]|[^"\\()]+', value):
-        if piece in ("(", ")"):
-            depth = max(depth + (1 if piece == "(" else -1), 0)
-        elif not depth and piece[0] not in '"\\':
-            kept.append(piece)
+    for token in re.findall(r'"(?:[^"\\]|\\.)*+"?|\\.?|[()]|[^"\\()]+', value):
+        if token in ("(", ")"):
+            depth = max(depth + (1 if token == "(" else -1), 0)
+        kept.append(" " * len(token) if depth or token[0] in '"\\)' else token)
     return "".join(kept)

@@ -4,10 +4,11 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from nbcli.sources import limits
+from nbcli.sources import limits, versions
 from nbcli.sources.decoding import declared_in_html, decode, is_plain, is_utf8, mail_text
 from nbcli.sources.html.reader import HtmlReader
 from nbcli.sources.mail.headers import header_text, split_header, split_mail, without_preamble
+from nbcli.sources.mail.invitation import invitation_text, unfolded
 from nbcli.sources.mail.mime import Mime, cut, mime_of
 from nbcli.sources.mail.spam_filter_marks import untagged
 from nbcli.sources.mail.transfer_encoding import untransfer
@@ -24,10 +25,13 @@ _READ_NAMES = {
     **dict.fromkeys(("html", "htm", "shtml", "xhtml"), _HTML),
     **dict.fromkeys(("ics", "vcs"), _CALENDAR),
 }
+_OTHER_HTML = ("text/x-amp-html", "text/watch-html")
+_AMP_BOILERPLATE = r"(?i)<style amp4email-boilerplate[^<]*+"  # hides the page until it has loaded
 _PGP_START = "-----BEGIN PGP MESSAGE-----"
 _PGP_BLOCK = (
     rf"(?m)^{_PGP_START}\n(?:\w+: .*\n)*+\n(?:[A-Za-z0-9+/=]++\n)++-----END PGP MESSAGE-----"
 )
+_LETTER = re.compile(r"[^\W_\u115f\u1160\u3164\uffa0]")  # Hangul's fillers are blank
 _FLOWED_BREAK = r"(?m)(?<!^--) \r?\n>* ?"
 
 
@@ -37,15 +41,19 @@ class _Part(NamedTuple):
     depth: int = 0
     default_type: bytes = b"text/plain"
     encrypted: bool = False
+    # For a side of an alternative: `Body.texts_with_words` when the alternative began.
+    words_before: int | None = None
+    unseen: bool = False  # it is within a side that is not shown
 
 
 class Body:
     """Gathers the text and the part descriptions of one mail."""
 
     def __init__(self, forced_codec: str | None, tokenizer: int) -> None:
-        self.forced_codec = forced_codec
+        self.forced_codec, self.tokenizer = forced_codec, tokenizer
         self.header_codec: str | None = None  # the body's, for raw headers that are not UTF-8
         self.texts: list[str] = []
+        self.texts_with_words = 0
         self.parts: list[tuple[str, str]] = []
         self.unread: list[str] = []
         self.parts_left = limits.MIME_PARTS
@@ -53,6 +61,7 @@ class Body:
         self.note: str | None = None
 
     def field(self, value: bytes) -> str:
+        """Returns the text of a header field."""
         if len(value) > limits.HEADER_BYTES:
             self.note = limits.passed(limits.HEADER_BYTES, "bytes in a header")
             value = value[: limits.HEADER_BYTES]
@@ -62,7 +71,7 @@ class Body:
         return header_text(value, self.forced_codec or codec)
 
     def fields(self, values: list[bytes]) -> list[str]:
-        """As `field` for each, but at one stroke for the plain headers that most mail has."""
+        """Returns the text of each field, in one step for the plain ones that most mail has."""
         joined = b"\n\n".join(values)
         if len(joined) > limits.HEADER_BYTES or b"=?" in joined or not is_plain(joined):
             return [self.field(value) for value in values]
@@ -76,7 +85,8 @@ class Body:
 
     def _read_part(self, part: _Part) -> list[_Part]:
         """Reads a part's own text, and returns the parts within it."""
-        fields, body, depth, default_type, encrypted = part
+        fields, body, depth, default_type, encrypted, words_before, unseen = part
+        unseen = unseen or words_before not in (None, self.texts_with_words)
         if depth > limits.MIME_DEPTH:
             self.note = limits.passed(limits.MIME_DEPTH, "nested MIME parts")
             return []
@@ -89,10 +99,14 @@ class Body:
         if mime.type.startswith("multipart/") and (
             pieces := list(islice(cut(body, mime.boundary), self.parts_left + 1))
         ):
-            return self._parts_of(pieces, mime, depth + 1)
+            return self._parts_of(pieces, mime, depth + 1, unseen)
         kind = _read_as(mime, name)
         if not kind:
             self._leave(mime, name, encrypted)
+            return []
+        if kind != _MAIL and not (mime.codec or "").startswith(("utf-16", "utf-32")):
+            self.header_codec = self.header_codec or mime.codec
+        if unseen and not mime.attached:
             return []
         body = untransfer(body, fields.get("content-transfer-encoding", b""))
         if kind == _MAIL:
@@ -102,7 +116,7 @@ class Body:
         self._read_text(kind, mime, body)
         return []
 
-    def _parts_of(self, pieces: list[bytes], mime: Mime, depth: int) -> list[_Part]:
+    def _parts_of(self, pieces: list[bytes], mime: Mime, depth: int, unseen: bool) -> list[_Part]:
         if len(pieces) > self.parts_left:
             self.note = limits.passed(limits.MIME_PARTS, "MIME parts")
             pieces = pieces[:-1]
@@ -114,8 +128,13 @@ class Body:
             fields, body = split_header(piece)
             if not any(name.startswith("content-") for name in fields):
                 body = piece.removeprefix(b"\n")
-            parts.append(_Part(fields, body, depth, default_type, encrypted))
-        return parts
+            parts.append(_Part(fields, body, depth, default_type, encrypted, None, unseen))
+        if mime.type != "multipart/alternative" or self.tokenizer < versions.SHOWN_ALTERNATIVE:
+            return parts
+        # Each side is read only if those before it in this order gave no words.
+        sides = sorted(filter(_rank, reversed(parts)), key=_rank, reverse=True)
+        sides = [side._replace(words_before=self.texts_with_words) for side in sides]
+        return sides + [part for part in parts if not _rank(part)]
 
     def _leave(self, mime: Mime, name: str, encrypted: bool) -> None:
         if mime.type == "application/pgp-encrypted" and encrypted:
@@ -131,23 +150,40 @@ class Body:
         codec = mime.codec
         if kind == _HTML and not codec and not body.isascii():
             codec = declared_in_html(body)
-        if not (mime.codec or "").startswith(("utf-16", "utf-32")):
-            self.header_codec = self.header_codec or mime.codec
+        elif kind == _CALENDAR:
+            body = unfolded(body)
         text = (self.forced_codec and decode(body, self.forced_codec)) or mail_text(body, codec)
+        reads_embedded = self.tokenizer >= versions.EMBEDDED_HTML
         if kind == _HTML or (kind.startswith("multipart/") and "<html" in text[:2000].lower()):
             text = self.html.read(text)
         elif kind == _CALENDAR:
-            text = calendar_text(text)
+            text = invitation_text(text, self.html.read if reads_embedded else None)
+        elif kind in _OTHER_HTML and reads_embedded:
+            text = self.html.read(re.sub(_AMP_BOILERPLATE, "<style>", text))
         elif mime.says(b"delsp", b"yes") and mime.says(b"format", b"flowed"):
             text = re.sub(_FLOWED_BREAK, "", text)
         elif _PGP_START in text:
             text, blocks = re.subn(_PGP_BLOCK, "", text)
-            self.unread += ["encrypted text (PGP)"] * bool(blocks)
+            if blocks:
+                self.unread.append("encrypted text (PGP)")
         self.texts.append(text)
+        if _LETTER.search(text):
+            self.texts_with_words += 1
+
+
+def _rank(side: _Part) -> int:
+    """Returns how much mail programs prefer a side of an alternative, or 0 for one that they show
+    beside the others, such as an invitation."""
+    mime = mime_of(side.fields)
+    if mime.attached or mime.type == _CALENDAR or not mime.type.startswith(("text/", "multipart/")):
+        return 0
+    if mime.type == _HTML or mime.type.startswith("multipart/"):
+        return 3
+    return 2 if mime.type == "text/plain" else 1
 
 
 def _read_as(mime: Mime, name: str) -> str | None:
-    """The type that a part is read as, or None if it is not read."""
+    """Returns the type that a part is read as, or None if it is not read."""
     if mime.type in _READ_TYPES:
         return _READ_TYPES[mime.type]
     if mime.type.startswith("multipart/") or (
@@ -157,14 +193,3 @@ def _read_as(mime: Mime, name: str) -> str | None:
     if "." in name and mime.type.startswith(("application/", "text/")):
         return _READ_NAMES.get(name.rpartition(".")[2].lower())
     return None
-
-
-_SHOWN = r'(?im)^(?:summary|description|location|comment|url)(?:;(?:[^":\n]|"[^"\n]*+")*+)?:(.*)'
-
-
-def calendar_text(calendar: str) -> str:
-    """What a calendar program shows of an iCalendar file. Anything else stays as it is."""
-    if "BEGIN:VCALENDAR" not in calendar[:1000].upper():
-        return calendar
-    shown = "\n".join(re.findall(_SHOWN, re.sub(r"\r?\n[ \t]", "", calendar)))
-    return re.sub(r"\\([nN,;\\])", lambda escape: "\n" if escape[1] in "nN" else escape[1], shown)

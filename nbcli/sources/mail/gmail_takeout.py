@@ -52,7 +52,7 @@ class Takeout:
             _check_language([_names(message.fields) for message in sample])
 
     def sort(self, fields: dict[bytes, bytes]) -> tuple[str | None, str | None]:
-        """A mail's label, or why it is left out."""
+        """Returns a mail's label, or why it is left out."""
         kind = _kind(_names(fields))
         self.spam += kind == "spam"
         self.others += kind != "spam"
@@ -79,13 +79,13 @@ def _names(fields: dict[bytes, bytes]) -> list[str]:
 
 
 def _kind(names: list[str]) -> str | None:
-    """Spam that is forged to come from its victim is also in Sent, so spam goes first."""
+    """Returns where Gmail filed a mail. Spam wins, as forged spam is also in Sent."""
     kinds = set(map(_KIND_OF.get, names))
     return next((kind for kind in _KINDS if kind in kinds), None)
 
 
 def _check_language(sample: list[list[str]]) -> None:
-    """In a language that is not known, spam and sent mail would be learned as ham."""
+    """Refuses labels in an unknown language, where spam and sent mail would be learned as ham."""
     unknown = sorted({name for names in sample if not _kind(names) for name in names})
     known = {_KIND_OF.get(name) for names in sample for name in names}
     english = any(name.startswith("category ") for name in unknown)

@@ -1,4 +1,4 @@
-"""A mail's header block: its fields, their text, and whether it is one at all."""
+"""Splits a mail's header into fields, decodes them, and tells a mail from a plain note."""
 
 import binascii
 import codecs
@@ -32,7 +32,7 @@ _TECHNICAL = {
 
 
 def without_preamble(data: bytes) -> bytes:
-    """With LF line ends, and without the mark or the empty lines that an editor leaves on top."""
+    """Returns the mail with LF line ends, and no byte order mark or empty lines on top."""
     return _with_line_feeds(data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"))
 
 
@@ -43,7 +43,7 @@ def _with_line_feeds(data: bytes) -> bytes:
 
 
 def split_header(data: bytes) -> tuple[dict[str, bytes], bytes]:
-    """The first value of each field, by lower-case name, and the body. Lines end in LF."""
+    """Returns each field's first value by lower-case name, and the body. Lines end in LF."""
     end = data.find(b"\n\n", 0, limits.HEADER_FIELDS) + 1
     found: list[tuple[bytes, bytes]] = _FIELD_OR_REST.findall(data, 0, end)
     if not (found and found[-1][0]):
@@ -53,7 +53,7 @@ def split_header(data: bytes) -> tuple[dict[str, bytes], bytes]:
 
 
 def _fields_of_odd_header(data: bytes) -> tuple[list[tuple[bytes, bytes]], int]:
-    """Of one that is very long, has stray lines or lacks an empty line. Also where it ends."""
+    """Returns the fields and the end of a header that is very long, broken or never closed."""
     found: list[tuple[bytes, bytes]] = []
     position = 0
     for _ in range(_MOST_STRAY_LINES):
@@ -70,7 +70,7 @@ def _fields_of_odd_header(data: bytes) -> tuple[list[tuple[bytes, bytes]], int]:
 
 
 def _after_stray_line(data: bytes, position: int) -> int | None:
-    """Where the header goes on, if a line that lost its fold interrupts it before a MIME field."""
+    """Returns where the header goes on, if a stray line interrupts it before a MIME field."""
     end = data.find(b"\n\n", position - 1, position + 10_000)
     if end > position and b"\ncontent-type:" in data[position:end].lower():
         return data.index(b"\n", position) + 1
@@ -78,7 +78,7 @@ def _after_stray_line(data: bytes, position: int) -> int | None:
 
 
 def split_mail(data: bytes) -> tuple[dict[str, bytes], bytes]:
-    """As `split_header`, for a whole mail. Indented lines above its header count as text."""
+    """Returns a whole mail's fields and body. Indented lines above its header count as text."""
     above = _ABOVE_HEADER.match(data)
     assert above
     fields, body = split_header(data[above.end() :])
@@ -86,7 +86,7 @@ def split_mail(data: bytes) -> tuple[dict[str, bytes], bytes]:
 
 
 def split_banner(data: bytes) -> tuple[bytes, bytes]:
-    """The few lines that an archive or a printer put above a whole header, if any, and the mail."""
+    """Returns any lines that an archive or a printer put above the header, and the mail."""
     above = _ABOVE_HEADER.match(data)
     assert above
     if not _FIELD.match(data, above.end()) and (banner := re.match(_BANNER, data)):
@@ -97,7 +97,7 @@ def split_banner(data: bytes) -> tuple[bytes, bytes]:
 
 
 def starts_like_mail(head: bytes, named_so: bool) -> bool:
-    """Whether reading this as mail is right, so that no line of a plain note is dropped."""
+    """Returns whether this is mail. A plain note that is read as one would lose lines."""
     first = _FIELD.match(head)
     if first and (named_so or first[1].decode().lower() in _TECHNICAL):
         return True
@@ -113,8 +113,13 @@ def starts_like_mail(head: bytes, named_so: bool) -> bool:
     return "subject" in fields and all(name in _EVERYDAY or name[:2] == "x-" for name in fields)
 
 
+def encoded_word(data: bytes, charset: bytes = b"utf-8") -> bytes:
+    """Returns the bytes as an RFC 2047 word, which is safe in any header field."""
+    return b"=?%s?b?%s?=" % (charset, binascii.b2a_base64(data, newline=False))
+
+
 def header_text(value: bytes, codec: str | None) -> str:
-    """A field's value as text. `codec` is for raw 8-bit bytes, outside encoded words."""
+    """Decodes a field's value. `codec` is for raw 8-bit bytes, outside encoded words."""
     if b"=?" not in value and is_plain(value):
         return " ".join(value.decode().split())
     runs: list[tuple[str | None, list[bytes]]] = []

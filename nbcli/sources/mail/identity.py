@@ -1,4 +1,4 @@
-"""What makes a mail the same mail, wherever it has been delivered, filtered or stored.
+"""Gives a mail a number that stays the same wherever it has been delivered, filtered or stored.
 
 Saved models hold these numbers, so nothing here may ever change, and it shares no code with the
 readers, which do.
@@ -22,7 +22,7 @@ _QUOTED_FROM = re.compile(rb"\n>++From ")
 
 
 def identity_of(mail: bytes) -> int:
-    """64 bits, never 0."""
+    """Returns a 64-bit hash of what the author wrote, never 0."""
     mail = mail.removeprefix(b"\xef\xbb\xbf")
     if b"\r" in mail:
         mail = mail.replace(b"\r", b"" if b"\n" in mail else b"\n")

@@ -1,4 +1,4 @@
-"""Splitting an mbox as it streams."""
+"""Splits an mbox as it streams."""
 
 import codecs
 import re
@@ -20,18 +20,20 @@ _STORE_FIELD = re.compile(
 
 
 class Stored(NamedTuple):
+    """A message as an mbox holds it."""
+
     data: bytes  # with its envelope line, and the empty line after it
     fields: dict[bytes, bytes]  # those that mail programs keep their notes in, by lower-case name
 
 
 def only_message(data: bytes) -> Stored | None:
-    """A whole file as one message, if it plainly is one. Many folders hold only such files."""
+    """Returns a whole file as one message, if it plainly is one, as in many folders."""
     is_one = data.startswith(b"From ") and b"\nFrom " not in data
     return Stored(data, _header_of(data)[0]) if is_one else None
 
 
 def split_mbox(blocks: Iterable[bytes], longest: int = limits.MESSAGE_BYTES) -> Iterator[Stored]:
-    """One past `longest` is cut a little beyond it.
+    """Yields the messages. One that is longer than `longest` is cut a little beyond that.
 
     A Content-Length is believed only if it ends just where an envelope starts, or the file ends:
     then the envelopes before that are lines of the body, which mboxcl2 does not quote.
@@ -64,7 +66,7 @@ def split_mbox(blocks: Iterable[bytes], longest: int = limits.MESSAGE_BYTES) -> 
 
 
 def _header_of(data: bytes) -> tuple[dict[bytes, bytes], int]:
-    """The first value of each store field, and where the body starts."""
+    """Returns the first value of each store field, and where the body starts."""
     header = _HEADER_END.search(data)
     body = header.end() if header else len(data)
     found = _STORE_FIELD.findall(data, 0, body)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from nbcli.settings import TOKENIZERS
-from nbcli.sources import limits
-from nbcli.sources.document import Document, within_limit
+from nbcli.sources import limits, versions
+from nbcli.sources.document import Document, Link, within_limit
 from nbcli.sources.mail.authentication import came_from_outside, checks_in
 from nbcli.sources.mail.body import Body
 from nbcli.sources.mail.headers import split_banner, split_mail, without_preamble
+from nbcli.sources.mail.links import unwrapped
 from nbcli.sources.mail.spam_filter_marks import untagged, wrapped_original
 
 # Routing fields and dates tell where and when mail was collected, not what it is, and status
@@ -23,6 +24,14 @@ _QUOTED_FROM = re.compile(rb"^>+(?=From )", re.MULTILINE)
 _RUN_OR_MARK = re.compile(r"([A-Za-z0-9]+)|(.)")
 _SHAPE_MARKS = dict(zip("<>.$-_@", "lrosbut", strict=True))
 _MOST_WRAPPERS = 5
+# After any list's name. The others are German, Nordic, Dutch, Polish and Chinese.
+_REPLY = re.compile(
+    r"(?i)(?:(?:\[[^\]]{1,40}\] ?)?(?:re|aw|sv|antw|odp|回复|回覆|答复)(?:\[\d+\])? ?[:：] ?)++"
+)
+_QUOTATION = (
+    r"(?m)^[ \t]{0,8}(?:>|: |-{2,9} ?(?i:original message|原始邮件)|(?:From|发件人) ?[:：])"
+    r"|(?:wrote|写道|提到)[:：]"
+)
 
 
 def read_mail(
@@ -33,6 +42,7 @@ def read_mail(
     for_learning: bool = False,
     tokenizer: int = TOKENIZERS[-1],
 ) -> list[Document]:
+    """Returns the mail as a list of one document. `codec` overrides the mail's own charsets."""
     mail = Body(codec, tokenizer)
     if len(data) > limits.MESSAGE_BYTES:
         data, mail.note = data[: limits.MESSAGE_BYTES], limits.passed(limits.MESSAGE_BYTES, "bytes")
@@ -53,7 +63,7 @@ def read_mail(
     header = data[: max(len(data) - len(body), 0)]
     if len(header) >= limits.HEADER_FIELDS and header.count(b"\n") >= limits.HEADER_FIELDS:
         mail.note = limits.passed(limits.HEADER_FIELDS, "header fields")
-    checks = _checks(fields, header)
+    checks = _checks(fields, header, tokenizer)
     for _ in range(_MOST_WRAPPERS):
         if not (original := wrapped_original(fields, body)):
             break
@@ -61,38 +71,55 @@ def read_mail(
         original = without_preamble(original)
         fields, body = split_mail(original)
         # A report that came from outside may be the sender's work, and so may all that is in it.
-        if not (checks or came_from_outside(header)):
+        if not (checks or came_from_outside(header, tokenizer)):
             header = original[: max(len(original) - len(body), 0)]
-            checks = _checks(fields, header)
+            checks = _checks(fields, header, tokenizer)
     mail.read(fields, body)
     present = [field for field in _FIELDS if field in fields]
     subject, *values = mail.fields([fields.get("subject", b""), *[fields[f] for f in present]])
     headers = dict(zip(present, values, strict=True))
     if "message-id" in headers:
         headers["message-id-shape"] = _shape(headers["message-id"])
+    subject, text, links = untagged(subject), "\n".join(mail.texts), mail.html.links
+    if tokenizer >= versions.UNWRAPPED_LINKS:
+        text = unwrapped(text)
+        links = tuple([Link(unwrapped(shown), unwrapped(target)) for shown, target in links])
+    false_reply = _false_reply(subject, fields, text) if tokenizer >= versions.FALSE_REPLIES else ""
     document = Document(
         name,
-        "\n".join(mail.texts),
+        text,
         label,
-        untagged(subject),
+        subject,
         (*headers.items(), *mail.parts),
         note=mail.note or mail.html.note,
         identity=identity,
-        links=mail.html.links,
+        links=links,
         checks=checks,
         unread=tuple(mail.unread),
         time=time,
+        false_reply=false_reply,
     )
     return [within_limit(document)]
 
 
-def _checks(fields: dict[str, bytes], header: bytes) -> tuple[tuple[str, str], ...]:
+def _checks(fields: dict[str, bytes], header: bytes, tokenizer: int) -> tuple[tuple[str, str], ...]:
     has_any = "authentication-results" in fields or "received-spf" in fields
-    return checks_in(header) if has_any else ()
+    return checks_in(header, tokenizer) if has_any else ()
+
+
+def _false_reply(subject: str, fields: dict[str, bytes], text: str) -> str:
+    """Returns the subject's "Re:" if the mail neither names nor quotes an earlier one.
+
+    Quoting is enough, as some programs and exports leave out the fields of a thread.
+    """
+    if fields.get("in-reply-to", b"").strip() or fields.get("references", b"").strip():
+        return ""
+    prefix = _REPLY.match(subject)
+    return prefix[0] if prefix and not re.search(_QUOTATION, text) else ""
 
 
 def _shape(message_id: str) -> str:
-    """The pattern of a Message-ID, which marks the program that made it, as one word."""
+    """Returns the pattern of a Message-ID, which marks the program that made it, as one word."""
     pieces = _RUN_OR_MARK.findall(message_id.partition("@")[0])[:40]
     return "".join(
         [_SHAPE_MARKS.get(mark, "x") if mark else "ad"[run.isdigit()] for run, mark in pieces]
@@ -103,7 +130,7 @@ _ENVELOPE_DATE = rb"From [^\n]{0,300}?\b((?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [^\n]
 
 
 def arrival_time(mail: bytes, fields: dict[str, bytes]) -> float | None:
-    """By the last server's clock if possible, since a sender may write any Date."""
+    """Returns when the mail arrived, by the last server's clock if possible, as a Date may lie."""
     from datetime import UTC, datetime
     from email.utils import parsedate_tz
 
@@ -122,5 +149,5 @@ def _dates(mail: bytes, fields: dict[str, bytes]) -> Iterator[bytes]:
 
 
 def _zone_last(date: str) -> str:
-    """Google's envelopes have the zone before the year."""
+    """Moves the zone behind the year. Google's envelopes have it before."""
     return re.sub(r"([+-]\d{4}) (\d{4})\s*$", r"\2 \1", date)

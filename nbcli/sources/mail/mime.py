@@ -1,17 +1,16 @@
-"""What a part's MIME fields say, and where the parts of a multipart lie.
+"""Parses a part's MIME fields, and splits a multipart.
 
 The `email` package works a line at a time, recurses without bound, and takes a comment for part
 of a parameter.
 """
 
-import binascii
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from nbcli.sources.decoding import codec_for
-from nbcli.sources.mail.headers import header_text
+from nbcli.sources.mail.headers import encoded_word, header_text
 
 _FIELD_BYTES = 4_000
 _TYPE = re.compile(rb'[\s"]*([^\s;/"(]+)\s*/\s*([^\s;/"(,]+)')
@@ -26,6 +25,8 @@ _COMMENT = (
 
 
 class Mime(NamedTuple):
+    """A part's Content-Type and Content-Disposition, parsed."""
+
     type: str
     codec: str | None
     boundary: bytes
@@ -79,18 +80,18 @@ def _parameters(value: bytes) -> dict[bytes, bytes]:
 
 
 def _joined(pieces: list[tuple[bytes, bool]]) -> bytes:
-    """A value in the pieces of RFC 2231, each with whether it is percent-encoded."""
+    """Joins the sections of an RFC 2231 value. Each comes with whether it is percent-encoded."""
     from urllib.parse import unquote_to_bytes
 
     value = b"".join(unquote_to_bytes(text) if encoded else text for text, encoded in pieces)
     if not pieces[0][1] or value.count(b"'") < 2:
         return value
     charset, _, value = value.split(b"'", 2)
-    return b"=?%s?b?%s?=" % (charset or b"ascii", binascii.b2a_base64(value, newline=False))
+    return encoded_word(value, charset or b"ascii")
 
 
 def cut(body: bytes, boundary: bytes) -> Iterator[bytes]:
-    """The parts of a multipart. The last one may lack its closing boundary."""
+    """Yields the parts of a multipart. The last one may lack its closing boundary."""
     if not boundary:
         return
     body, marker = b"\n" + body, b"\n--" + boundary

@@ -14,10 +14,12 @@ from typing import Any
 from urllib.parse import quote
 
 from nbcli.errors import InputError, needs_extra
-from nbcli.sources import limits
+from nbcli.sources import limits, versions
 from nbcli.sources.decoding import decode
 from nbcli.sources.document import Document, Piece
+from nbcli.sources.mail.headers import encoded_word
 from nbcli.sources.mail.readers import mail_reader, size_of_mail
+from nbcli.sources.mail.rtf import rtf_html, rtf_text, unpacked_rtf
 from nbcli.sources.open_file import OpenFile, Read
 from nbcli.sources.plain_text import text_identity
 
@@ -38,7 +40,7 @@ _CODE_PAGES = {
 
 
 class OleFile:
-    """Sectors may be shared or chained in a ring, so olefile is asked for no more than can be."""
+    """A compound file with a cap on the bytes read, as sectors may be shared or form a ring."""
 
     def __init__(self, data: bytes) -> None:
         from olefile import OleFileIO
@@ -60,7 +62,7 @@ class OleFile:
 
 
 class Properties:
-    """Those of a message, a recipient or an attachment. One that is absent is empty."""
+    """The properties of a message, a recipient or an attachment. An absent one is empty."""
 
     def __init__(self, ole: OleFile, entry: Any, path: list[str], codec: str | None = None) -> None:
         self.ole, self.path = ole, path
@@ -90,7 +92,7 @@ class Properties:
         return self._stream(_name(key, "0102"))
 
     def message(self, key: int) -> "Properties | None":
-        """Such a property may also hold a pasted object, such as a chart."""
+        """Returns an attached message, or None for a pasted object such as a chart."""
         return next((inner for inner in self.within(_name(key, "000d")) if inner.exist), None)
 
     def within(self, prefix: str) -> list["Properties"]:
@@ -145,7 +147,7 @@ def msg_pieces(opened: OpenFile) -> Iterator[Piece]:
         message = Properties(ole, ole.file.root, [])
         if not message.exist:
             raise InputError("is no Outlook message; check its name and --input-format")
-        mail = _mail(message)
+        mail = _mail(message, opened.reading.tokenizer)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # olefile lets all kinds through
@@ -160,21 +162,20 @@ def _with_identity(read: Read, identity: int) -> list[Document]:
     return [document._replace(identity=identity) for document in read()]
 
 
-def _mail(item: Properties) -> bytes:
+def _mail(item: Properties, tokenizer: int) -> bytes:
+    """Writes a message as MIME."""
     if len(item.path) > 2 * limits.MIME_DEPTH:
         return b"\n"  # the mail's reader stops above this, and says so
     # A boundary is evidence, so the mail keeps its own.
     own = re.search(r'\bboundary="?([^"\s;]{1,70})', item.text(_HEADER))
     boundary = own[1] if own else f"=_{len(item.path)}"
-    if attachments := list(map(_attachment, item.within("__attach"))):
-        body = _joined("mixed", boundary, [_body(item, f"=_{len(item.path)}_sides"), *attachments])
-    else:
-        body = _body(item, boundary)
-    return _header(item).encode() + body
+    attachments = [_attachment(each, tokenizer) for each in item.within("__attach")]
+    body = _body(item, f"=_{len(item.path)}_sides" if attachments else boundary, tokenizer)
+    return _header(item).encode() + _multipart("mixed", boundary, [body, *attachments])
 
 
 def _header(item: Properties) -> str:
-    """The header that the mail came with. One that never travelled has only properties."""
+    """Returns the header that the mail came with, filled in from its properties."""
     came_with = item.text(_HEADER).replace("\r\n", "\n").strip()
     came_with = re.sub(r"\AMicrosoft Mail Internet Headers.*\n", "", came_with)
     header = _ITS_OWN_BODY.sub("", came_with.partition("\n\n")[0] + "\n").lstrip()
@@ -215,31 +216,28 @@ def _date(item: Properties) -> str:
     return ""
 
 
-def _body(item: Properties, boundary: str) -> bytes:
-    html = item.text(_HTML)
-    text = item.text(_TEXT) or ("" if html else _rich_text(item))
+def _body(item: Properties, boundary: str, tokenizer: int) -> bytes:
+    text, html = item.text(_TEXT), item.text(_HTML)
+    reads_embedded = tokenizer >= versions.EMBEDDED_HTML
+    if not html and (reads_embedded or not text) and (packed := item.data(_RTF)):
+        try:
+            rtf = unpacked_rtf(packed)
+            html = rtf_html(rtf) if reads_embedded else ""
+            text = text or ("" if html else rtf_text(rtf))
+        except Exception:  # the libraries raise no kind of their own
+            if not text:  # which otherwise says the same
+                raise
     parts = [
         _part(f"text/{kind}; charset=utf-8", side.replace("\r\n", "\n").encode())
         for kind, side in (("plain", text), ("html", html))
         if side
     ]
-    return _joined("alternative", boundary, parts or [b"\n"])
+    return _multipart("alternative", boundary, parts or [b"\n"])
 
 
-def _rich_text(item: Properties) -> str:
-    from compressed_rtf import decompress
-    from striprtf.striprtf import rtf_to_text
-
-    packed = item.data(_RTF)
-    if not packed:
-        return ""
-    text: str = rtf_to_text(decompress(packed).decode("latin-1"), errors="replace")
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip("\0")
-
-
-def _attachment(item: Properties) -> bytes:
+def _attachment(item: Properties, tokenizer: int) -> bytes:
     if inner := item.message(_CONTENT):
-        return b"Content-Type: message/rfc822\n\n" + _mail(inner)
+        return b"Content-Type: message/rfc822\n\n" + _mail(inner, tokenizer)
     kind = re.match(r"[\w.+-]+/[\w.+-]+", item.text(_MIME_TYPE), re.ASCII)
     name = quote(next(filter(None, map(item.text, _FILE_NAMES)), ""))
     disposition = f"Content-Disposition: attachment; filename*=utf-8''{name}\n"
@@ -249,7 +247,7 @@ def _attachment(item: Properties) -> bytes:
     return disposition.encode() + _part(kind[0] if kind else "application/octet-stream", content)
 
 
-def _joined(kind: str, boundary: str, parts: list[bytes]) -> bytes:
+def _multipart(kind: str, boundary: str, parts: list[bytes]) -> bytes:
     if len(parts) == 1:
         return parts[0]
     line = f"\n--{boundary}".encode()
@@ -259,9 +257,7 @@ def _joined(kind: str, boundary: str, parts: list[bytes]) -> bytes:
 
 def _encoded(value: str) -> str:
     value = " ".join(value.split())
-    if value.isascii():
-        return value
-    return f"=?utf-8?b?{base64.b64encode(value.encode()).decode()}?="
+    return value if value.isascii() else encoded_word(value.encode()).decode()
 
 
 def _part(kind: str, content: bytes) -> bytes:

@@ -86,11 +86,12 @@ def mail_reader(data: bytes, name: str, label: str | None, opened: OpenFile) -> 
 
 
 def size_of_mail(data: bytes) -> int:
+    """Estimates a mail's characters of text, for cutting batches."""
     return len(data) // 2 + 100
 
 
 def _is_named_as_mbox(opened: OpenFile) -> bool:
-    """A file of one mail often has an envelope too, so there only the name can tell."""
+    """Returns whether the name says mbox. A file of one mail often has an envelope too."""
     return (
         opened.piped
         or extension_of(opened.path) in (".mbox", ".mbx")

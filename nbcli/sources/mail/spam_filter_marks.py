@@ -1,4 +1,4 @@
-"""Undoing what an earlier filter did to a mail, which would give its label away."""
+"""Undoes what an earlier filter did to a mail, which would give its label away."""
 
 import re
 from itertools import islice
@@ -33,7 +33,7 @@ _MOST_TAGS = 10
 
 
 def untagged(subject: str) -> str:
-    """Without filters' tags at its start, after any "Re:" or list name, and at its end."""
+    """Removes filters' tags from a subject's start, after any "Re:" or list name, and its end."""
     if not (_MAY_BE_TAGGED.search(subject) and re.search(_VERDICTS, subject.lower())):
         return subject
     for _ in range(_MOST_TAGS):
@@ -47,7 +47,7 @@ def untagged(subject: str) -> str:
 
 
 def wrapped_original(fields: dict[str, bytes], body: bytes) -> bytes | None:
-    """The mail that SpamAssassin has attached to its report, if this is such a report."""
+    """Returns the mail that SpamAssassin has attached to its report, if this is such a report."""
     if b"mixed" not in fields.get("content-type", b"").lower():
         return None
     parts = [split_header(piece) for piece in islice(cut(body, mime_of(fields).boundary), 3)]

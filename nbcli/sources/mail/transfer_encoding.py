@@ -1,4 +1,4 @@
-"""Undoing a part's transfer encoding, however badly it was done."""
+"""Undoes a part's transfer encoding, however badly it was done."""
 
 import binascii
 import re
@@ -16,7 +16,7 @@ _SOILED_LINES = (
 
 
 def untransfer(body: bytes, transfer: bytes) -> bytes:
-    """`transfer` is the value of Content-Transfer-Encoding."""
+    """Decodes a body, given the value of its Content-Transfer-Encoding."""
     transfer = transfer.lower()
     if b"quoted-printable" in transfer:
         return binascii.a2b_qp(re.sub(rb"=[ \t]+\n", b"=\n", body))
@@ -24,7 +24,7 @@ def untransfer(body: bytes, transfer: bytes) -> bytes:
 
 
 def _base64_body(body: bytes) -> bytes:
-    """Spam labels plain text as base64, and mailing lists add plain footers to real base64."""
+    """Decodes what is base64. Spam labels plain text so, and mailing lists add plain footers."""
     body = body.lstrip(b"\n")
     end = _end_of(_CLEAN_LINES, body, 0)
     if not body[:end].rstrip().endswith(b"="):
@@ -43,7 +43,7 @@ def _base64_body(body: bytes) -> bytes:
         or _is_wrapped(encoded)
         or _is_text(decoded)
     ):
-        return decoded + b"\n" * bool(rest) + rest
+        return decoded + b"\n" + rest if rest else decoded
     return body
 
 
@@ -53,7 +53,7 @@ def _end_of(lines: bytes, body: bytes, start: int) -> int:
 
 
 def _is_text(data: bytes) -> bool:
-    """Words that are decoded as if they were base64 give no valid text."""
+    """Returns whether this is printable UTF-8, which words decoded as base64 are not."""
     try:
         return len(data) >= 6 and "".join(data.decode().split()).isprintable()
     except UnicodeDecodeError:
@@ -61,7 +61,7 @@ def _is_text(data: bytes) -> bool:
 
 
 def _is_wrapped(encoded: bytes) -> bool:
-    """Whether it starts with lines of one length, which a program made."""
+    """Returns whether it starts with lines of one length, which a program made."""
     lines = encoded.split(None, 3)[:3]
     return len(encoded) >= 40 and len(lines) == 3 and len(set(map(len, lines))) == 1
 

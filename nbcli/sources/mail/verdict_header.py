@@ -1,4 +1,4 @@
-"""The verdict's header fields on a mail, leaving every other byte as it was."""
+"""Adds and removes the verdict's header fields, leaving every other byte as it was."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,7 +7,7 @@ _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From (?![ \t]*:)[^\n]*\n)?(?:[ \
 
 
 def unstamped(mail: bytes, others: Iterable[str] = ()) -> bytes:
-    """The mail without any X-Nbcli field in its header, nor any that is named in `others`."""
+    """Returns the mail without its X-Nbcli fields, and those named in `others`."""
     start, newline = _layout(mail)
     mark, end, names = newline[-1:], header_end(mail), "|".join(["X-Nbcli", *others]).encode()
     value = rb"[^%s]*+(?:%s[ \t][^%s]*+)*+%s?" % ((mark,) * 4)
@@ -23,7 +23,7 @@ def stamped(mail: bytes, value: str, others: Mapping[str, str] = {}) -> bytes:
 
 
 def header_end(mail: bytes) -> int:
-    """Delivery agents end the header after the first empty line in the mail's own line ends."""
+    """Returns the offset after the first empty line, as delivery agents find it."""
     start, newline = _layout(mail)
     mark = newline[-1:]
     blank = re.search(rb"(?:\A|%s)(?:%s|%s)" % (mark, newline, mark), memoryview(mail)[start:])
@@ -31,7 +31,7 @@ def header_end(mail: bytes) -> int:
 
 
 def _layout(mail: bytes) -> tuple[int, bytes]:
-    """Where the first header field starts, after any envelope line, and how its line ends."""
+    """Returns where the first field starts, after any envelope line, and how its line ends."""
     skipped = _FIRST_LINE.match(mail)
     start = skipped.end() if skipped else 0
     end = mail.find(b"\n", start)

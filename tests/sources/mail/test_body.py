@@ -159,3 +159,58 @@ def test_a_note_that_quotes_a_mail_is_a_note():
 
 def test_gmail_labels_are_not_read():
     assert one_message(mail("hi", headers="X-Gmail-Labels: Spam\n")) == one_message(mail("hi"))
+
+
+def alternative(*sides):
+    body = b"".join(b"--c\n" + side + b"\n" for side in sides) + b"--c--\n"
+    return part("multipart/alternative; boundary=c", body)
+
+
+def words_of(body, tokenizer=3):
+    return one_message(b"MIME-Version: 1.0\n" + body, tokenizer=tokenizer).text.split()
+
+
+PLAIN, PAGE = part("text/plain", b"plain"), part("text/html", b"<p>page")
+AMP = part("text/x-amp-html", b"<style amp4email-boilerplate>body{visibility:hidden}</style><p>amp")
+EVENT = part("text/calendar", b"BEGIN:VCALENDAR\nSUMMARY:event")
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        (alternative(PLAIN, PAGE), "page"),
+        (alternative(PAGE, PLAIN), "page"),
+        (alternative(PAGE, part("text/html", b"last")), "last"),
+        (alternative(PLAIN, mixed(PAGE, kind="related")), "page"),
+        (alternative(PLAIN, part("text/html", b"<img src=a>&nbsp;")), "plain"),
+        (alternative(PLAIN, AMP, PAGE), "page"),
+        (alternative(part("text/plain", b""), AMP), "amp"),
+        (alternative(PLAIN, PAGE, EVENT), "page event"),
+        (alternative(mixed(PLAIN, PLAIN), PAGE), "page"),
+        (mixed(PLAIN, alternative(PLAIN, PAGE), PLAIN), "plain page plain"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_side_that_is_shown_is_read(body, shown):
+    assert words_of(body) == shown.split()
+
+
+def test_an_older_model_reads_every_side():
+    assert words_of(alternative(PLAIN, PAGE), tokenizer=2) == ["plain", "page"]
+
+
+def test_a_side_that_is_not_shown_still_tells_its_type():
+    assert ("part", "text/plain") in one_message(alternative(PLAIN, PAGE)).headers
+
+
+def test_an_invitation_gives_its_text_and_not_its_markup():
+    lines = b"SUMMARY:caf\xc3\n \xa9 <a@b.test>\nDESCRIPTION:<b>t</b>ea\\ntime<i hidden>no</i>"
+    body = part("text/calendar; charset=utf-8", b"BEGIN:VCALENDAR\n" + lines)
+    assert words_of(body) == ["café", "<a@b.test>", "tea", "time"]
+    assert "<b>t</b>ea" in words_of(body, tokenizer=2)
+
+
+@pytest.mark.parametrize("line", [b"--b1", b"--b1--", b"--b--1"])
+def test_a_line_that_only_starts_like_the_boundary_is_text(line):
+    body = mixed(part("text/plain", b"one\n" + line + b"\nContent-Type: image/png\n\ntwo"))
+    assert words_of(body) == ["one", line.decode(), "Content-Type:", "image/png", "two"]

@@ -15,6 +15,21 @@ def results(text, server="mx.home.test;"):
 
 
 OURS, FORGED = results("spf=fail smtp.mailfrom=sender.test"), results("spf=pass; dmarc=pass")
+ICLOUD = (
+    "Received: from p00-smtpin-7 by p12-mailgateway-3 (mailgateway 1) with SMTP id 1; date\n"
+    + results("spf=fail", "spf.icloud.com;")
+    + BORDER.replace("mx.home.test", "p00-smtpin-7 (Postfix)")
+    + FORGED
+)
+MICROSOFT = (
+    "Received: from a.prod.exchangelabs.com (2603:10b6::1) by b.prod.exchangelabs.com; date\n"
+    "Received: from c.prod.outlook.com (2603:10b6::2) by a.prod.exchangelabs.com; date\n"
+    "Received: from d.prod.outlook.com (2603:10b6::3) by c.outlook.office365.com; date\n"
+    + results("spf=fail", "")
+    + "Received: from x.outlook.com (203.0.113.5) by d.mail.protection.outlook.com; date\n"
+    + results("dmarc=pass", "")
+    + SENDERS
+)
 CASES = {
     "above the border": (OURS + BORDER, FAILED),
     "below local hops": (FETCHED + LOCAL + OURS + BORDER, FAILED),
@@ -41,6 +56,23 @@ CASES = {
         FAILED,
     ),
     "Received-SPF": ("Received-SPF: Fail (no)\n" + BORDER + "Received-SPF: pass\n", FAILED),
+    "a neighbour under a public suffix": (
+        BORDER.replace("home.test", "home.or.jp") + results("dmarc=pass", "sender.or.jp;"),
+        (),
+    ),
+    "an inner hop with a verified name": (
+        "Received: from a (mx.home.test [198.51.100.2]) by store.home.test; date\n" + OURS + BORDER,
+        FAILED,
+    ),
+    "an inner hop at Exim": (
+        "Received: from mx.home.test ([198.51.100.2]) by in.home.test with esmtp (Exim 4.96)\n"
+        + LOCAL
+        + OURS
+        + BORDER,
+        FAILED,
+    ),
+    "iCloud": (ICLOUD, FAILED),
+    "a Microsoft tenant": (MICROSOFT, FAILED),
     "the sender's Received-SPF": (BORDER + "Received-SPF: pass (sender.test)\n", ()),
 }
 
@@ -49,6 +81,31 @@ CASES = {
 def test_only_the_receiving_server_is_believed(case):
     fields, checks = CASES[case]
     assert one_message(fields.encode() + mail("hello")).checks == checks
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "mx.home.test (out.sender.test [203.0.113.5])",
+        "mx.home.test (unknown [203.0.113.5])",
+        "mx.home.test ([203.0.113.5])",
+        "mx.home.test (in.home.test [203.0.113.5] (may be forged))",
+        "localhost by mx.home.test with LMTP (out.sender.test [203.0.113.5])",
+        "dotless (unknown [203.0.113.5])",
+        "[203.0.113.5] (helo=mx.home.test)",
+        "unknown (HELO mx.home.test) (203.0.113.5)",
+        "unknown (HELO [10.0.0.1]) (user@203.0.113.5)",
+        "203.0.113.5 (EHLO [10.0.0.1])",
+    ],
+)
+def test_a_helo_name_does_not_move_the_border(source):
+    fields = f"Received: from {source} by mx.home.test; date\n" + SENDERS + FORGED + BORDER
+    assert one_message(fields.encode() + mail("hello")).checks == ()
+
+
+@pytest.mark.parametrize("fields", [ICLOUD, MICROSOFT])
+def test_an_older_model_finds_the_border_where_it_did(fields):
+    assert one_message(fields.encode() + mail("hello"), tokenizer=2).checks == ()
 
 
 def test_a_body_holds_no_results():

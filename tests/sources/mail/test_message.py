@@ -163,4 +163,5 @@ def test_generated_mail_agrees_with_the_standard_parser(tree, newline):
         if part.get_content_maintype() == "text"
         for word in part.get_payload(decode=True).decode(part.get_content_charset()).split()
     ]
-    assert one_message(data).text.split() == expected
+    # Version 2 reads every side of an alternative, as the walk does.
+    assert one_message(data, tokenizer=2).text.split() == expected

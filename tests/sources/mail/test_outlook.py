@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compound_file import compound_file
+from nbcli.sources import limits
+from nbcli.sources.mail.rtf import rtf_text
 
 
 def properties(values, table_start=32):
@@ -38,7 +40,7 @@ RECEIVED = msg({0x007D: HEADER, 0x0037: "prize", 0x1000: "one\r\n", 0x1013: b"<p
 @pytest.mark.parametrize("name", ["saved.msg", "unnamed"])
 def test_a_received_mail_keeps_its_header(read, name):
     (found,) = read(RECEIVED, name, for_learning=True)
-    assert (found.subject, found.text.split()) == ("prize", ["one", "two"]) and found.identity
+    assert (found.subject, found.text.split()) == ("prize", ["two"]) and found.identity
     headers = dict(found.headers)
     assert (headers["from"], headers["x-mailer"]) == ("Ann <ann@example.org>", "Toy")
     assert headers["content-type"] == 'multipart/alternative; boundary="own"'
@@ -68,6 +70,41 @@ def test_a_mail_that_never_travelled_gets_its_header_from_its_properties(read):
 )
 def test_bodies(read, values):
     assert read(msg(values))[0].text.split() == ["główna"]
+
+
+WRAPPED = compress(
+    rb"{\rtf1\ansi\ansicpg1252\fromhtml1{\fonttbl{\f0\fswiss Arial;}{\f1\fcharset134 Song;}}"
+    rb"{\*\htmltag241 <style>i \{display:none\}</style>}{\*\htmltag84 <a href="
+    rb'"https://example.net/">}\htmlrtf {\field{\*\fldinst{HYPERLINK "https://example.net/"}}'
+    rb"{\fldrslt\ul only RTF\htmlrtf0 example.org\htmlrtf }\htmlrtf0 \htmlrtf }\htmlrtf0 "
+    rb"{\*\htmltag92 </a>} caf\'e9 \htmlrtf{\f1 \htmlrtf0 \'b7\'a2\'c6\'b1\htmlrtf }\htmlrtf0 "
+    rb"{\*\htmltag84 <i>}hidden{\*\htmltag92 </i>}}"
+)
+
+
+def test_html_that_is_wrapped_in_rtf_is_read_from_tokenizer_3_on(read):
+    content = msg({0x1000: "plain", 0x1009: WRAPPED})
+    (found,) = read(content)
+    assert found.text.split() == ["example.org", "café", "发票"]
+    assert found.links == (("example.org", "https://example.net/"),)
+    assert read(content, tokenizer=2)[0].text == "plain"
+
+
+def test_rtf_that_cannot_be_read_matters_only_if_it_is_the_only_body(read, monkeypatch):
+    monkeypatch.setattr(limits, "RTF_BYTES", 20)
+    assert read(msg({0x1000: "plain", 0x1009: WRAPPED}))[0].text == "plain"
+    assert "limit of 20 bytes of RTF" in read(msg({0x1009: WRAPPED}))[0].error
+
+
+def test_each_link_in_rtf_gives_its_address():
+    link = r'{\field{\*\fldinst{HYPERLINK "http://%s.test"}}{\fldrslt{\ul here}}}'
+    text = rtf_text(r"{\rtf1 " + link % "a" + " or " + link % "b" + "}")
+    assert text == 'here("http://a.test") or here("http://b.test")'
+
+
+@pytest.mark.parametrize("filler", [r"\f1\fcharset0 a", r'{\field{\*\fldinst{HYPERLINK "a"'])
+def test_endless_font_tables_and_links_come_to_an_end(filler):
+    assert rtf_text(r"{\rtf1 text{\fonttbl" + filler * 10_000) == "text"
 
 
 def test_attachments_and_attached_mail(read):
