@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any, Self, overload
 
@@ -22,7 +22,7 @@ from nbcli.render.explanation import Story, story_of
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches
-from nbcli.training import fit
+from nbcli.training import fit, relabelling
 from nbcli.training.recalibration import learn_and_recalibrate
 from nbcli.training.requested_settings import request_of
 
@@ -78,7 +78,7 @@ class Model:
     @overload
     def predict(self, items: Iterable[Item]) -> list[Prediction]: ...
     def predict(self, items: Any) -> Prediction | list[Prediction]:
-        """A prediction for one item, or a list of them for many."""
+        """Returns a prediction for one item, or a list of them for many."""
         found = []
         for batch in in_batches(as_documents(items, self._core.settings)):
             warn_of_misnamed(batch[0], self._core.settings)
@@ -87,7 +87,7 @@ class Model:
         return found[0] if is_single(items) else found
 
     def familiarity(self, items: Iterable[Item]) -> list[float]:
-        """For each, the share of held-out training documents that were less like the rest."""
+        """Returns, for each item, the share of held-out documents that were less familiar."""
         measuring = self._core.with_policy(min_familiarity=0)
         batches = in_batches(as_documents(items, measuring.settings))
         return [share for batch in batches for share in measuring.score(batch).familiarity.tolist()]
@@ -95,7 +95,7 @@ class Model:
     def explain(
         self, item: Item, top: int = 12, against: Any = None, by: str | None = None
     ) -> Explanation:
-        """The `top` strongest steps and reasons (0 for all). A reason is `by` word or passage."""
+        """Returns the `top` strongest steps and reasons (0 for all), `by` word or passage."""
         if by not in (None, *BY):
             raise SettingsError(f"by takes {' or '.join(BY)}, not {by}")
         if not isinstance(top, Integral) or top < 0:
@@ -124,9 +124,20 @@ class Model:
         )
         return self._adopt(corrections.forget(self._core, Corpus(documents)))
 
+    def relabel(self, renames: Mapping[Any, Any] | None = None, drop: Any = ()) -> None:
+        """Renames classes, merges those that get the same name, and drops those in `drop`."""
+        pairs = [(name_of(old), name_of(new)) for old, new in (renames or {}).items()]
+        if renames and None in renames.values():
+            raise SettingsError("relabel takes a new name for each class; to drop one, use drop=")
+        dropped = [drop] if isinstance(drop, str) or not isinstance(drop, Iterable) else drop
+        classes = relabelling.class_map(self.labels, pairs, map(name_of, dropped))
+        self._core, notes = relabelling.relabel(self._core, classes)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+
     def save(self, path: str | os.PathLike[str], lock_timeout: float = LOCK_SECONDS) -> None:
-        """Replaces the file whole, or leaves it as it was."""
-        Store(path, lock_timeout).save(self._core)
+        """Replaces the file whole, or leaves it as it was. `nbcli undo` brings back the old one."""
+        Store(path, lock_timeout, command="Model.save").save(self._core)
 
     def _adopt(self, correction: Correction[Result]) -> Result:
         if warning := correction.warning():
@@ -136,7 +147,7 @@ class Model:
 
 
 def train(texts: Iterable[Item], labels: Iterable[Any], **settings: Any) -> Model:
-    """A new model from texts, raw mails (bytes) or table rows (mappings), and their labels.
+    """Returns a new model from texts, raw mails (bytes) or table rows (mappings), and their labels.
 
     The settings are the flags of `nbcli train`, with underscores: `variant="bernoulli"`.
     """
@@ -148,5 +159,5 @@ def train(texts: Iterable[Item], labels: Iterable[Any], **settings: Any) -> Mode
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """The model that `nbcli train` or `Model.save` wrote."""
+    """Reads the model that `nbcli train` or `Model.save` wrote."""
     return Model(Store(path).model())

@@ -1,4 +1,4 @@
-"""Learning, forgetting and merging: exact sums, made safe to repeat by the ledger."""
+"""Learning, forgetting, merging and pruning: exact sums, made safe to repeat by the ledger."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from nbcli.bayes.count_table import EMPTY
 from nbcli.bayes.counts import Counts, class_numbers, merged_labels, total_of
+from nbcli.bayes.feature_selection import selected
 from nbcli.errors import ModelError, some_of
 from nbcli.model import ledger
 from nbcli.model.channels import Channel, Members
@@ -32,12 +34,16 @@ _NAMES = {
 
 
 class Learned(NamedTuple):
+    """How many documents `learn` added, moved to another class, and skipped as known."""
+
     added: int
     moved: int
     skipped: int
 
 
 class Forgotten(NamedTuple):
+    """How much `forget` took away, and which documents it did not find."""
+
     forgotten: int  # copies taken out of the model
     unknown: list[str]  # the ids of documents that it did not hold
 
@@ -46,6 +52,8 @@ Result = TypeVar("Result")
 
 
 class Correction(NamedTuple, Generic[Result]):
+    """A corrected model, and what the correction did."""
+
     model: BayesModel  # the same object, if nothing changed
     result: Result
     changes: Changes
@@ -65,6 +73,7 @@ class Correction(NamedTuple, Generic[Result]):
 
 
 def require_counts_only(settings: Settings) -> None:
+    """Refuses a variant whose model is more than sums over documents."""
     if not variant_named(settings.variant).counts_only:
         raise ModelError(
             f"an {settings.variant} model is fitted on all its documents at once, so it cannot be "
@@ -73,6 +82,7 @@ def require_counts_only(settings: Settings) -> None:
 
 
 def require_same_features(first: Settings, other: Settings) -> None:
+    """Refuses two models whose documents were counted in different ways."""
     mine, theirs = (
         {"variant": variant_named(each.variant).sums, **each.features.summed()._asdict()}
         for each in (first, other)
@@ -86,13 +96,38 @@ def require_same_features(first: Settings, other: Settings) -> None:
 
 
 def merge(first: BayesModel, other: BayesModel) -> BayesModel:
-    """Both must have passed the two checks above."""
+    """Returns the first model with the counts of both, which have passed the two checks above."""
     counts = first.counts.plus(other.counts)
     check_labels(counts.labels)
     return first.replace(counts=counts)
 
 
+def pruned_counts(counts: Counts, min_documents: int) -> Counts:
+    """Returns counts without the ledger, or the features and words of fewer documents than that."""
+    tables = selected(counts, min_documents, None).tables
+    tables = {name: table for name, table in tables.items() if len(table.keys)}
+    return counts._replace(tables=tables, ledger=EMPTY).tidied()
+
+
+def prune(model: BayesModel, min_documents: int) -> BayesModel:
+    """Returns a model to share, with pruned counts and no trials, which hold digests too."""
+    counts = pruned_counts(model.counts, min_documents)
+    if model.counts.tables and not counts.tables:
+        raise ModelError(f"has no feature that {min_documents:,} documents had; lower --min-df")
+    solved = {}
+    for name, weights in model.solved.items():
+        kept = np.isin(weights.keys, counts.table(name).keys)
+        solved[name] = weights._make(column[kept] for column in weights)
+    return model.replace(counts=counts, solved=solved, trials=None)
+
+
+def is_pruned(counts: Counts) -> bool:
+    """Whether some of the documents are counted, but are missing from the ledger."""
+    return bool(counts.ledger.documents.sum() < counts.documents.sum())
+
+
 def learn(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Learned]:
+    """Adds new documents, moves those that are held under another label, and skips the rest."""
     labels = merged_labels(model.labels, corpus.labels)
     check_labels(labels)
     classes = class_numbers(corpus.labels, labels)[corpus.classes]
@@ -120,6 +155,7 @@ def learn(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[L
 
 
 def forget(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Forgotten]:
+    """Takes away exactly what the documents added."""
     given = class_numbers(corpus.labels, model.labels)[corpus.classes]
     model, found = _look_up(model, model.labels, corpus, work)
     changes: Changes = {}
@@ -134,6 +170,11 @@ def forget(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[
             change = _one_copy_each(indices, held, given, unknown, corpus)
         if change:
             changes[indices[0]] = change
+    if unknown.any() and is_pruned(model.counts):
+        raise ModelError(
+            "was pruned, so it cannot forget what it learned before that; nothing was changed. "
+            "Forget in the full model, and prune that again"
+        )
     forgotten = -sum(n for change in changes.values() for n in change.values())
     changed = _changed(model, model.labels, corpus, changes, work)
     result = Forgotten(forgotten, _ids(corpus, unknown))
@@ -147,7 +188,7 @@ def _ids(corpus: Corpus, chosen: np.ndarray) -> list[str]:
 def _one_copy_each(
     indices: list[int], held: dict[int, int], given: np.ndarray, unknown: np.ndarray, corpus: Corpus
 ) -> dict[int, int]:
-    """Equal rows with no id are different rows, so each takes away one copy."""
+    """Returns the copies that equal rows with no id take away: one each, as they differ."""
     left = Counter(held)
     for index in indices:
         labelled = bool(corpus.labels[corpus.classes[index]])
@@ -166,7 +207,8 @@ def _one_copy_each(
 def _look_up(
     model: BayesModel, labels: tuple[str, ...], corpus: Corpus, work: Work
 ) -> tuple[BayesModel, list[tuple[ledger.Entry, bool]]]:
-    """Each distinct document's entry, and whether equal features mean the same document."""
+    """Returns the model with any new identities, and for each distinct document its ledger entry
+    and whether equal features mean the same document."""
     require_counts_only(model.settings)
     digesting = partial(digest, model.channels, model.settings.features)
     parts = work.map(digesting, corpus.batches(), "Comparing", corpus.batch_count)
@@ -223,7 +265,7 @@ def _count_changes(
     labels: tuple[str, ...],
     batch: tuple[list[Document], list[dict[int, int]]],
 ) -> tuple[list[Counts], list[Counts]]:
-    """What is gained and what is lost. A document under several classes takes several rounds."""
+    """Returns the counts gained and lost. A document under several classes takes several rounds."""
     documents, changes = batch
     whole = extract(channels, features, documents)
     found: tuple[list[Counts], list[Counts]] = [], []

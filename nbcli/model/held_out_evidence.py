@@ -10,11 +10,14 @@ import numpy as np
 from nbcli.model.channels import Evidence
 from nbcli.model.head import Head
 
-_HOPELESS = 30.0
+_UNLISTED_GAP = 30.0  # how far an unlisted class scores below the worst listed one
 
 
 class Trials(NamedTuple):
-    """With very many classes, a document has evidence only for its likeliest, and its own."""
+    """The evidence on some held-out documents, with a row for each.
+
+    With very many classes, a row has evidence only for its likeliest ones and its true one.
+    """
 
     labels: tuple[str, ...]
     evidence: Mapping[str, Evidence]  # by channel; each view is (documents, listed), centred
@@ -25,11 +28,11 @@ class Trials(NamedTuple):
     learned: np.ndarray  # how many documents the counts held
 
     def total(self, head: Head) -> np.ndarray:
-        """(documents, classes): the blended evidence."""
+        """Returns the weighted sum of all channels' evidence, of shape (documents, classes)."""
         own = np.zeros(self.listed.shape)
         for name, evidence in self.evidence.items():
             own += head.blend(name, evidence, self.labels, self.listed)
-        total = np.repeat(own.min(axis=1, keepdims=True) - _HOPELESS, len(self.labels), axis=1)
+        total = np.repeat(own.min(axis=1, keepdims=True) - _UNLISTED_GAP, len(self.labels), axis=1)
         np.put_along_axis(total, self.listed, own, axis=1)
         return total
 
@@ -41,7 +44,7 @@ class Trials(NamedTuple):
         return Trials(self.labels, evidence, *(column[rows] for column in self[2:]))
 
     def arrays(self) -> dict[tuple[str, ...], np.ndarray]:
-        """All that it holds, under names that `trials_from` takes."""
+        """Returns all its arrays, under the names that `trials_from` takes."""
         by_name: dict[tuple[str, ...], np.ndarray]
         by_name = {(name,): getattr(self, name) for name in self._fields[2:]}
         for name, (views, reach) in self.evidence.items():
@@ -61,7 +64,7 @@ def trials_from(labels: Sequence[str], arrays: Mapping[tuple[str, ...], np.ndarr
 
 
 def assembled(parts: Iterable[tuple[np.ndarray | slice, Trials]], size: int) -> Trials | None:
-    """From parts and the rows that each fills. A channel that a part lacks says nothing there."""
+    """Joins parts, each given with the rows that it fills. A channel that a part lacks is 0."""
     whole: dict[tuple[str, ...], np.ndarray] = {}
     for rows, part in parts:
         for name, values in part.arrays().items():

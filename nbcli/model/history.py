@@ -15,7 +15,7 @@ from typing import NamedTuple
 from nbcli.files import copy_access, replacing
 
 MOST_VERSIONS = 6
-_VERSION = re.compile(r"(\d+)-(\d{1,11})-(\w+)(-unattended)?\.npz")
+_VERSION = re.compile(r"(\d+)-(\d{1,11})-([\w.]+)(-unattended)?\.npz")
 _UNDONE = "undone.npz"
 
 
@@ -56,7 +56,7 @@ class History:
         """Keeps the model, which `command` is about to replace, and drops the surplus."""
         self._make_folder()
         old = self.versions()
-        command = re.sub(r"\W", "_", command[:40])
+        command = re.sub(r"[^\w.]", "_", command[:40])
         name = f"{old[-1].number + 1 if old else 1}-{int(time.time())}-{command}"
         name += "-unattended.npz" if unattended else ".npz"
         self._link_model(os.path.join(self.folder, name))

@@ -78,17 +78,31 @@ def refresh_trials(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Bay
 
 
 def refitted(
-    model: BayesModel, trials: Trials, classes: np.ndarray, share: float = 1.0
-) -> tuple[BayesModel, list[str]]:
-    """Fits the head and the limits on trials. Returns the model and any warnings.
+    model: BayesModel, trials: Trials, mail_share: float = 1.0
+) -> tuple[BayesModel, list[str]] | None:
+    """Fits the head and the limits on trials. Returns the model and any warnings, or None if the
+    trials are too few.
 
-    The weights are pulled toward `share` of the variant's starting ones.
+    On mail, the weights are pulled toward `mail_share` of the variant's starting ones.
     """
+    trials, classes = _current(model, trials)
+    if not len(classes) or len(classes) < min(model.head.documents / 2, _ENOUGH_TRIALS):
+        return None
+    share = mail_share if trials.is_mail.mean() > 0.5 else 1.0
     # A trial by a model of half the size says half as much of today's.
     worth = trials.learned
     model, total = fit_head(_with_starting_head(model, share), trials, classes, worth)
     importance = worth * model.counts.documents[classes] / np.bincount(classes, worth)[classes]
-    return with_limits(model, held_out_scores(model, total, trials.likeness), classes, importance)
+    scores = held_out_scores(model, total, trials.likeness)
+    return with_limits(model.replace(trials=trials), scores, classes, importance)
+
+
+def _current(model: BayesModel, trials: Trials) -> tuple[Trials, np.ndarray]:
+    """Returns the trials to keep and their classes, by the ledger: a document may have been moved
+    or forgotten since its trial."""
+    rows, classes, _ = ledger.held_under_one_class(model.counts, trials.digests)
+    kept = newest(classes, len(model.labels))
+    return trials.take(rows[kept]), classes[kept]
 
 
 def _with_starting_head(model: BayesModel, share: float = 1.0) -> BayesModel:
@@ -118,13 +132,7 @@ def _recalibrated(model: BayesModel, fresh: Trials | None) -> tuple[BayesModel, 
     ends = np.cumsum([0, *(len(part.digests) for part in parts)])
     if not (trials := assembled(zip(map(slice, ends, ends[1:]), parts, strict=True), ends[-1])):
         return model, []
-    # The ledger says what each document is today: it may have been moved, or forgotten.
-    rows, classes, _ = ledger.held_under_one_class(model.counts, trials.digests)
-    if not len(rows):
-        return model, []
-    kept = newest(classes, len(model.labels))
-    trials, classes = trials.take(rows[kept]), classes[kept]
-    model = model.replace(trials=trials)
-    if len(classes) < min(model.head.documents / 2, _ENOUGH_TRIALS):
-        return model, []
-    return refitted(model, trials, classes, _MAIL_SHARE if trials.is_mail.mean() > 0.5 else 1.0)
+    if fitted := refitted(model, trials, _MAIL_SHARE):
+        return fitted
+    trials, classes = _current(model, trials)
+    return model.replace(trials=trials if len(classes) else None), []
