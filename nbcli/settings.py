@@ -64,6 +64,7 @@ class Scoring(NamedTuple):
     max_false_positive_rate: float | None = None
     min_precision: float | None = None
     seed: int = 0
+    guess_weight: float = 0.0  # what a guess at an unlabelled document counts for, against a label
 
     @property
     def smoothing(self) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,6 +62,20 @@ class Counts(NamedTuple):
             Counts(other.labels, -other.documents, tables, totals, ledger, arrays=arrays)
         )
 
+    def scaled(self, factor: float) -> Counts:
+        """Returns the sums as if each document counted `factor` times. They serve scoring only.
+
+        A table's numbers of documents stay whole, as they say which features are known.
+        """
+
+        def rounded(sums: np.ndarray) -> np.ndarray:
+            return np.rint(sums * factor).astype(np.int64)
+
+        tables = {n: t._replace(amounts=rounded(t.amounts)) for n, t in self.tables.items()}
+        totals: Any = {key: tuple(factor * n for n in sums) for key, sums in self.totals.items()}
+        arrays = {key: rounded(sums) for key, sums in self.arrays.items()}
+        return Counts(self.labels, self.documents * factor, tables, totals, arrays=arrays)
+
     def for_scoring(self) -> Counts:
         return self._replace(ledger=EMPTY, vocabulary=frozenset(), identities=frozenset())
 
@@ -88,7 +102,7 @@ class Counts(NamedTuple):
         if tuple(labels) == self.labels:
             return self
         numbers = class_numbers(self.labels, labels)
-        documents = np.zeros(len(labels), np.int64)
+        documents = np.zeros(len(labels), self.documents.dtype)
         documents[numbers[numbers >= 0]] = self.documents[numbers >= 0]
 
         def renumbered(table: Table) -> Table:

@@ -27,7 +27,8 @@ class Texts:
 
     @lazy
     def subject(self) -> Tokens | None:
-        subjects = [document.subject for document in self.documents]
+        apart = self.settings.links_and_senders  # that channel counts a false "Re:"
+        subjects = [d.counted_subject if apart else d.subject for d in self.documents]
         if not any(subjects):
             return None
         return self._tokens(subjects, prefixes=["subject:"] * len(subjects))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts
+from nbcli.bayes.counts import Counts, merged_labels
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import SettingsError
 from nbcli.features.tokenized_fields import Texts
@@ -41,6 +41,8 @@ class BayesModel:
         trials: Trials | None = None,
         guesses: Counts | None = None,
     ) -> None:
+        if guesses:  # a class may have guesses and no labelled document
+            counts = counts.with_labels(merged_labels(counts.labels, guesses.labels))
         self.settings, self.counts, self.head = settings, counts, head
         self.solved, self.trials, self.guesses = solved, trials, guesses
         self.labels, self.variant = counts.labels, variant_named(settings.variant)
@@ -75,8 +77,17 @@ class BayesModel:
         return [first, *(channel for channel in others if self.head.listens_to(channel.name))]
 
     @lazy
+    def scoring_counts(self) -> Counts:
+        """The counts that weights come from: the labelled documents', plus any guesses."""
+        if not self.guesses:
+            return self.counts
+        weighed = self.guesses.scaled(self.settings.scoring.guess_weight)
+        return self.counts.for_scoring().plus(weighed)
+
+    @lazy
     def weighers(self) -> dict[str, Weigher]:
-        counts = selected(self.counts, self.settings.scoring.min_df, self.settings.scoring.select)
+        scoring = self.settings.scoring
+        counts = selected(self.scoring_counts, scoring.min_df, scoring.select)
         return {
             c.name: c.weigher(counts, self.head.views_of(c.name), self.solved.get(c.name))
             for c in self.heard
@@ -85,8 +96,7 @@ class BayesModel:
     @lazy
     def plain(self) -> BayesModel:
         """A blend that was fitted on mail counts on headers, so other text has its own."""
-        head = Head(**self.head.plain, likeness=self.head.likeness)
-        return self.replace(head=head) if self.head.plain else self
+        return self.replace(head=self.head.for_plain_text()) if self.head.plain else self
 
     @property
     def positive(self) -> int | None:
@@ -103,7 +113,7 @@ class BayesModel:
         return documents, self.decide(self.score(documents))
 
     def decide(self, scores: Scores) -> Verdicts:
-        return decide(scores, self.settings.policy, self.counts, self.is_fitted)
+        return decide(scores, self.settings.policy, self.counts, self.is_fitted, self.head)
 
     def score(self, documents: Sequence[Document]) -> Scores:
         def features(model: BayesModel, rows: np.ndarray) -> Mapping[str, Any]:
@@ -175,8 +185,8 @@ class BayesModel:
         return self.head.finish(total, self.log_prior(), self.labels)
 
     def log_prior(self) -> np.ndarray:
-        scoring = self.settings.scoring
-        return log_prior(self.labels, self.counts.documents, scoring.prior, scoring.prior_alpha)
+        scoring, documents = self.settings.scoring, self.scoring_counts.documents
+        return log_prior(self.labels, documents, scoring.prior, scoring.prior_alpha)
 
     def all_absent(self) -> np.ndarray:
         """(classes,): what the channels say of a document with no features."""

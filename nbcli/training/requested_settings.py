@@ -14,6 +14,7 @@ from nbcli.sources.corpus import Corpus
 
 _DERIVED = {
     "encoder_fingerprint",
+    "guess_weight",
     "tokenizer",
     "bin_widths",
     "subject_char_ngrams",

@@ -7,12 +7,13 @@ import click
 from nbcli.cli import options as shared
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
-from nbcli.cli.model_access import with_options
+from nbcli.cli.model_access import store_to_change, with_options
 from nbcli.cli.output import check_folder, complain, show_report
 from nbcli.cli.workers import working
 from nbcli.errors import SettingsError
 from nbcli.evaluation.model_summary import describe
 from nbcli.model.store import Store
+from nbcli.render.terminal_reports import draw_training
 from nbcli.settings import flag
 from nbcli.training import fit
 from nbcli.training.requested_settings import request_of
@@ -50,7 +51,7 @@ def command(
     """
     inputs = Inputs(options)
     check_folder(model_path)
-    store = Store(model_path, lock_timeout)
+    store = store_to_change(model_path, lock_timeout)
     store.check_replaceable()
     old = with_options(Store(like).model(), options) if like else None
     if old and (given := [name for name, value in options.items() if value is not None]):
@@ -70,5 +71,5 @@ def command(
     for message in (*trained.warnings, *about_meaning(trained.model, trained.accuracy)):
         complain(message)
     summary = {**trained._asdict(), **describe(trained.model), **inputs.described()}
-    show_report(summary | {"model": model_path}, output_format, "draw_training")
+    show_report(summary | {"model": model_path}, output_format, draw_training)
     return inputs.exit_code
