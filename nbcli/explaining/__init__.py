@@ -1,1 +1,1 @@
-"""The terms of a verdict, as things that a person can read."""
+"""Splits a verdict's log odds into reasons that a person can read."""

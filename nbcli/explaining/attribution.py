@@ -1,34 +1,41 @@
-"""The log odds of a batch of documents, shared out over the places in them."""
+"""Splits the log odds of a batch of documents over the tokens and cells that they come from."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nbcli.explaining.document_kinds import kind_of
 from nbcli.explaining.word_spans import WordSpans
 from nbcli.features.occurrences import Occurrences, Quotes
 from nbcli.features.sparse_matrix import ranges
 from nbcli.features.tokenized_fields import Texts
 from nbcli.features.tokens import Tokens
 from nbcli.lazy import lazy
-from nbcli.model.channels import Weighed
+from nbcli.model.channels import Channel, Weighed
 from nbcli.model.counting import features_of
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
 from nbcli.sources.document import Document
 
 
-class Share(NamedTuple):
-    channel: str
+class Contribution(NamedTuple):
+    """What one channel adds to the log odds at each of some places."""
+
+    channel: Channel
     places: Occurrences | Quotes
     values: np.ndarray  # (places,): for the document's best class, against the other
 
 
 class Attribution:
-    """For documents that one model scores: see `BayesModel.shares`."""
+    """The evidence on each token of some documents, all of which `model` itself scores.
+
+    A model of mail has a second one for plain text, so the two sorts are attributed apart.
+    """
 
     def __init__(self, model: BayesModel, documents: Sequence[Document], against: int = -1) -> None:
         self.model, self.texts = model, Texts(documents, model.settings.features)
+        self.kinds = [kind_of(model, document) for document in documents]
         self._against = against
 
     @lazy
@@ -46,7 +53,7 @@ class Attribution:
 
     @lazy
     def pairs(self) -> np.ndarray:
-        """(documents, 2): the best class, and the one asked for or else the runner-up."""
+        """Returns (documents, 2): the best class, and the one asked for or else the runner-up."""
         ranked = np.argsort(-self.verdicts.scores, axis=1, kind="stable")
         pairs = ranked.take([0, 1], axis=1, mode="clip")  # a lone class stands against itself
         if self._against >= 0:
@@ -54,39 +61,41 @@ class Attribution:
         return pairs
 
     @lazy
-    def shares(self) -> list[Share]:
-        return list(self._shares())
+    def contributions(self) -> list[Contribution]:
+        return list(self._contributions())
 
-    def _shares(self) -> Iterator[Share]:
+    def _contributions(self) -> Iterator[Contribution]:
         head, labels = self.model.head, self.model.labels
+        channels = {channel.name: channel for channel in self.model.channels}
         for name, weighed in self._weighed:
             for places, evidence in weighed.terms(self.pairs):
                 both = head.blend(name, evidence, labels, self.pairs[places.rows()])
-                yield Share(name, places, head.scale * (both[:, 0] - both[:, 1]))
+                yield Contribution(channels[name], places, head.scale * (both[:, 0] - both[:, 1]))
 
     @lazy
     def token_values(self) -> dict[Tokens, np.ndarray]:
-        """For each field, the evidence that lies on each of its tokens."""
+        """Returns the evidence that lies on each token of each field."""
         found = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields()}
-        for _, places, values in self.shares:
+        for _, places, values in self.contributions:
             if isinstance(places, Occurrences):
                 found[places.tokens] += on_tokens(places, values)
         return found
 
     @lazy
     def words(self) -> dict[Tokens, WordSpans]:
-        """For each field that has any, its words with their evidence."""
-        bonds = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields() if tokens}
-        for _, places, values in self.shares:
+        """Returns the words of each field that has any, with their evidence."""
+        pair_values = {tokens: np.zeros(len(tokens)) for tokens in self.texts.fields() if tokens}
+        for _, places, values in self.contributions:
             if isinstance(places, Occurrences) and places.is_phrase:
                 own = values * (places.last == places.first + 1)
-                bonds[places.tokens] += np.bincount(places.first, own, len(places.tokens))
+                pair_values[places.tokens] += np.bincount(places.first, own, len(places.tokens))
         return {
-            tokens: WordSpans(tokens, self.token_values[tokens], bonds[tokens]) for tokens in bonds
+            tokens: WordSpans(tokens, self.token_values[tokens], pair_values[tokens])
+            for tokens in pair_values
         }
 
     def names_of(self, tokens: Tokens) -> list[str]:
-        """For each text of a field: body, subject, or the name of its header or column."""
+        """Returns the name of each text of a field: body, subject, a header or a column."""
         if tokens.prefixes is None:
             return ["body"] * len(tokens.written)
         columns = {name.lower() + ":": name for name in self.model.settings.features.columns}
@@ -94,13 +103,13 @@ class Attribution:
 
 
 def on_tokens(places: Occurrences, values: np.ndarray) -> np.ndarray:
-    """(tokens,): each occurrence's value, split evenly over the tokens that it is read as."""
+    """Returns (tokens,): each occurrence's value, split evenly over the tokens that it covers."""
     first, sizes = spans_of(places)
     return np.bincount(ranges(first, sizes), np.repeat(values / sizes, sizes), len(places.tokens))
 
 
 def spans_of(found: Occurrences) -> tuple[np.ndarray, np.ndarray]:
-    """The first token that each occurrence is read as, and how many.
+    """Returns the first token that each occurrence is credited to, and how many there are.
 
     Character n-grams are folded into the longest word of their chunk.
     """

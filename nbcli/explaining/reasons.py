@@ -1,30 +1,27 @@
-"""A verdict's log odds as reasons that quote the document: its words, or its passages."""
+"""Gathers the evidence for a verdict into reasons that quote the document's words or passages."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.explaining import technical_headers
-from nbcli.explaining.passages import on_one_line, passage_starts, without_quoting
-from nbcli.explaining.steps import Breakdown
+from nbcli.explaining.attribution import Attribution
+from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.document_kinds import TECHNICAL_FIELD, TECHNICAL_TEXT, describe_header
+from nbcli.explaining.passages import on_one_line, passages_in, without_quoting
 from nbcli.explaining.training_counts import Provenance
 from nbcli.explaining.word_spans import WordSpans
-from nbcli.features.sites import host_named_in, site_of
+from nbcli.features.occurrences import Quotes
 
 BY = ("word", "passage")
 _LONG_TEXT = 40  # words
 _WORDS_OF_A_PASSAGE = 5
-_LONGEST_CLOSE = 4
-_CLOSE = re.compile(r"[.!?:…\"'”’)\]>。！？：）」》】]*")
-_ELSEWHERE = "not the sender's domain"
-_BRACKETS = "\"'“‘「《<([（【"
 
 
 class Word(NamedTuple):
+    """One word of a reason, and what training saw of it."""
+
     text: str
     value: float
     seen: dict[str, int] | None = None  # how many documents of each of the two classes had it
@@ -33,6 +30,8 @@ class Word(NamedTuple):
 
 
 class Reason(NamedTuple):
+    """A word, passage or cell of a document, and what it adds to the log odds."""
+
     field: str  # body, subject, a header's name, link, a column, or format
     text: str
     value: float
@@ -42,7 +41,7 @@ class Reason(NamedTuple):
 
 
 class Reasons(NamedTuple):
-    """`baseline`, `reasons` and `rest` add up to the log odds."""
+    """All the reasons for a verdict. `baseline`, `reasons` and `rest` add up to the log odds."""
 
     by: str
     reasons: list[Reason]  # strongest first
@@ -55,7 +54,7 @@ class Reasons(NamedTuple):
         return len(self.reasons) + sum(self.left_out.values())
 
 
-class _Found(NamedTuple):
+class _Draft(NamedTuple):
     """A reason whose words are not yet looked up, as most are never shown."""
 
     reason: Reason
@@ -63,13 +62,125 @@ class _Found(NamedTuple):
     members: tuple[tuple[int, float], ...] = ()  # among the words, with their values
 
 
+class WordCandidates:
+    """The distinct words of each text of one field, over a batch of documents."""
+
+    def __init__(self, attribution: Attribution, words: WordSpans) -> None:
+        self.words, self.fields = words, attribution.names_of(words.tokens)
+        kinds = attribution.kinds
+        rows = np.zeros(len(self.fields), int)
+        rows[words.origins] = words.rows
+        texts = zip(rows.tolist(), self.fields, strict=True)
+        is_technical = np.array([kinds[row].is_technical(field) for row, field in texts])
+        firsts, totals = words.distinct(words.origins)
+        hidden = is_technical[words.origins[firsts]]
+        self.technical = np.bincount(words.rows[firsts[hidden]], totals[hidden])  # by document
+        self.firsts, self.values = firsts[~hidden], totals[~hidden]
+        self.rows = words.rows[self.firsts]
+        quotes_marks = np.array([kind.quotes_marks for kind in kinds])
+        self.is_shown = ~words.bare[self.firsts] | quotes_marks[self.rows]
+
+    def name(self, number: int) -> tuple[str, str]:
+        word = self.firsts[number]
+        return self.fields[self.words.origins[word]], self.words.quote(word)
+
+    def drafts(self, breakdown: Breakdown, by: str) -> Iterator[_Draft]:
+        words, origins = self.words, self.words.origins[self.firsts]
+        for number, part in enumerate(breakdown.parts):
+            own = np.flatnonzero(origins == part.origin)
+            if part.words is not words or not len(own):
+                continue
+            text, every, starts, ends = words.written(part.origin)
+            if by == "word":
+                totals = zip(self.firsts[own].tolist(), self.values[own].tolist(), strict=True)
+                runs = [
+                    (int(starts[word - every[0]]), int(ends[word - every[0]]), [(word, value)])
+                    for word, value in totals
+                ]
+            else:
+                is_one = breakdown.kind.is_one_passage(part.field)
+                runs = [
+                    (start, end, list(zip(some.tolist(), words.values[some].tolist(), strict=True)))
+                    for start, end, some in passages_in(words, part.origin, is_one)
+                ]
+            for start, end, members in runs:
+                quote = on_one_line(text[start:end]) if self.is_shown[own[0]] else ""
+                shown = "" if by == "word" else on_one_line(without_quoting(text[start:end]))
+                value = sum(value for _, value in members)
+                reason = Reason(part.field, quote, value, [], (number, start, end), shown)
+                yield _Draft(reason, words, tuple(members))
+
+
+class TechnicalCandidates:
+    """For each mail of a batch, its technical headers as one reason."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.rows, self.values, self.is_shown = np.arange(len(values)), values, True
+
+    def name(self, number: int) -> tuple[str, str]:
+        return TECHNICAL_FIELD, TECHNICAL_TEXT
+
+    def drafts(self, breakdown: Breakdown, by: str) -> Iterator[_Draft]:
+        totals: dict[str, float] = defaultdict(float)
+        for part in breakdown.parts:
+            if (words := part.words) and breakdown.kind.is_technical(part.field):
+                values = breakdown.token_values[words.tokens]
+                aspect = describe_header(breakdown.document, part, values)
+                totals[aspect] += float(words.values[words.origins == part.origin].sum())
+        aspects = [Word(aspect, value) for aspect, value in totals.items()]
+        yield _Draft(Reason(*self.name(0), float(self.values[0]), aspects))
+
+
+class QuoteCandidates:
+    """The evidence of a batch that lies on no word: cells, links and checks of the sender."""
+
+    def __init__(self, attribution: Attribution) -> None:
+        totals: dict[tuple[int, str, str], float] = defaultdict(float)
+        for _, places, values in attribution.contributions:
+            if isinstance(places, Quotes):
+                own = zip(places.documents.tolist(), places.texts, values.tolist(), strict=True)
+                for row, text, value in own:
+                    totals[row, places.field, text] += value
+        self._names = list(totals)
+        self.rows = np.array([row for row, _, _ in totals], int)
+        self.values, self.is_shown = np.array(list(totals.values())), True
+
+    def name(self, number: int) -> tuple[str, str]:
+        return self._names[number][1:]
+
+    def drafts(self, breakdown: Breakdown, by: str) -> Iterator[_Draft]:
+        places = {p.field: (number, 0, len(p.text)) for number, p in enumerate(breakdown.parts)}
+        for (field, key, cell), value in breakdown.quoted.items():
+            text = " ".join((cell or "").split())
+            name, sort = breakdown.kind.describe_quote(field, text)
+            word = Word(name, float(value), breakdown.seen([key])[0], sort)
+            yield _Draft(Reason(field, text, float(value), [word], places.get(field)))
+
+
+def candidates_of(
+    attribution: Attribution,
+) -> Iterator[WordCandidates | TechnicalCandidates | QuoteCandidates]:
+    """Yields all that can be a reason, in groups. Together they are all the documents' evidence.
+
+    A group has the document (`rows`) and the evidence (`values`) of each candidate in arrays, so
+    that a large batch can be ranked before any text is built. `name` gives one candidate's field
+    and text, and `drafts` gives the whole reasons of a batch of one document.
+    """
+    for words in attribution.words.values():
+        yield (group := WordCandidates(attribution, words))
+        if len(group.technical):
+            yield TechnicalCandidates(group.technical)
+    yield QuoteCandidates(attribution)
+
+
 def reasons_of(breakdown: Breakdown, top: int, by: str | None = None) -> Reasons:
-    """With the `top` strongest, or all for 0. Without `by`, the document's length decides."""
+    """Returns the `top` strongest reasons, or all for 0. Without `by`, the length decides."""
     if by is None:
         is_long = sum(len(words.first) for words in breakdown.words.values()) > _LONG_TEXT
-        by = "passage" if breakdown.document.is_mail or is_long else "word"
-    found = [*(_passages if by == "passage" else _words)(breakdown), *_technical(breakdown)]
-    found = _merged([*found, *_quotes(breakdown)])
+        by = "passage" if breakdown.kind.prefers_passages or is_long else "word"
+    drafts = [each for group in candidates_of(breakdown) for each in group.drafts(breakdown, by)]
+    in_text = sorted((d for d in drafts if d.words), key=lambda draft: draft.reason.place or ())
+    found = _merged(in_text + [draft for draft in drafts if not draft.words])
     ranked = sorted((f for f in found if f.reason.value), key=lambda f: -abs(f.reason.value))
     shown = [each for each in ranked if each.reason.text][: top or None]
     kept = set(map(id, shown))
@@ -85,95 +196,13 @@ def reasons_of(breakdown: Breakdown, top: int, by: str | None = None) -> Reasons
     )
 
 
-def _words(breakdown: Breakdown) -> Iterator[_Found]:
-    for number, (field, _, words, origin, is_technical) in enumerate(breakdown.parts):
-        if not words or is_technical:
-            continue
-        text, own, starts, ends = words.written(origin)
-        firsts, totals = words.distinct(words.origins)
-        for word, value in zip(firsts.tolist(), totals.tolist(), strict=True):
-            if words.origins[word] == origin:
-                start, end = int(starts[word - own[0]]), int(ends[word - own[0]])
-                quote = _quote(breakdown, words, word, text[start:end])
-                reason = Reason(field, quote, value, [], (number, start, end))
-                yield _Found(reason, words, ((word, value),))
-
-
-def _passages(breakdown: Breakdown) -> Iterator[_Found]:
-    for number, (field, _, words, origin, is_technical) in enumerate(breakdown.parts):
-        if not words or is_technical:
-            continue
-        text, own, starts, ends = words.written(origin)
-        is_whole = breakdown.document.is_mail and field != "body"
-        cuts = [0] if is_whole else passage_starts(text)
-        edges = np.unique(np.searchsorted(starts, [*cuts, len(text) + 1])).tolist()
-        limits = [*starts.tolist(), len(text)]
-        for first, after in pairwise(edges):
-            start, end = _widened(text, limits[first], int(ends[after - 1]), limits[after])
-            start, end = (0, len(text)) if is_whole else (start, end)
-            some = own[first:after]
-            members = tuple(zip(some.tolist(), words.values[some].tolist(), strict=True))
-            quote = _quote(breakdown, words, some[0], text[start:end])
-            shown = on_one_line(without_quoting(text[start:end]))
-            reason = Reason(
-                field, quote, sum(v for _, v in members), [], (number, start, end), shown
-            )
-            yield _Found(reason, words, members)
-
-
-def _widened(text: str, start: int, end: int, limit: int) -> tuple[int, int]:
-    """With the bracket that opens a passage and the marks that close it."""
-    close = _CLOSE.match(text, end, min(limit, end + _LONGEST_CLOSE))
-    return start - (start > 0 and text[start - 1] in _BRACKETS), close.end() if close else end
-
-
-def _quote(breakdown: Breakdown, words: WordSpans, word: int, written: str) -> str:
-    """Empty for a mail's field of marks alone, which is then left to the rest."""
-    return "" if words.bare[word] and breakdown.document.is_mail else on_one_line(written)
-
-
-def _technical(breakdown: Breakdown) -> Iterator[_Found]:
-    totals: dict[str, float] = defaultdict(float)
-    aspects = technical_headers.aspects(breakdown.document)
-    for _, _, words, origin, is_technical in breakdown.parts:
-        if words and is_technical:
-            totals[aspects[origin]] += float(words.values[words.origins == origin].sum())
-    parts = [Word(aspect, value) for aspect, value in totals.items()]
-    yield _Found(
-        Reason(technical_headers.FORMAT, technical_headers.SUMMARY, sum(totals.values()), parts)
-    )
-
-
-def _quotes(breakdown: Breakdown) -> Iterator[_Found]:
-    """Cells, links and checks. A Reply-To is quoted if it leads away from the sender."""
-    places = {part.field: number for number, part in enumerate(breakdown.parts)}
-    is_cell = breakdown.model.variant.reads_columns
-    for (field, key, cell), value in breakdown.quoted.items():
-        text = " ".join((cell or "").split())
-        place = (
-            (places[field], 0, len(breakdown.parts[places[field]].text))
-            if field in places
-            else None
-        )
-        name = _ELSEWHERE if field == "reply-to" and not is_cell else text
-        source = _kind_of_link(text) if field == "link" and not is_cell else None
-        word = Word(name, float(value), breakdown.seen([key])[0], source)
-        yield _Found(Reason(field, text, float(value), [word], place))
-
-
-def _kind_of_link(quote: str) -> str:
-    shown, _, host = quote.rpartition(" → ")
-    is_true = site_of(host_named_in(shown) or "") == site_of(host)
-    return "a link that leads where it says" if is_true else "a link that shows another site"
-
-
-def _merged(found: list[_Found]) -> list[_Found]:
-    """What is written twice is one reason."""
-    groups: dict[tuple[str, str], list[_Found]] = defaultdict(list)
+def _merged(found: list[_Draft]) -> list[_Draft]:
+    """Makes one reason of what is written twice in a field."""
+    groups: dict[tuple[str, str], list[_Draft]] = defaultdict(list)
     for each in found:
         groups[each.reason.field, each.reason.text].append(each)
     return [
-        _Found(
+        _Draft(
             group[0].reason._replace(
                 value=sum(each.reason.value for each in group),
                 words=[word for each in group for word in each.reason.words],
@@ -187,7 +216,8 @@ def _merged(found: list[_Found]) -> list[_Found]:
     ]
 
 
-def _with_words(found: _Found, provenance: Provenance) -> Reason:
+def _with_words(found: _Draft, provenance: Provenance) -> Reason:
+    """Returns the reason with its strongest words, and what training saw of them."""
     named = list(found.reason.words)
     if words := found.words:
         same: dict[int, list[tuple[int, float]]] = defaultdict(list)

@@ -1,34 +1,34 @@
-"""Fitting a quotation into a few columns, whatever its script."""
+"""Fits a quotation into a few columns, whatever its script."""
 
 import re
-import unicodedata
 
 _HAN = "\u2e80-\ud7a3\uf900-\ufaff"  # and the scripts beside it, which wrap anywhere too
-_PIECE = re.compile(f" *(?:[{_HAN}][，。、；：！？”）》:,!?]{{0,3}}|[^ {_HAN}]+)")
+_UNBREAKABLE = re.compile(f" *(?:[{_HAN}][，。、；：！？”）》:,!?]{{0,3}}|[^ {_HAN}]+)")
 _CUT_WORD = re.compile(r"^(?:[!-~]* |[^，、；：]*[，、；：])")
 
 
 def columns(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_columns_of, text))
+    """Returns how many cells of a terminal the text takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # which a run that draws nothing should not wait for
 
-
-def _columns_of(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+    return cell_len(text)
 
 
 def head(text: str, width: int) -> str:
-    used = 0
-    for index, character in enumerate(text):
-        if (used := used + _columns_of(character)) > width:
-            return text[:index]
-    return text
+    """Returns as much of the text's start as fits in `width` cells."""
+    if text.isascii() or width <= 0:
+        return text[: max(width, 0)]
+    from rich.cells import chop_cells
+
+    first = chop_cells(text, width)[0]
+    return first if columns(first) <= width else ""
 
 
 def shortened(text: str, width: int) -> str:
-    """It keeps the site that a link leads to."""
-    if columns(text) <= width:
+    """Cuts a text to `width` cells with an ellipsis, but keeps the site that a link leads to."""
+    if 2 * len(text) <= width or columns(text) <= width:
         return text
     shown, arrow, site = text.rpartition(" → ")
     if arrow and " " not in site:
@@ -38,20 +38,21 @@ def shortened(text: str, width: int) -> str:
 
 
 def wrapped(text: str, width: int) -> list[str]:
+    """Breaks a text into lines, at spaces or between Chinese characters."""
     lines = [""]
-    for piece in _PIECE.findall(text):
-        if columns(lines[-1] + piece) > width and columns(piece.lstrip()) <= width:
+    for run in _UNBREAKABLE.findall(text):
+        if columns(lines[-1] + run) > width and columns(run.lstrip()) <= width:
             lines.append("")
-        piece = piece if lines[-1] else piece.lstrip()
-        while columns(lines[-1] + piece) > width:
-            part = head(piece, width - columns(lines[-1]))
-            lines[-1:], piece = [(lines[-1] + part).rstrip(), ""], piece[len(part) :].lstrip()
-        lines[-1] += piece
+        run = run if lines[-1] else run.lstrip()
+        while columns(lines[-1] + run) > width:
+            part = head(run, width - columns(lines[-1]))
+            lines[-1:], run = [(lines[-1] + part).rstrip(), ""], run[len(part) :].lstrip()
+        lines[-1] += run
     return lines
 
 
 def excerpt(title: str, quote: str, keep: str, width: int, height: int) -> list[str]:
-    """At most `height` lines. A quote that is too long starts late enough to show `keep`."""
+    """Returns at most `height` lines. A quote that is too long starts late, to show `keep`."""
     if title and " → " in quote:
         quote = shortened(quote, max((height - 1) * width, width - columns(title) - 1))
     opening, close = ("“", "”") if quote[:1] + quote[-1:] == "“”" else ("", "")

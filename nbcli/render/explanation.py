@@ -5,19 +5,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nbcli.errors import some_of
-from nbcli.explaining.counterfactual import Turning
-from nbcli.explaining.passages import on_one_line
+from nbcli.explaining.breakdown import Breakdown, Highlights, Step, StepList
+from nbcli.explaining.counterfactual import Counterfactual
+from nbcli.explaining.document_kinds import TEXT, TextKind
 from nbcli.explaining.reasons import Reason, Reasons, Word, reasons_of
-from nbcli.explaining.steps import Breakdown, Pieces, Step, StepList
 from nbcli.explaining.training_counts import known_words
 from nbcli.render.excerpts import shortened
 from nbcli.render.plain_text import counted, listed, percent
 
 _FEW_EXAMPLES = 20
 _FEW_WORDS = 0.6  # the share of its words that training saw
+_LONGEST_WORD = 40  # columns
+_MOST_REMOVED = 3  # a longer list tells a reader nothing
 
 
 def verdict_sentence(breakdown: Breakdown) -> str:
+    """Returns the sentence that gives the verdict, or says why there is none."""
     model, verdicts = breakdown.model, breakdown.verdicts
     labels, shares = model.labels, verdicts.probabilities[0]
     best, against, chosen = breakdown.label, breakdown.against, int(verdicts.chosen[0])
@@ -27,15 +30,16 @@ def verdict_sentence(breakdown: Breakdown) -> str:
             "Teach it a second class with nbcli learn."
         )
     if verdicts.unsure[0]:
-        return f"Unsure: {_doubt(breakdown)}."
+        return f"Unsure: {_why_unsure(breakdown)}."
     if chosen != best:
         return (
             f"This is {labels[chosen]} by the threshold: {labels[best]} is the most probable, at "
             f"{percent(shares[best])}, but {_threshold(breakdown)}."
         )
     sentence = f"This is {labels[best]}, with a probability of {percent(shares[best])}"
-    other = f", against {percent(shares[against])} for {labels[against]}" * (len(labels) > 2)
-    return f"{sentence}{other}."
+    if len(labels) > 2:
+        sentence += f", against {percent(shares[against])} for {labels[against]}"
+    return f"{sentence}."
 
 
 def _threshold(breakdown: Breakdown) -> str:
@@ -44,12 +48,12 @@ def _threshold(breakdown: Breakdown) -> str:
     return f"the line for {model.labels[model.positive or 0]} is at {needed}"
 
 
-def _doubt(breakdown: Breakdown) -> str:
+def _why_unsure(breakdown: Breakdown) -> str:
     model, verdicts = breakdown.model, breakdown.verdicts
     policy, shares = model.settings.policy, verdicts.probabilities[0]
     likely = f"{model.labels[breakdown.label]} ({percent(shares[breakdown.label])})"
     if not breakdown.terms:
-        return f"the model knows no {'column' if model.variant.reads_columns else 'word'} of it"
+        return f"the model knows no {breakdown.kind.unit} of it"
     if verdicts.familiarity is not None and verdicts.familiarity[0] < (policy.min_familiarity or 0):
         return (
             f"this is unlike what the model was trained on. Its familiarity is "
@@ -72,22 +76,19 @@ def _needed(limit: float, probability: float) -> str:
 
 
 def cautions(breakdown: Breakdown) -> Iterator[str]:
+    """Yields a sentence for each reason to trust the verdict less."""
     document = breakdown.document
     if breakdown.label != breakdown.against and breakdown.terms:
-        if doubts := list(_thin_ice(breakdown)):
-            yield f"Take care: {', and '.join(doubts)}."
-        if document.is_mail and not document.text.strip():
-            yield "It has no text, so the verdict rests on its subject and headers."
-        envelope = filter(None, (breakdown.texts.subject, breakdown.texts.headers))
-        if document.is_mail and not any(breakdown.token_values[own].any() for own in envelope):
-            yield "Only its body counts: the model knows nothing of its subject or headers."
+        if gaps := list(_gaps_in_training(breakdown)):
+            yield f"Take care: {', and '.join(gaps)}."
+        yield from breakdown.kind.warnings(breakdown.texts, breakdown.token_values)
     if document.unread:
         yield f"Not read: {some_of(list(document.unread), 5)}."
     if document.note:
         yield f"Cut short: {document.note}."
 
 
-def _thin_ice(breakdown: Breakdown) -> Iterator[str]:
+def _gaps_in_training(breakdown: Breakdown) -> Iterator[str]:
     model = breakdown.model
     known, words = known_words(breakdown)
     if known < _FEW_WORDS * words:
@@ -100,30 +101,28 @@ def _thin_ice(breakdown: Breakdown) -> Iterator[str]:
         yield f"the model has learned only {listed(few)}"
 
 
-_LONGEST_WORD = 40  # columns
-_OPENING = 300  # characters
-_TURNING_WORDS = 3  # a longer list tells a reader nothing
+class ExplanationReport(NamedTuple):
+    """Everything that the terminal, the page and JSON show of one verdict."""
 
-
-class Story(NamedTuple):
     why: StepList
     reasons: Reasons
     sentence: str
     cautions: Sequence[str] = ()
-    envelope: Sequence[tuple[str, str]] = ()  # who a mail is from and its subject, or the text
+    heading: Sequence[tuple[str, str]] = ()  # who a mail is from and its subject, or the text
     label_is_warm: bool = True  # the positive class is always the warm colour
-    kind: str = "text"  # or mail, or row
+    kind: TextKind = TEXT
     has_own_prior: bool = False  # one that is not the classes' share of the training documents
-    turning: Turning | None = None
-    highlights: list[tuple[str, Pieces]] | None = None
+    counterfactual: Counterfactual | None = None
+    highlights: Highlights | None = None
     more: Mapping[str, Any] = {}  # the keys of its JSON that few documents have
 
     @property
     def has_sides(self) -> bool:
-        """A model that has learned one class has nothing to weigh."""
+        """Returns False if the model has one class, and so nothing to weigh."""
         return self.why.label != self.why.against
 
     def record(self) -> dict[str, Any]:
+        """Returns the explanation as `--format json` writes it."""
         record = {
             **self.why._asdict(),
             "steps": [_given(step._asdict()) for step in self.why.steps],
@@ -131,7 +130,7 @@ class Story(NamedTuple):
             "reasons": list(map(_reason_record, self.reasons.reasons)),
             "baseline": self.reasons.baseline,
             "rest": self.reasons.rest,
-            "turning": self.turning and self.turning._asdict(),
+            "turning": self.counterfactual and self.counterfactual._asdict(),
         }
         if self.highlights is not None:
             record["highlights"] = [
@@ -139,45 +138,35 @@ class Story(NamedTuple):
             ]
         return {**record, **self.more}
 
-    def turning_sentence(self) -> str:
-        if not self.turning or len(self.turning.words) > _TURNING_WORDS:
+    def counterfactual_sentence(self) -> str:
+        """Returns what the verdict would be without a few words, if that is worth saying."""
+        if not self.counterfactual or len(self.counterfactual.words) > _MOST_REMOVED:
             return ""
-        _, verdict, probability, written = self.turning
+        _, verdict, probability, written = self.counterfactual
         if self.reasons.by == "word" and len(written) >= self.reasons.total:
-            return ""  # of course
-        written = [shortened(word, _LONGEST_WORD) for word in written]
-        if self.kind == "row":
-            change = f"With {listed(written)} left empty"
-        else:
-            change = f"Without {listed([f'“{word}”' for word in written])}"
-        return f"{change}, it would be {verdict} ({percent(probability)})."
+            return ""  # they are all that it has
+        change, names = self.kind.describe_removal([shortened(w, _LONGEST_WORD) for w in written])
+        return f"{change.format(listed(names))}, it would be {verdict} ({percent(probability)})."
 
 
-def story_of(breakdown: Breakdown, top: int, by: str | None = None) -> Story:
-    """Without the turning words and the highlights, which take longer."""
+def explanation_report(breakdown: Breakdown, top: int, by: str | None = None) -> ExplanationReport:
+    """Returns the report without its counterfactual and its highlights, which take longer."""
     document, model = breakdown.document, breakdown.model
     why = breakdown.explanation(top)
-    kind = "row" if model.variant.reads_columns else "mail" if document.is_mail else "text"
-    envelope = {
-        "mail": [("From", dict(document.headers).get("from", "")), ("Subject", document.subject)],
-        "text": [
-            ("Text", on_one_line(document.text[:_OPENING]) + "…" * bool(document.text[_OPENING:]))
-        ],
-    }.get(kind, [])
     familiarity = breakdown.verdicts.familiarity
     more = {
         "familiarity": None if familiarity is None else float(familiarity[0]),
         "unread": list(document.unread) or None,
         "note": document.note,
     }
-    return Story(
+    return ExplanationReport(
         why,
         reasons_of(breakdown, top, by),
         verdict_sentence(breakdown),
         list(cautions(breakdown)),
-        [(name, value or "(none)") for name, value in envelope],
+        [(name, value or "(none)") for name, value in breakdown.kind.heading(document)],
         why.against != model.settings.policy.positive,
-        kind,
+        breakdown.kind,
         model.settings.scoring.prior != "empirical",
         more=_given(more),
     )
@@ -198,3 +187,6 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 def step_name(step: Step) -> str:
     return step.name if step.cell is None else f"{step.name} = {step.cell}"
+
+
+Story, story_of = ExplanationReport, explanation_report

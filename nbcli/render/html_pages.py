@@ -1,4 +1,4 @@
-"""Single-file HTML pages. The templates escape everything but the charts."""
+"""Renders single-file HTML pages. The templates escape everything but the charts."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -7,21 +7,21 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nbcli.render import report_rows, waterfall_rows
-from nbcli.render.explanation import Story
-from nbcli.render.highlighting import Field, Shaded, shaded
+from nbcli.render import report_rows, waterfall
+from nbcli.render.explanation import ExplanationReport
+from nbcli.render.highlighting import ShadedField, ShadedSpan, shaded
 from nbcli.render.plain_text import percent, printable
 
-_TELLING = {"say": waterfall_rows, "shaded": shaded, "percent": percent}
+_HELPERS = {"say": waterfall, "shaded": shaded, "percent": percent}
 
 
-def explanation_page(stories: Sequence[Story]) -> str:
-    return _page("explanation.html", stories=stories, linked=_linked, **_TELLING)
+def explanation_page(reports: Sequence[ExplanationReport]) -> str:
+    return _page("explanation.html", reports=reports, linked=_linked, **_HELPERS)
 
 
-def explanation_fragment(story: Story) -> str:
-    """For a notebook: without the message, and with styles that touch nothing else."""
-    return _page("fragment.html", story=story, **_TELLING)
+def explanation_fragment(report: ExplanationReport) -> str:
+    """Returns the waterfall for a notebook, with styles that touch nothing else."""
+    return _page("fragment.html", report=report, **_HELPERS)
 
 
 def evaluation_page(data: report_rows.Data) -> str:
@@ -36,16 +36,16 @@ def evaluation_page(data: report_rows.Data) -> str:
 
 
 def _linked(
-    field: Field, bars: Sequence[waterfall_rows.WaterfallRow]
-) -> Iterator[tuple[int | None, list[Shaded]]]:
-    """A field's pieces in runs, each with the number of the bar that quotes it."""
+    field: ShadedField, bars: Sequence[waterfall.WaterfallRow]
+) -> Iterator[tuple[int | None, list[ShadedSpan]]]:
+    """Yields a field's spans in runs, each with the number of the bar that quotes it."""
     owners = {
         position: number
         for number, bar in enumerate(bars)
         if bar.place and bar.place[0] == field.number
         for position in range(*bar.place[1:])
     }
-    for number, run in groupby(field.pieces, lambda piece: owners.get(piece.start)):
+    for number, run in groupby(field.spans, lambda span: owners.get(span.start)):
         yield number, list(run)
 
 

@@ -1,4 +1,4 @@
-"""Keeping users' text as text, and saying numbers in words."""
+"""Escapes users' text for terminals, sheets, headers and JSON, and puts numbers into words."""
 
 import json
 import re
@@ -13,14 +13,14 @@ _NO_FORMULA = re.compile(r"[-+](?:[\d.,]+(?:[eE][-+]?\d+)?%?)?|-:\d+")
 
 
 def printable(text: str, keep: str = "") -> str:
-    """With unsafe characters spelt as escapes, except those in `keep`."""
+    """Spells unsafe characters as escapes, except those in `keep`."""
     if text.isprintable():
         return text
     return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
 def defused(cell: str) -> str:
-    """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Puts an apostrophe before a cell that a spreadsheet would run as a formula."""
     runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NO_FORMULA.fullmatch(
         cell.strip()
     )
@@ -28,7 +28,7 @@ def defused(cell: str) -> str:
 
 
 def header_word(text: str) -> str:
-    """Safe in a mail header: as it is, or as an RFC 2047 encoded word."""
+    """Returns a text that is safe in a mail header: as it is, or encoded by RFC 2047."""
     if text.isascii() and text.isprintable() and "," not in text:
         return text
     return f"=?utf-8?b?{b2a_base64(text.encode(errors='replace'), newline=False).decode()}?="
@@ -42,7 +42,7 @@ def json_line(data: Any) -> str:
 
 
 def flattened(data: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    """Nested data as (dotted key, value) rows."""
+    """Yields nested data as (dotted key, value) rows."""
     if isinstance(data, Mapping | list | tuple):
         for key, value in data.items() if isinstance(data, Mapping) else enumerate(data, 1):
             yield from flattened(value, f"{path}.{key}" if path else str(key))
@@ -51,7 +51,7 @@ def flattened(data: Any, path: str = "") -> Iterator[tuple[str, str]]:
 
 
 def percent(share: float) -> str:
-    """A probability, never rounded to certainty."""
+    """Formats a probability, which is never rounded to certainty."""
     if share > 0.9999:
         return ">99.99%"
     return "<0.01%" if share < 0.0001 else f"{share:.2%}"

@@ -1,4 +1,4 @@
-"""What the terminal drawings share. Users' text only ever goes in as `Text`, never as markup."""
+"""The console, tables and progress bars. Users' text goes in as `Text`, never as markup."""
 
 import os
 import sys
@@ -31,13 +31,13 @@ class Terminal(Console):
 
 
 def console() -> Terminal:
-    """In a pipe it is 80 columns wide, unless COLUMNS says otherwise."""
+    """Returns the console, which in a pipe is 80 columns wide unless COLUMNS says otherwise."""
     is_told = sys.stdout.isatty() or os.environ.get("COLUMNS", "").lstrip("0").isdigit()
     return Terminal(markup=False, emoji=False, highlight=False, width=None if is_told else 80)
 
 
 def fitted(text: str, width: int, right: bool = False) -> str:
-    """Exactly `width` cells wide, whatever the script."""
+    """Cuts or pads a text to exactly `width` cells, whatever the script."""
     text = printable(text)
     if cell_len(text) > width:
         return set_cell_size(set_cell_size(text, width - 1).rstrip() + "…", width)
@@ -46,7 +46,7 @@ def fitted(text: str, width: int, right: bool = False) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> Table:
-    """The first `left` columns are text and the others numbers."""
+    """Returns a table whose first `left` columns are text, and the others numbers."""
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for number, name in enumerate(header):
         drawn.add_column(
@@ -58,6 +58,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -
 
 
 def facts(rows: Iterable[tuple[str, str]]) -> Table:
+    """Returns a grid of names and their values."""
     drawn = Table.grid(padding=(0, 2))
     drawn.add_column(style="bold", overflow="fold", max_width=28)
     drawn.add_column(overflow="fold")
@@ -71,7 +72,7 @@ def heading(text: str) -> Text:
 
 
 class VerdictTable:
-    """Drawn a batch at a time, so its columns have fixed widths."""
+    """A table of verdicts that is drawn a batch at a time, so its columns have fixed widths."""
 
     def __init__(self, labels: Sequence[str], positive: str | None) -> None:
         self.console, self.positive, self.started = console(), positive, False
@@ -99,7 +100,10 @@ class VerdictTable:
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int | None], None]]:
-    """Drawn only when work is reported: a drawing thread would not survive the workers' fork."""
+    """Yields a function that reports a stage's progress and redraws the bars.
+
+    No thread draws them, as one would not survive the workers' fork.
+    """
     from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeElapsedColumn
 
     columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()

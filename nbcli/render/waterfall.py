@@ -1,173 +1,163 @@
-"""The waterfall and the highlighted message, in a terminal."""
+"""Builds the rows of a waterfall in a reader's words, and writes them as plain text."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
-from rich.cells import cell_len
-from rich.text import Text
-
+from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.reasons import Reason, Word
+from nbcli.explaining.training_counts import GUESSES
+from nbcli.model.model import BayesModel
 from nbcli.render.excerpts import excerpt, shortened, wrapped
-from nbcli.render.explanation import Story
-from nbcli.render.highlighting import shaded
-from nbcli.render.plain_text import percent, printable
-from nbcli.render.terminal import COOL, WARM, Terminal, fitted
-from nbcli.render.waterfall_rows import WaterfallRow, rows_of, signed, word_note
+from nbcli.render.explanation import ExplanationReport, explanation_report
+from nbcli.render.plain_text import counted, printable
+from nbcli.sources.document import Document
 
-_FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
-_NARROWEST, _WIDEST = 30, 160
-_SHORT_NAME = 12  # a class with a longer name goes by its bars' pattern in the rows
-_LONGEST_WORD = 28
-_SHADES = {
-    3: "bold #000000 on #f08a3c",
-    2: "#000000 on #f7b987",
-    1: WARM,
-    0: "",
-    -3: "bold #000000 on #56b4e9",
-    -2: "#000000 on #a8d7f3",
-    -1: COOL,
-}
+_VISIBLE = 0.005  # less is shown as 0.00
+_WORDS = 3
+_VALUE = 8  # columns, in plain text
 
 
-def draw_story(console: Terminal, story: Story) -> None:
-    width = min(max(console.width, _NARROWEST), _WIDEST)
+class WaterfallRow(NamedTuple):
+    """One bar of a waterfall, with the text beside it."""
 
-    def show(text: str, style: str = "") -> None:
-        for line in wrapped(printable(text), width):
-            console.print(Text(line, style), soft_wrap=True)
+    value: float
+    title: str  # our words
+    quote: str = ""  # the document's
+    remark: str = ""  # what training saw of it
+    words: Sequence[Word] = ()
+    place: tuple[int, int, int] | None = None
+    start: float = 0.0  # of its bar
 
-    show(story.why.id, "dim")
-    if story.highlights is not None:
-        console.show(_message(story, console.color_system is not None and not console.no_color))
-    elif story.envelope:
-        for name, value in story.envelope:
-            for number, line in enumerate(excerpt("", printable(value), "", width - 9, 2)):
-                title = "" if number else f"{name}:"
-                console.print(Text.assemble((f"{title:9}", "dim"), line), soft_wrap=True)
-        console.print()
-    show(story.sentence, "bold")
-    for caution in story.cautions:
-        show(caution)
-    if not story.has_sides:
-        return
-    console.print()
-    for drawn in _Waterfall(story, width).lines():
-        drawn.rstrip()
-        console.print(drawn, soft_wrap=True)
-    if turning := story.turning_sentence():
-        console.print()
-        show(turning)
+    @property
+    def end(self) -> float:
+        return self.start + self.value
 
 
-def _message(story: Story, coloured: bool) -> Text:
-    """Without colour, the stronger words are marked with the sign of their evidence."""
-    message = Text()
-    for _, title, pieces in shaded(story):
-        message.append(f"{printable(title)}: " if title else "\n" * bool(message), "dim")
-        for text, shade, _ in pieces:
-            if not coloured and abs(shade) > 1:
-                text = f"[{'+' if (shade > 0) == story.label_is_warm else '-'}{text}]"
-            message.append(printable(text, keep="\n\t"), _SHADES[shade])
-        message.rstrip()
-        message.append("\n")
-    return message
+def rows_of(report: ExplanationReport, names: tuple[str, str] | None = None) -> list[WaterfallRow]:
+    """Returns the rows of the baseline, of what speaks for the label, and of what speaks against.
+
+    `names` can stand in for the names of the two classes.
+    """
+    names = names or (report.why.label, report.why.against)
+    if any(name[0].isdigit() for name in names):  # or it would run into the count before it
+        names = f"“{names[0]}”", f"“{names[1]}”"
+    baseline = report.reasons.baseline
+    rows = [
+        *_baseline(report, names),
+        *_side(report, "for", names),
+        *_side(report, "against", names),
+    ]
+    if "calibration" in baseline:
+        rows.append(WaterfallRow(baseline["calibration"], "Calibration of the probability"))
+    starts = accumulate((row.value for row in rows), initial=0.0)
+    return [row._replace(start=start) for row, start in zip(rows, starts, strict=False)]
 
 
-class _Waterfall:
-    """The bars stand left of the text, so that no script's widths can bend them."""
+def _baseline(report: ExplanationReport, names: tuple[str, str]) -> Iterator[WaterfallRow]:
+    why, baseline = report.why, report.reasons.baseline
+    sizes = f"{why.documents[why.label]:,} {names[0]} to {why.documents[why.against]:,} {names[1]}"
+    yield WaterfallRow(
+        baseline["prior"], "Prior: as set" if report.has_own_prior else f"Prior: {sizes}"
+    )
+    if "offset" in baseline:
+        favoured = names[baseline["offset"] < 0]
+        yield WaterfallRow(baseline["offset"], f"Head start for {favoured}, fitted in training")
+    for step in why.steps:
+        if step.kind == "absent":
+            examples = step.name.partition(": ")[2]
+            such_as = f", such as {examples}" if examples else ""
+            yield WaterfallRow(step.value, f"Words that it lacks{such_as}")
 
-    def __init__(self, story: Story, width: int) -> None:
-        self.why, self.width = story.why, width
-        self.colours = (WARM, COOL) if story.label_is_warm else (COOL, WARM)
-        self.names = self.why.label, self.why.against
-        if max(map(cell_len, self.names)) > (_SHORT_NAME if width >= 70 else _SHORT_NAME // 2):
-            self.names = _FOR, _AGAINST
-        self.rows = rows_of(story, self.names)
-        self.is_by_word = story.reasons.by == "word"
-        values = [self.why.log_odds, *(row.value for row in self.rows)]
-        self.value_width = max(len(signed(value)) for value in values)
-        self.bar_width = width * (28 if self.is_by_word else 24) // 100 - 4 * (width < 70)
-        self.room = width - self.bar_width - self.value_width - 4
-        quotes = (
-            cell_len(printable(f"{r.title} {r.quote}".strip())) for r in self.rows if r.remark
+
+def _side(report: ExplanationReport, side: str, names: tuple[str, str]) -> Iterator[WaterfallRow]:
+    found = report.reasons
+    rest, count = found.rest[side], found.left_out[side]
+    for reason in found.reasons:
+        if (reason.value > 0) != (side == "for"):
+            continue
+        if abs(reason.value) < _VISIBLE:
+            rest, count = rest + reason.value, count + 1
+        else:
+            yield _row(report, reason, names)
+    if abs(rest) >= _VISIBLE:
+        noun = f"weaker {report.kind.reason_noun(found.by)}"
+        yield WaterfallRow(rest, f"{counted(count, noun)} for {names[side != 'for']}")
+
+
+def _row(report: ExplanationReport, reason: Reason, names: tuple[str, str]) -> WaterfallRow:
+    field, text, value, words, place, shown = reason
+    strongest = [word for word in words if abs(word.value) >= _VISIBLE][:_WORDS]
+    if report.kind.is_summary(field):
+        if len(strongest) == 1:
+            return WaterfallRow(value, f"{text.capitalize()}: {strongest[0].text}")
+        return WaterfallRow(value, text.capitalize(), words=strongest)
+    title = "" if field == report.kind.body else f"{report.kind.title(field)}:"
+    quote = f"“{shown or text}”" if report.reasons.by == "passage" and not title else text
+    if len(words) == 1 and _letters(words[0].text) == _letters(text):
+        remark = _remark(report, reason, names)
+        if report.reasons.by == "passage":
+            remark = f"({remark})" if words[0].seen or word_note(words[0]) else ""
+        return WaterfallRow(value, title, quote, remark, place=place)
+    return WaterfallRow(value, title, quote, words=strongest, place=place)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _remark(report: ExplanationReport, reason: Reason, names: tuple[str, str]) -> str:
+    """Returns a word's counts in training, or where else its evidence comes from."""
+    (word,) = reason.words
+    sort = report.kind.describe_quote(reason.field, reason.text)[1]
+    counts = ""
+    if word.seen:
+        label, against = word.seen[report.why.label], word.seen[report.why.against]
+        counts = f"in {label:,} {names[0]}, {against:,} {names[1]}"
+    if sort:
+        return f"{sort}, as {counts}" if counts else ""
+    if word.source == GUESSES and counts:
+        return f"{counts}; also from {GUESSES}"
+    if word.source:
+        return f"new; from {word.source}" if word.is_new else f"from {word.source}"
+    return counts
+
+
+def word_note(word: Word) -> str:
+    """Returns the note beside a passage's word, if no labelled document accounts for it."""
+    if word.is_new:
+        return f"(new; from {word.source})"
+    return f"(from {GUESSES})" if word.source == GUESSES and not word.seen else ""
+
+
+def signed(value: float) -> str:
+    return (
+        f"{value:+.2f}"
+        if abs(value) < 10_000
+        else f"{value:+.1e}".replace("e+0", "e").replace("e+", "e")
+    )
+
+
+def explanation_lines(
+    model: BayesModel, document: Document, top: int = 8, width: int = 76
+) -> list[str]:
+    """Returns the verdict and its reasons as printable lines, none wider than `width`."""
+    report = explanation_report(Breakdown(model, document), top)
+    opening = [report.sentence, *report.cautions]
+    if report.has_sides:
+        opening.append(
+            f"Plus is evidence for {report.why.label}, and minus for {report.why.against}."
         )
-        self.quote_width = max((size for size in quotes if size <= self.room // 2), default=0)
-        ends = [0.0, *(row.end for row in self.rows)]
-        self.low, self.span = min(ends), (max(ends) - min(ends)) or 1.0
-
-    def lines(self) -> Iterator[Text]:
-        yield from self._key()
-        for row in self.rows:
-            yield from self._row(row, list(self._text(row)))
-        yield Text("─" * (self.bar_width + 2 + self.value_width), "dim")
-        total = f"Total: {percent(self.why.probability)} {self.why.label}"
-        text = [Text(line, "bold") for line in wrapped(printable(total), self.room)]
-        yield from self._row(WaterfallRow(self.why.log_odds, total), text)
-
-    def _key(self) -> Iterator[Text]:
-        sides = [
-            Text(printable(f"{_FOR} + for {self.why.label}"), self.colours[0]),
-            Text(printable(f"{_AGAINST} - for {self.why.against}"), self.colours[1]),
-        ]
-        whole = Text("   ").join([*sides, Text("(log odds)", "dim")])
-        if whole.cell_len <= self.width:
-            yield whole
-            return
-        for side in sides:
-            yield from (Text(line, side.style) for line in wrapped(side.plain, self.width))
-
-    def _text(self, row: WaterfallRow) -> Iterator[Text]:
-        title, quote, remark = map(printable, (row.title, row.quote, row.remark))
-        keep = printable(row.words[0].text) if row.words else ""
-        lines = [Text(line) for line in excerpt(title, quote, keep, self.room, 2 if quote else 4)]
-        for line in lines:
-            if quote:
-                for word in row.words:
-                    line.highlight_regex(f"(?<![A-Za-z]){re.escape(word.text)}(?![A-Za-z])", "bold")
-            else:
-                line.stylize("italic")
-        lines[0].stylize("italic", 0, len(title))
-        if remark:
-            beside = max(lines[-1].cell_len, self.quote_width * self.is_by_word) + 2
-            beside = max(min(beside, self.room - cell_len(remark)), lines[-1].cell_len + 2)
-            if beside + cell_len(remark) <= self.room:
-                lines[-1].append(" " * (beside - lines[-1].cell_len)).append(remark, "dim")
-            else:
-                lines += [Text("  " + line, "dim") for line in wrapped(remark, self.room - 2)]
-        yield from lines
-        if row.words:
-            yield from self._words(row)[: 1 if row.quote else 2]
-
-    def _words(self, row: WaterfallRow) -> list[Text]:
-        lines: list[Text] = []
-        for word in row.words:
-            value, note = signed(word.value), word_note(word)
-            room = self.room - 3 - len(value)
-            longest = min(room, max(_LONGEST_WORD, room // 2))
-            name = shortened(printable(word.text), longest if row.quote else room)
-            own = Text.assemble((name + " ", "dim"), (value, self.colours[word.value < 0]))
-            if note and own.cell_len + len(note) < self.room - 2:
-                own.append(" " + note, "dim")
-            if lines and lines[-1].cell_len + own.cell_len + 2 <= self.room:
-                lines[-1].append(", ", "dim").append(own)
-            else:
-                lines.append(Text("  ").append(own))
+    lines = [line for sentence in opening for line in wrapped(printable(sentence), width)]
+    if not report.has_sides:
         return lines
-
-    def _row(self, row: WaterfallRow, text: list[Text]) -> Iterator[Text]:
-        colour = self.colours[row.value < 0]
-        first, last = sorted(map(self._cell, (row.start, row.end)))
-        empty = [(" ", "")] * (self.bar_width + 1)
-        empty[self._cell(0.0)] = (_AXIS, "dim")
-        cells = empty.copy()
-        if abs(row.value) / self.span * self.bar_width >= 0.5:
-            last = max(last, first + 1)
-            cells[first:last] = [(_FOR if row.value > 0 else _AGAINST, colour)] * (last - first)
-        elif row.value:
-            cells[first] = (_SLIVER, colour)
-        value = fitted(signed(row.value), self.value_width, right=True)
-        yield Text.assemble(*cells, " ", (value, colour), "  ", text[0])
-        for line in text[1:]:
-            yield Text.assemble(*empty, " " * (self.value_width + 3), line)
-
-    def _cell(self, value: float) -> int:
-        return min(max(round((value - self.low) / self.span * self.bar_width), 0), self.bar_width)
+    lines.append("")
+    room, indent = width - _VALUE - 2, " " * (_VALUE + 2)
+    for row in rows_of(report):
+        quote = printable(f"{row.quote} ({row.remark.strip('()')})" if row.remark else row.quote)
+        keep = row.words[0].text if row.words else ""
+        first, *others = excerpt(printable(row.title), quote, keep, room, 2)
+        lines += [f"{signed(row.value):>{_VALUE}}  {first}", *(indent + line for line in others)]
+        if words := [f"{shortened(printable(w.text), 28)} {signed(w.value)}" for w in row.words]:
+            lines += [f"{indent}  {line}" for line in wrapped(", ".join(words), room - 2)]
+    return [*lines, f"{signed(report.why.log_odds):>{_VALUE}}  Total, in log odds"]

@@ -74,8 +74,8 @@ def test_the_words_shares_add_up_to_the_channels_evidence(path, parts):
             model.head.blend("meaning", evidence, model.labels), found.pairs, 1
         )
         expected = both[:, 0] - both[:, 1]
-    for channel, places, values in found.shares:
-        shared += (channel == "meaning") * np.bincount(places.rows(), values, len(parts))
+    for channel, places, values in found.contributions:
+        shared += (channel.name == "meaning") * np.bincount(places.rows(), values, len(parts))
     assert shared == pytest.approx(expected, abs=1e-9)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from examples import MAILS, ROWS, TEXTS, document_of, sample_model
-from nbcli.explaining.steps import Breakdown, highlights
+from nbcli.explaining.breakdown import Breakdown, highlights
 
 AWKWARD = "aJİΣ' \r\n\u0301\u030c\u200bｶﾞ\u1100\u1161\u11a8\u0bc6\u0bbeﬁ½免费😀\ufe0f"
 

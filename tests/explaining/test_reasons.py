@@ -1,15 +1,16 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from examples import MAILS, ROWS, TABULAR, TEXTS, document_of, sample_model, trained
+from nbcli.explaining.breakdown import Breakdown
+from nbcli.explaining.document_kinds import Part, describe_header
 from nbcli.explaining.passages import on_one_line, passage_starts
 from nbcli.explaining.reasons import reasons_of
-from nbcli.explaining.steps import Breakdown
-from nbcli.explaining.strongest import strongest_words, verdict_pairs
-from nbcli.explaining.technical_headers import aspects
+from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
 from nbcli.sources.document import Document
 from support import mail
 
@@ -78,7 +79,7 @@ def test_under_a_threshold_a_batch_gives_the_reasons_for_the_verdict():
     pairs = verdict_pairs(verdicts)
     assert [core.labels[side] for side in pairs[0]] == ["ham", "spam"]
     assert strongest_words(core, documents, pairs, 3) == [
-        [("body", "lunch", pytest.approx(math.log(3)))]
+        [("body", "lunch", pytest.approx(math.log(3)), "lunch")]
     ]
 
 
@@ -164,7 +165,12 @@ def test_a_mail_goes_by_passage_with_one_row_for_its_technical_headers():
     }
     assert {word.text for word in rows["body", "Call us."].words} == {"Call", "us"}
     technical = {word.text for word in rows["format", "how the mail was sent"].words}
-    assert technical == {"plain text", "its message ID", "written in Quick Post"}
+    assert technical == {
+        "plain text",
+        "the pattern of its message ID",
+        "message ID from example.org",
+        "written in Quick Post",
+    }
 
 
 @pytest.mark.parametrize(
@@ -176,7 +182,7 @@ def test_a_mail_goes_by_passage_with_one_row_for_its_technical_headers():
     ],
 )
 def test_a_mail_program_is_named_without_what_follows_its_name(mailer, said):
-    assert aspects(Document("m", "", headers=(("x-mailer", mailer),))) == [said]
+    assert describe_header(Document("m"), Part("x-mailer", mailer), np.zeros(0)) == said
 
 
 def test_links_and_a_strange_reply_address_are_reasons():

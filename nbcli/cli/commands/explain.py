@@ -11,12 +11,12 @@ from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, output_file
 from nbcli.errors import InputError
-from nbcli.explaining.counterfactual import turning_words
+from nbcli.explaining.breakdown import Breakdown, StepList, highlights
+from nbcli.explaining.counterfactual import find_counterfactual
 from nbcli.explaining.reasons import BY
-from nbcli.explaining.steps import Breakdown, StepList, highlights
 from nbcli.model.counting import checked
 from nbcli.model.store import Store
-from nbcli.render.explanation import Story, step_name, story_of
+from nbcli.render.explanation import ExplanationReport, explanation_report, step_name
 from nbcli.render.plain_text import json_line
 from nbcli.render.records import Style, delimited, error_record
 
@@ -69,7 +69,7 @@ def command(
     if output_format == "csv":
         sys.stdout.write(delimited([("id", "kind", "name", "value")], Style("csv")))
     is_table = output_format in ("tsv", "csv")
-    paged: list[Story] = []
+    paged: list[ExplanationReport] = []
     for number, found in enumerate(inputs.documents()):
         (document,) = checked(model.channels, [found])
         inputs.report([document])
@@ -81,17 +81,17 @@ def command(
             _write_steps(breakdown.explanation(top), Style(str(output_format)))
             if not html_path:
                 continue
-        story = story_of(breakdown, top, by)._replace(
-            turning=turning_words(breakdown),
+        report = explanation_report(breakdown, top, by)._replace(
+            counterfactual=find_counterfactual(breakdown),
             highlights=highlights(breakdown) if highlight or html_path else None,
         )
         if html_path and len(paged) == _MOST_ON_A_PAGE:
             raise InputError(
                 f"--html has a limit of {_MOST_ON_A_PAGE} documents on a page; give fewer"
             )
-        paged += [story] if html_path else []
+        paged += [report] if html_path else []
         if not is_table:
-            shown = story if highlight else story._replace(highlights=None)
+            shown = report if highlight else report._replace(highlights=None)
             _show(shown, output_format, first=not number)
     if html_path and paged:
         from nbcli.render.html_pages import explanation_page
@@ -106,12 +106,12 @@ def _write_steps(why: StepList, style: Style) -> None:
     sys.stdout.write(delimited(rows, style))
 
 
-def _show(story: Story, output_format: str | None, first: bool) -> None:
+def _show(report: ExplanationReport, output_format: str | None, first: bool) -> None:
     if output_format == "json":
-        sys.stdout.write(json_line(story.record()))
+        sys.stdout.write(json_line(report.record()))
     else:
         from nbcli.render.terminal import console
-        from nbcli.render.waterfall import draw_story
+        from nbcli.render.terminal_waterfall import draw_explanation
 
         sys.stdout.write("" if first else "\n")
-        draw_story(console(), story)
+        draw_explanation(console(), report)

@@ -2,7 +2,7 @@ import pytest
 
 from examples import LABELS, MAILS, TEXTS, document_of, sample_model, trained
 from nbcli.render.excerpts import columns
-from nbcli.render.plain_explanation import explanation_lines
+from nbcli.render.waterfall import explanation_lines
 from support import mail
 
 NOTES = ["win cash win", "cash now", "lunch now"], ["spam", "spam", "ham"]

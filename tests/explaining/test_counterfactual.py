@@ -2,8 +2,8 @@ import pytest
 
 from examples import ROWS, TEXTS, document_of, sample_model, trained
 from nbcli import Model
-from nbcli.explaining.counterfactual import turning_words
-from nbcli.explaining.steps import Breakdown, highlights
+from nbcli.explaining.breakdown import Breakdown, highlights
+from nbcli.explaining.counterfactual import find_counterfactual
 from nbcli.features.normalise import normalise
 from support import mail
 
@@ -20,7 +20,7 @@ def test_removing_the_words_from_the_original_turns_the_verdict(variant, thresho
     model, turned = Model(core), 0
     for text in TEXTS[200:225]:
         breakdown = breakdown_of(text, core)
-        if turning := turning_words(breakdown):
+        if turning := find_counterfactual(breakdown):
             ((_, pieces),) = highlights(breakdown)
             rest = "".join(piece for piece, _ in pieces if normalise(piece) not in turning.words)
             after = model.predict(rest)
@@ -32,7 +32,7 @@ def test_removing_the_words_from_the_original_turns_the_verdict(variant, thresho
 
 def test_removing_the_columns_turns_a_rows_verdict():
     model = Model(core := sample_model("mixed"))
-    found = [(row, turning_words(breakdown_of(row, core))) for row in ROWS[:20]]
+    found = [(row, find_counterfactual(breakdown_of(row, core))) for row in ROWS[:20]]
     assert sum(turning is not None for _, turning in found) >= 5
     for row, turning in found:
         if turning:
@@ -43,10 +43,10 @@ def test_removing_the_columns_turns_a_rows_verdict():
 def test_a_word_leaves_the_subject_and_the_body():
     mails = [mail("win win win cash", "win win win"), mail("lunch at noon now", "let us eat")]
     core = trained(mails, ["spam", "ham"], variant="multinomial").model
-    turning = turning_words(breakdown_of(mail("Win lunch", "WIN"), core))
+    turning = find_counterfactual(breakdown_of(mail("Win lunch", "WIN"), core))
     assert (turning.words, turning.verdict) == (["win"], "ham")
 
 
 def test_emptying_a_text_does_not_count_as_turning_it():
     core = trained(["win", "hi", "hi"], ["spam", "ham", "ham"], variant="complement").model
-    assert turning_words(breakdown_of("win win", core)) is None
+    assert find_counterfactual(breakdown_of("win win", core)) is None

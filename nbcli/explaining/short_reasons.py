@@ -1,0 +1,205 @@
+"""A few reasons for each verdict of a batch, short enough for a cell or a line of a log."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbcli.explaining.attribution import Attribution
+from nbcli.explaining.passages import passages_in, shortened_passage
+from nbcli.explaining.reasons import QuoteCandidates, WordCandidates, candidates_of
+from nbcli.explaining.word_spans import WordSpans
+from nbcli.features.keys import keys_of
+from nbcli.features.sparse_matrix import changes
+from nbcli.features.word_lists import stop_words
+from nbcli.model.model import BayesModel
+from nbcli.model.verdicts import Verdicts
+from nbcli.sources.document import Document
+
+# Beside the built-in stop words. Negations are no filler: they carry the meaning of a review.
+_MORE_FILLER = """about also am any being can could get got having here how i'd i'll i'm i've if
+    into it's just may might shall should so some such than that's what what's when where who whom
+    why you'll you're you've yours
+    怎么 怎么样 怎样 如何 什么 为什么 哪 哪里 请问 可以 一下 一些 这样 那样 这么 那么 这里 那里
+    还 还是 就是 但 但是 而且 或者 给 让 到 会 要 能 有 个 一 啦 哦 嘛 哈 么 将 等 该 此 本 我的"""
+_WORTH_NAMING = 0.1  # the least share of the strongest reason's evidence
+_QUOTES_IN_A_LINE = 2
+
+
+class ShortReason(NamedTuple):
+    """One of the first rows of `explain --by word`."""
+
+    field: str
+    text: str
+    value: float
+    name: str  # the text, with its field if it would not be understood alone
+
+    def record(self) -> dict[str, Any]:
+        return {"field": self.field, "text": self.text, "value": self.value}
+
+
+def verdict_pairs(verdicts: Verdicts) -> np.ndarray:
+    """Returns (documents, 2): the verdict, or the likeliest class if unsure, and the runner-up."""
+    shown = np.where(verdicts.unsure, verdicts.best, verdicts.chosen)
+    others = verdicts.scores.copy()
+    others[np.arange(len(shown)), shown] = -np.inf
+    return np.column_stack([shown, others.argmax(axis=1)])
+
+
+def strongest_words(
+    model: BayesModel,
+    documents: Sequence[Document],
+    pairs: np.ndarray,
+    most: int,
+    skip_filler: bool = False,
+) -> list[list[ShortReason]]:
+    """Returns what speaks most for the first class of each document's pair against the second.
+
+    With `skip_filler`, words such as "the" are left out of a document that has better reasons.
+    """
+    found: list[list[ShortReason]] = [[] for _ in documents]
+    for numbers, attribution in _attributions(model, documents, pairs):
+        for row, reason in _strongest(attribution, most, skip_filler):
+            found[numbers[row]].append(reason)
+    return found
+
+
+def _attributions(
+    model: BayesModel, documents: Sequence[Document], pairs: np.ndarray
+) -> Iterator[tuple[list[int], Attribution]]:
+    """Yields the readable documents in groups that are scored together, with their indices."""
+    readable = np.flatnonzero([not document.error for document in documents])
+    is_mail = np.array([documents[number].is_mail for number in readable.tolist()], bool)
+    for scorer, rows in model.shares(is_mail):
+        numbers = readable[rows].tolist()
+        attribution = Attribution(scorer, [documents[number] for number in numbers])
+        attribution.pairs = pairs[numbers]
+        yield numbers, attribution
+
+
+def _strongest(
+    attribution: Attribution, most: int, skip_filler: bool
+) -> Iterator[tuple[int, ShortReason]]:
+    groups = list(candidates_of(attribution))
+    rows = np.concatenate([group.rows for group in groups])
+    values = np.concatenate([group.values * group.is_shown for group in groups])
+    which = np.repeat(np.arange(len(groups)), [len(group.rows) for group in groups])
+    within = np.concatenate([np.arange(len(group.rows)) for group in groups])
+    order = np.flatnonzero(values > 0)
+    order = order[np.lexsort((-values[order], rows[order]))]
+    if skip_filler:
+        is_filler = np.concatenate(
+            [
+                _are_filler(group.words)[group.firsts]
+                if isinstance(group, WordCandidates)
+                else np.zeros(len(group.rows), bool)
+                for group in groups
+            ]
+        )
+        order = order[_worth_naming(rows[order], values[order], is_filler[order], most)]
+    order = order[_ranks(rows[order]) < most]
+    chosen = (each[order].tolist() for each in (rows, which, within, values))
+    for row, group, number, value in zip(*chosen, strict=True):
+        field, text = groups[group].name(number)
+        if text:  # none is left for the second word that one character is normalised to
+            name = attribution.kinds[row].reason_name(field, text)
+            yield row, ShortReason(field, text, value, name)
+
+
+def _ranks(rows: np.ndarray) -> np.ndarray:
+    """Returns each entry's place, from 0, among the neighbours that have the same row."""
+    index = np.arange(len(rows))
+    return index - np.maximum.accumulate(index * changes(rows))
+
+
+def _worth_naming(
+    rows: np.ndarray, values: np.ndarray, is_filler: np.ndarray, most: int
+) -> np.ndarray:
+    """Returns which reasons to keep, of those sorted by row and then from the strongest down.
+
+    A feeble word takes no filler's place, as it would be passed off as a reason.
+    """
+    ranks = _ranks(rows)
+    is_better = ~is_filler & (values >= _WORTH_NAMING * values[np.arange(len(rows)) - ranks])
+    has_better = np.bincount(rows, is_better)[rows] > 0
+    return ~has_better | is_better | ~is_filler & (ranks < most)
+
+
+def _are_filler(words: WordSpans) -> np.ndarray:
+    """Returns (words,): whether each holds nothing but filler and punctuation."""
+    tokens = words.tokens
+    is_filler = np.isin(tokens.spans.keys(tokens.starts, tokens.ends), _filler_keys())
+    has_content = np.bincount(words.hosts, words.is_word & ~is_filler, len(words.first)) > 0
+    return ~has_content & ~words.is_marked
+
+
+@cache
+def _filler_keys() -> np.ndarray:
+    return keys_of([*stop_words("english,chinese"), *_MORE_FILLER.split()])
+
+
+class _Quote(NamedTuple):
+    value: float
+    field: str
+    text: str
+
+
+def one_line_reasons(
+    model: BayesModel, documents: Sequence[Document], verdicts: Verdicts
+) -> list[str]:
+    """Returns a line for each document that names its class and quotes its strongest passages."""
+    pairs = verdict_pairs(verdicts)
+    lines = [""] * len(documents)
+    for numbers, attribution in _attributions(model, documents, pairs):
+        for number, reasons in zip(numbers, _quoted_reasons(attribution), strict=True):
+            said = "; ".join(reasons) or "no known word"
+            lines[number] = f"most like {model.labels[pairs[number, 0]]}, by: {said}"
+    return lines
+
+
+def _quoted_reasons(attribution: Attribution) -> Iterator[list[str]]:
+    """Yields each document's quotes, then its technical headers if they outweigh all the rest."""
+    quotes: list[list[_Quote]] = [[] for _ in attribution.kinds]
+    summaries: dict[int, _Quote] = {}
+    readable = np.zeros(len(quotes))
+    for group in candidates_of(attribution):
+        entries = enumerate(zip(group.rows.tolist(), group.values.tolist(), strict=True))
+        if isinstance(group, WordCandidates):
+            for row, quote in _passage_quotes(attribution, group):
+                quotes[row].append(quote)
+        elif isinstance(group, QuoteCandidates):
+            for number, (row, value) in entries:
+                quotes[row].append(_Quote(value, *group.name(number)))
+        else:
+            summaries = {row: _Quote(value, *group.name(n)) for n, (row, value) in entries}
+            continue
+        readable += np.bincount(group.rows, group.values, len(quotes))
+    for row, kind in enumerate(attribution.kinds):
+        best: dict[str, str] = {}  # by text, as a subject is often repeated in the body
+        ranked = sorted((quote for quote in quotes[row] if quote.value > 0), reverse=True)
+        for value, field, text in ranked:
+            if len(best) < _QUOTES_IN_A_LINE and value >= _WORTH_NAMING * ranked[0].value:
+                best.setdefault(text.casefold(), f"{kind.title(field).lower()} “{text}”".lstrip())
+        reasons = list(best.values())
+        if row in summaries and summaries[row].value > max(2 * readable[row], 0):
+            reasons.append(summaries[row].text)
+        yield reasons
+
+
+def _passage_quotes(
+    attribution: Attribution, group: WordCandidates
+) -> Iterator[tuple[int, _Quote]]:
+    """Yields the strongest passages of each text of a field, with the row of their document."""
+    words, is_filler = group.words, _are_filler(group.words)
+    shown = group.firsts[group.is_shown]
+    for first in shown[changes(words.origins[shown])]:
+        origin, row = int(words.origins[first]), int(words.rows[first])
+        field = group.fields[origin]
+        passages = [
+            (float(words.values[passage.words].sum()), passage)
+            for passage in passages_in(words, origin, attribution.kinds[row].is_one_passage(field))
+            if not is_filler[passage.words].all()
+        ]
+        for value, passage in sorted(passages, key=lambda p: -p[0])[: 2 * _QUOTES_IN_A_LINE]:
+            yield row, _Quote(value, field, shortened_passage(words, origin, passage))

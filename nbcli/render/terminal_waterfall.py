@@ -1,0 +1,174 @@
+"""Draws the waterfall and the highlighted message in a terminal."""
+
+import re
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from nbcli.render.excerpts import excerpt, shortened, wrapped
+from nbcli.render.explanation import ExplanationReport
+from nbcli.render.highlighting import shaded
+from nbcli.render.plain_text import percent, printable
+from nbcli.render.terminal import COOL, WARM, Terminal, fitted
+from nbcli.render.waterfall import WaterfallRow, rows_of, signed, word_note
+
+_FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
+_NARROWEST, _WIDEST = 30, 160
+_SHORT_NAME = 12  # a class with a longer name goes by its bars' pattern in the rows
+_LONGEST_WORD = 28
+_SHADES = {
+    3: "bold #000000 on #f08a3c",
+    2: "#000000 on #f7b987",
+    1: WARM,
+    0: "",
+    -3: "bold #000000 on #56b4e9",
+    -2: "#000000 on #a8d7f3",
+    -1: COOL,
+}
+
+
+def draw_explanation(console: Terminal, report: ExplanationReport) -> None:
+    width = min(max(console.width, _NARROWEST), _WIDEST)
+
+    def show(text: str, style: str = "") -> None:
+        for line in wrapped(printable(text), width):
+            console.print(Text(line, style), soft_wrap=True)
+
+    show(report.why.id, "dim")
+    if report.highlights is not None:
+        console.show(_message(report, console.color_system is not None and not console.no_color))
+    elif report.heading:
+        for name, value in report.heading:
+            for number, line in enumerate(excerpt("", printable(value), "", width - 9, 2)):
+                title = "" if number else f"{name}:"
+                console.print(Text.assemble((f"{title:9}", "dim"), line), soft_wrap=True)
+        console.print()
+    show(report.sentence, "bold")
+    for caution in report.cautions:
+        show(caution)
+    if not report.has_sides:
+        return
+    console.print()
+    for drawn in _Waterfall(report, width).lines():
+        drawn.rstrip()
+        console.print(drawn, soft_wrap=True)
+    if turning := report.counterfactual_sentence():
+        console.print()
+        show(turning)
+
+
+def _message(report: ExplanationReport, coloured: bool) -> Text:
+    """Returns the shaded message. Without colour, strong words are marked with their sign."""
+    message = Text()
+    for _, title, spans in shaded(report.highlights or [], report.kind, report.label_is_warm):
+        if title or message:
+            message.append(f"{printable(title)}: " if title else "\n", "dim")
+        for text, shade, _ in spans:
+            if not coloured and abs(shade) > 1:
+                text = f"[{'+' if (shade > 0) == report.label_is_warm else '-'}{text}]"
+            message.append(printable(text, keep="\n\t"), _SHADES[shade])
+        message.rstrip()
+        message.append("\n")
+    return message
+
+
+class _Waterfall:
+    """A waterfall's lines. The bars stand left of the text, so no script's widths bend them."""
+
+    def __init__(self, report: ExplanationReport, width: int) -> None:
+        self.why, self.width = report.why, width
+        self.colours = (WARM, COOL) if report.label_is_warm else (COOL, WARM)
+        self.names = self.why.label, self.why.against
+        if max(map(cell_len, self.names)) > (_SHORT_NAME if width >= 70 else _SHORT_NAME // 2):
+            self.names = _FOR, _AGAINST
+        self.rows = rows_of(report, self.names)
+        self.is_by_word = report.reasons.by == "word"
+        values = [self.why.log_odds, *(row.value for row in self.rows)]
+        self.value_width = max(len(signed(value)) for value in values)
+        self.bar_width = width * (28 if self.is_by_word else 24) // 100 - 4 * (width < 70)
+        self.room = width - self.bar_width - self.value_width - 4
+        quotes = (
+            cell_len(printable(f"{r.title} {r.quote}".strip())) for r in self.rows if r.remark
+        )
+        self.quote_width = max((size for size in quotes if size <= self.room // 2), default=0)
+        ends = [0.0, *(row.end for row in self.rows)]
+        self.low, self.span = min(ends), (max(ends) - min(ends)) or 1.0
+
+    def lines(self) -> Iterator[Text]:
+        yield from self._key()
+        for row in self.rows:
+            yield from self._row(row, list(self._text(row)))
+        yield Text("─" * (self.bar_width + 2 + self.value_width), "dim")
+        total = f"Total: {percent(self.why.probability)} {self.why.label}"
+        text = [Text(line, "bold") for line in wrapped(printable(total), self.room)]
+        yield from self._row(WaterfallRow(self.why.log_odds, total), text)
+
+    def _key(self) -> Iterator[Text]:
+        sides = [
+            Text(printable(f"{_FOR} + for {self.why.label}"), self.colours[0]),
+            Text(printable(f"{_AGAINST} - for {self.why.against}"), self.colours[1]),
+        ]
+        whole = Text("   ").join([*sides, Text("(log odds)", "dim")])
+        if whole.cell_len <= self.width:
+            yield whole
+            return
+        for side in sides:
+            yield from (Text(line, side.style) for line in wrapped(side.plain, self.width))
+
+    def _text(self, row: WaterfallRow) -> Iterator[Text]:
+        title, quote, remark = map(printable, (row.title, row.quote, row.remark))
+        keep = printable(row.words[0].text) if row.words else ""
+        lines = [Text(line) for line in excerpt(title, quote, keep, self.room, 2 if quote else 4)]
+        for line in lines:
+            if quote:
+                for word in row.words:
+                    line.highlight_regex(f"(?<![A-Za-z]){re.escape(word.text)}(?![A-Za-z])", "bold")
+            else:
+                line.stylize("italic")
+        lines[0].stylize("italic", 0, len(title))
+        if remark:
+            beside = max(lines[-1].cell_len, self.quote_width * self.is_by_word) + 2
+            beside = max(min(beside, self.room - cell_len(remark)), lines[-1].cell_len + 2)
+            if beside + cell_len(remark) <= self.room:
+                lines[-1].append(" " * (beside - lines[-1].cell_len)).append(remark, "dim")
+            else:
+                lines += [Text("  " + line, "dim") for line in wrapped(remark, self.room - 2)]
+        yield from lines
+        if row.words:
+            yield from self._words(row)[: 1 if row.quote else 2]
+
+    def _words(self, row: WaterfallRow) -> list[Text]:
+        lines: list[Text] = []
+        for word in row.words:
+            value, note = signed(word.value), word_note(word)
+            room = self.room - 3 - len(value)
+            longest = min(room, max(_LONGEST_WORD, room // 2))
+            name = shortened(printable(word.text), longest if row.quote else room)
+            own = Text.assemble((name + " ", "dim"), (value, self.colours[word.value < 0]))
+            if note and own.cell_len + len(note) < self.room - 2:
+                own.append(" " + note, "dim")
+            if lines and lines[-1].cell_len + own.cell_len + 2 <= self.room:
+                lines[-1].append(", ", "dim").append(own)
+            else:
+                lines.append(Text("  ").append(own))
+        return lines
+
+    def _row(self, row: WaterfallRow, text: list[Text]) -> Iterator[Text]:
+        colour = self.colours[row.value < 0]
+        first, last = sorted(map(self._cell, (row.start, row.end)))
+        empty = [(" ", "")] * (self.bar_width + 1)
+        empty[self._cell(0.0)] = (_AXIS, "dim")
+        cells = empty.copy()
+        if abs(row.value) / self.span * self.bar_width >= 0.5:
+            last = max(last, first + 1)
+            cells[first:last] = [(_FOR if row.value > 0 else _AGAINST, colour)] * (last - first)
+        elif row.value:
+            cells[first] = (_SLIVER, colour)
+        value = fitted(signed(row.value), self.value_width, right=True)
+        yield Text.assemble(*cells, " ", (value, colour), "  ", text[0])
+        for line in text[1:]:
+            yield Text.assemble(*empty, " " * (self.value_width + 3), line)
+
+    def _cell(self, value: float) -> int:
+        return min(max(round((value - self.low) / self.span * self.bar_width), 0), self.bar_width)
