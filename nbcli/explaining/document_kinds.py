@@ -19,7 +19,12 @@ from nbcli.sources.document import Document
 TECHNICAL_FIELD, TECHNICAL_TEXT = "format", "how the mail was sent"
 
 _READABLE = {"from", "to", "cc", "reply-to", "organization", "keywords", "summary", "attachment"}
-_TITLES = {"link": "Link", "authentication": "Sender check", "attachment": "Attached"}
+_TITLES = {
+    "link": "Link",
+    "thread": "Not a reply",
+    "authentication": "Sender check",
+    "attachment": "Attached",
+}
 _PROGRAM = r"(?i)(?!\w+://)[^\W\d][\w.-]*(?: (?!(?:for|to|version|build)\b)[^\W\d]{2,}\b){0,2}"
 _PRIORITIES = {"1": "high", "2": "high", "4": "low", "5": "low"}
 _ID_PATTERN = "the pattern of its message ID"

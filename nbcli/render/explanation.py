@@ -189,4 +189,5 @@ def step_name(step: Step) -> str:
     return step.name if step.cell is None else f"{step.name} = {step.cell}"
 
 
-Story, story_of = ExplanationReport, explanation_report
+Story = ExplanationReport
+story_of = explanation_report
