@@ -18,6 +18,7 @@ from nbcli.sources.document import Document
 # The field and the text of the one reason that a mail's technical headers make together.
 TECHNICAL_FIELD, TECHNICAL_TEXT = "format", "how the mail was sent"
 
+MESSAGE_FIELDS = ("subject", "body")  # what its author wrote for the reader
 _READABLE = {"from", "to", "cc", "reply-to", "organization", "keywords", "summary", "attachment"}
 _TITLES = {
     "link": "Link",
@@ -101,7 +102,7 @@ class TextKind:
 
     def without(self, document: Document, parts: list[Part], names: Collection[str]) -> Document:
         """Returns the document with those of its `removable` things taken out."""
-        left = {p.field: _without_words(p, names) for p in parts if p.field in ("subject", "body")}
+        left = {p.field: _without_words(p, names) for p in parts if p.field in MESSAGE_FIELDS}
         return document._replace(text=left["body"], subject=left.get("subject", ""))
 
     def describe_removal(self, names: list[str]) -> tuple[str, list[str]]:
@@ -128,7 +129,7 @@ class MailKind(TextKind):
         return [("From", dict(document.headers).get("from", "")), ("Subject", document.subject)]
 
     def is_technical(self, field: str) -> bool:
-        return field not in _READABLE and field not in ("subject", "body")
+        return field not in _READABLE and field not in MESSAGE_FIELDS
 
     def is_summary(self, field: str) -> bool:
         return field == TECHNICAL_FIELD
@@ -153,7 +154,7 @@ class MailKind(TextKind):
             yield "Only its body counts: the model knows nothing of its subject or headers."
 
     def removable(self, part: Part) -> Iterator[tuple[str, str, float]]:
-        return super().removable(part) if part.field in ("subject", "body") else iter(())
+        return super().removable(part) if part.field in MESSAGE_FIELDS else iter(())
 
 
 class RowKind(TextKind):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbcli.explaining.attribution import Attribution
+from nbcli.explaining.document_kinds import MESSAGE_FIELDS
 from nbcli.explaining.passages import passages_in, shortened_passage
 from nbcli.explaining.reasons import QuoteCandidates, WordCandidates, candidates_of
 from nbcli.explaining.word_spans import WordSpans
@@ -20,7 +21,7 @@ from nbcli.sources.document import Document
 # Beside the built-in stop words. Negations are no filler: they carry the meaning of a review.
 _MORE_FILLER = """about also am any being can could get got having here how i'd i'll i'm i've if
     into it's just may might shall should so some such than that's what what's when where who whom
-    why you'll you're you've yours
+    why you'll you're you've yours hello hi please 你好 您好 请
     怎么 怎么样 怎样 如何 什么 为什么 哪 哪里 请问 可以 一下 一些 这样 那样 这么 那么 这里 那里
     还 还是 就是 但 但是 而且 或者 给 让 到 会 要 能 有 个 一 啦 哦 嘛 哈 么 将 等 该 此 本 我的"""
 _WORTH_NAMING = 0.1  # the least share of the strongest reason's evidence
@@ -176,15 +177,21 @@ def _quoted_reasons(attribution: Attribution) -> Iterator[list[str]]:
             continue
         readable += np.bincount(group.rows, group.values, len(quotes))
     for row, kind in enumerate(attribution.kinds):
-        best: dict[str, str] = {}  # by text, as a subject is often repeated in the body
-        ranked = sorted((quote for quote in quotes[row] if quote.value > 0), reverse=True)
-        for value, field, text in ranked:
-            if len(best) < _QUOTES_IN_A_LINE and value >= _WORTH_NAMING * ranked[0].value:
-                best.setdefault(text.casefold(), f"{kind.title(field).lower()} “{text}”".lstrip())
-        reasons = list(best.values())
+        titled = ((kind.title(q.field).lower(), q.text) for q in _best_quotes(quotes[row]))
+        reasons = [f"{title} “{text}”".lstrip() for title, text in titled]
         if row in summaries and summaries[row].value > max(2 * readable[row], 0):
             reasons.append(summaries[row].text)
         yield reasons
+
+
+def _best_quotes(quotes: list[_Quote]) -> list[_Quote]:
+    """Returns the strongest, led by one from the message, which says more than an address does."""
+    least = _WORTH_NAMING * max((quote.value for quote in quotes), default=0)
+    ranked = sorted((q for q in quotes if q.value > 0 and q.value >= least), reverse=True)
+    best: dict[str, _Quote] = {}  # by text, as a subject is often repeated in the body
+    for quote in [q for q in ranked if q.field in MESSAGE_FIELDS][:1] + ranked:
+        best.setdefault(quote.text.casefold(), quote)
+    return list(best.values())[:_QUOTES_IN_A_LINE]
 
 
 def _passage_quotes(

@@ -17,7 +17,7 @@ _FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
 _NARROWEST, _WIDEST = 30, 160
 _SHORT_NAME = 12  # a class with a longer name goes by its bars' pattern in the rows
 _LONGEST_WORD = 28
-_SHADES = {
+SHADES = {
     3: "bold #000000 on #f08a3c",
     2: "#000000 on #f7b987",
     1: WARM,
@@ -67,7 +67,7 @@ def _message(report: ExplanationReport, coloured: bool) -> Text:
         for text, shade, _ in spans:
             if not coloured and abs(shade) > 1:
                 text = f"[{'+' if (shade > 0) == report.label_is_warm else '-'}{text}]"
-            message.append(printable(text, keep="\n\t"), _SHADES[shade])
+            message.append(printable(text, keep="\n\t"), SHADES[shade])
         message.rstrip()
         message.append("\n")
     return message

@@ -234,3 +234,18 @@ def test_no_passage_is_too_long_to_quote(text):
 
 def test_a_line_break_in_chinese_leaves_no_space():
     assert on_one_line("优惠\n  代开 now\nor\n\n不") == "优惠代开 now or 不"
+
+
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [
+        ("<12.blaster@home.example>", "message ID from bulk.example"),
+        ("<12.quill@bulk.example>", "“blaster” in its message ID"),
+        ("<34.blaster@bulk.example>", "the pattern of its message ID"),
+    ],
+)
+def test_a_message_id_is_named_by_the_part_that_counted(other, said):
+    ids = "<12.blaster@bulk.example>", other
+    mails = [mail("Hello", "Hi", f"Message-ID: {each}\n") for each in ids]
+    found = explained(mails[0], trained(mails, ["spam", "ham"], variant="multinomial").model)
+    assert found.reasons[0].words[0].text == said
