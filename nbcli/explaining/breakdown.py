@@ -18,6 +18,8 @@ from nbcli.model.model import BayesModel
 from nbcli.model.policy import class_number
 from nbcli.sources.document import Document
 
+_MOST_TOKENS = 3_000_000  # each takes over 200 bytes to explain
+
 
 class Step(NamedTuple):
     """One addend of a verdict's log odds."""
@@ -54,6 +56,11 @@ class Breakdown(Attribution):
     def __init__(self, model: BayesModel, document: Document, against: str | None = None) -> None:
         wanted = -1 if against is None else class_number(against, model.labels, "--against")
         super().__init__(model if document.is_mail else model.plain, [document], wanted)
+        if len(document.text) > _MOST_TOKENS and len(self.texts.body) > _MOST_TOKENS:
+            kept = int(self.texts.body.starts[_MOST_TOKENS])
+            note = f"only its first {kept:,} characters are explained, and predict reads more"
+            document = document._replace(text=document.text[:kept], note=note)
+            super().__init__(self.model, [document], wanted)
         self.document, self.kind = document, self.kinds[0]
 
     @property
@@ -225,6 +232,7 @@ def _weighted_text(breakdown: Breakdown, part: Part) -> WeightedText:
     if not part.words:
         return [(part.text, breakdown.cell_value(part))]
     text, own, starts, ends = part.words.written(part.origin)
+    text = part.with_blanks_restored(text)
     spans, position = [], 0
     values = part.words.values[own].tolist()
     for start, end, value in zip(starts.tolist(), ends.tolist(), values, strict=True):

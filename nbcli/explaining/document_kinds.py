@@ -9,7 +9,7 @@ import numpy as np
 from nbcli.explaining.passages import on_one_line
 from nbcli.explaining.word_spans import WordSpans
 from nbcli.features.keys import keys_of
-from nbcli.features.sites import host_named_in, site_of
+from nbcli.features.sites import host_named_in, is_same_site
 from nbcli.features.tokenized_fields import Texts
 from nbcli.features.tokens import Tokens
 from nbcli.model.model import BayesModel
@@ -40,6 +40,11 @@ class Part(NamedTuple):
     text: str
     words: WordSpans | None = None  # of its whole field
     origin: int = 0  # which text of that field it is
+
+    def with_blanks_restored(self, text: str) -> str:
+        """Returns the text that was tokenized, with a false "Re:" that was blanked put back."""
+        blanks = len(text) - len(text.lstrip(" ")) if self.field == "subject" else 0
+        return self.text[:blanks] + text[blanks:]
 
 
 class TextKind:
@@ -143,7 +148,7 @@ class MailKind(TextKind):
         if field != "link":
             return text, None
         shown, _, host = text.rpartition(" → ")
-        if site_of(host_named_in(shown) or "") == site_of(host):
+        if is_same_site(host_named_in(shown) or "", host):
             return text, "a link that leads where it says"
         return text, "a link that shows another site"
 
@@ -215,6 +220,7 @@ def _without_words(part: Part, names: Collection[str]) -> str:
     if not part.words:
         return part.text
     text, _, starts, ends = part.words.written(0)
+    text = part.with_blanks_restored(text)
     gone = np.isin(part.words.keys, keys_of(list(names)))
     kept = zip([0, *ends[gone].tolist()], [*starts[gone].tolist(), len(text)], strict=True)
     return "".join(text[start:end] for start, end in kept)

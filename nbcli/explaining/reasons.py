@@ -91,6 +91,7 @@ class WordCandidates:
             if part.words is not words or not len(own):
                 continue
             text, every, starts, ends = words.written(part.origin)
+            text = part.with_blanks_restored(text)
             if by == "word":
                 totals = zip(self.firsts[own].tolist(), self.values[own].tolist(), strict=True)
                 runs = [

@@ -22,6 +22,7 @@ class Provenance:
 
     def __init__(self, breakdown: Breakdown) -> None:
         self._breakdown, model = breakdown, breakdown.model
+        self._guess_weight = model.settings.scoring.guess_weight
         self._guessed_sizes = np.zeros(len(model.labels))
         if model.guesses is not None:
             classes = class_numbers(model.labels, model.guesses.labels)
@@ -57,7 +58,7 @@ class Provenance:
             seen = breakdown.seen([int(whole[0])])[0] if counts.any() else None
             agrees = _favours(counts[0], breakdown.model.counts.documents[pair], value)
             if _favours(guessed[0], self._guessed_sizes[pair], value) and (
-                not agrees or guessed.sum() > counts.sum()
+                not agrees or guessed.sum() * self._guess_weight > counts.sum()
             ):
                 return seen, GUESSES, False
             if agrees:

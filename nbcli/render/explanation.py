@@ -96,7 +96,10 @@ def _gaps_in_training(breakdown: Breakdown) -> Iterator[str]:
         own = f"{some} of its {words:,} words" if words > 1 else "nothing of its one word"
         yield f"training saw {own}"
     sizes = {model.labels[side]: int(model.counts.documents[side]) for side in breakdown.pairs[0]}
-    few = [f"{counted(n, 'example')} of {label}" for label, n in sizes.items() if n < _FEW_EXAMPLES]
+    noun = "labelled example" if model.guesses else "example"
+    few = [f"{counted(n, noun)} of {label}" for label, n in sizes.items() if 0 < n < _FEW_EXAMPLES]
+    if none := [label for label, n in sizes.items() if not n]:
+        yield f"the model has no {noun} of {' or '.join(none)}"
     if few:
         yield f"the model has learned only {listed(few)}"
 
@@ -112,6 +115,7 @@ class ExplanationReport(NamedTuple):
     label_is_warm: bool = True  # the positive class is always the warm colour
     kind: TextKind = TEXT
     has_own_prior: bool = False  # one that is not the classes' share of the training documents
+    has_guesses: bool = False  # the model has learned from unlabelled texts too
     counterfactual: Counterfactual | None = None
     highlights: Highlights | None = None
     more: Mapping[str, Any] = {}  # the keys of its JSON that few documents have
@@ -168,6 +172,7 @@ def explanation_report(breakdown: Breakdown, top: int, by: str | None = None) ->
         why.against != model.settings.policy.positive,
         breakdown.kind,
         model.settings.scoring.prior != "empirical",
+        bool(model.guesses),
         more=_given(more),
     )
 

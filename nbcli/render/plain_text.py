@@ -2,7 +2,6 @@
 
 import json
 import re
-from binascii import b2a_base64
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -31,7 +30,9 @@ def header_word(text: str) -> str:
     """Returns a text that is safe in a mail header: as it is, or encoded by RFC 2047."""
     if text.isascii() and text.isprintable() and "," not in text:
         return text
-    return f"=?utf-8?b?{b2a_base64(text.encode(errors='replace'), newline=False).decode()}?="
+    from nbcli.sources.mail.headers import encoded_word
+
+    return encoded_word(text.encode(errors="replace")).decode()
 
 
 def json_line(data: Any) -> str:

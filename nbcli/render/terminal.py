@@ -11,8 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nbcli.render.plain_text import percent, printable
-from nbcli.settings import UNSURE
+from nbcli.render.plain_text import printable
 
 # Okabe and Ito's vermilion and blue, which colour-blind readers tell apart.
 WARM, COOL = "#d55e00", "#2b8fd0"
@@ -69,33 +68,6 @@ def facts(rows: Iterable[tuple[str, str]]) -> Table:
 
 def heading(text: str) -> Text:
     return Text("\n" + printable(text), "bold")
-
-
-class VerdictTable:
-    """A table of verdicts that is drawn a batch at a time, so its columns have fixed widths."""
-
-    def __init__(self, labels: Sequence[str], positive: str | None) -> None:
-        self.console, self.positive, self.started = console(), positive, False
-        self.width = max(cell_len(printable(label)) for label in (*labels, "verdict"))
-
-    def add(self, rows: Iterable[Sequence[str]]) -> None:
-        lines = Text()
-        if not self.started:
-            lines.append(f"{fitted('verdict', self.width)}  probability  document\n", "bold")
-            self.started = True
-        for name, verdict, share, *why, excerpt in rows:
-            colour = {UNSURE: "yellow", "error": "red", self.positive: WARM}.get(verdict, COOL)
-            lines.append(fitted(verdict, self.width), f"bold {colour}")
-            lines.append(f"  {percent(float(share)) if share else '':>11}  {printable(name)}")
-            room = self.console.width - self.width - cell_len(printable(name)) - 17
-            if room > 8:
-                lines.append("  " + fitted(" ".join(excerpt.split()), room).rstrip(), "dim")
-            lines.append("\n")
-            if any(why):
-                reasons, runner_up = why
-                said = f"{reasons or 'no word speaks for it'}; runner-up {runner_up}"
-                lines.append(" " * 2 + printable(said) + "\n", "italic")
-        self.console.print(lines, end="", soft_wrap=True)
 
 
 @contextmanager

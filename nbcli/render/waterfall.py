@@ -57,6 +57,8 @@ def rows_of(report: ExplanationReport, names: tuple[str, str] | None = None) -> 
 def _baseline(report: ExplanationReport, names: tuple[str, str]) -> Iterator[WaterfallRow]:
     why, baseline = report.why, report.reasons.baseline
     sizes = f"{why.documents[why.label]:,} {names[0]} to {why.documents[why.against]:,} {names[1]}"
+    if report.has_guesses:
+        sizes += f", and guesses at {GUESSES}"
     yield WaterfallRow(
         baseline["prior"], "Prior: as set" if report.has_own_prior else f"Prior: {sizes}"
     )

@@ -16,7 +16,9 @@ def model():
         return trained(texts, ["spam"] * (len(texts) - 1) + ["ham"], variant="multinomial").model
 
     guessed = learned("jackpot cash", "cash jackpot now", "soup and bread and tea and cake")
-    return learned("win cash", "lunch is at noon").replace(guesses=guessed.counts)
+    model = learned("win cash", "lunch is at noon")
+    scoring = model.settings.scoring._replace(guess_weight=1.0)
+    return model.replace(settings=model.settings._replace(scoring=scoring), guesses=guessed.counts)
 
 
 def test_a_word_says_when_its_evidence_is_guessed_and_counts_only_labels(model):
@@ -42,3 +44,4 @@ def test_plain_text_gives_both_sources(model):
     text = "\n".join(explanation_lines(model, document_of(TEXT, model)))
     assert "jackpot (from unlabelled texts)" in text
     assert "cash (in 1 spam, 0 ham; also from unlabelled texts)" in text
+    assert "Prior: 1 spam to 1 ham, and guesses at unlabelled texts" in text

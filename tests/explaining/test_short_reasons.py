@@ -65,6 +65,8 @@ def test_technical_headers_come_last_and_only_if_they_decide():
 
 
 def test_the_message_comes_before_a_stronger_address():
-    spam = mail("Cash.", "Hi", "Cc: bulk@many.lists.example\n")
-    line = line_for(spam, textbook([spam, mail("Lunch.", "Hi")], ["spam", "ham"]))
-    assert line == "most like spam, by: “Cash.”; cc “bulk@many.lists.example”"
+    spam = mail("Free cash.", "Hi", "Cc: bulk@many.lists.example\n")
+    line = line_for(
+        spam, textbook([spam, mail("See you at lunch with the others.", "Hi")], ["spam", "ham"])
+    )
+    assert line == "most like spam, by: “Free cash.”; cc “bulk@many.lists.example”"

@@ -18,7 +18,8 @@ from nbcli.model.counting import checked
 from nbcli.model.store import Store
 from nbcli.render.explanation import ExplanationReport, explanation_report, step_name
 from nbcli.render.plain_text import json_line
-from nbcli.render.records import Style, delimited, error_record
+from nbcli.render.table_writers import Style, delimited
+from nbcli.render.verdict_records import error_record
 
 _MOST_ON_A_PAGE = 50
 
