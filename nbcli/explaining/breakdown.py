@@ -57,7 +57,7 @@ class Breakdown(Attribution):
         wanted = -1 if against is None else class_number(against, model.labels, "--against")
         super().__init__(model if document.is_mail else model.plain, [document], wanted)
         if len(document.text) > _MOST_TOKENS and len(self.texts.body) > _MOST_TOKENS:
-            kept = int(self.texts.body.starts[_MOST_TOKENS])
+            kept = int(self.texts.body.starts[_MOST_TOKENS] - self.texts.body.text_starts[0])
             note = f"only its first {kept:,} characters are explained, and predict reads more"
             document = document._replace(text=document.text[:kept], note=note)
             super().__init__(self.model, [document], wanted)
