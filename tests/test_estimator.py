@@ -1,3 +1,4 @@
+import email.policy
 import pickle
 import subprocess
 import sys
@@ -15,6 +16,9 @@ from sklearn.preprocessing import FunctionTransformer
 import nbcli
 from examples import LABELS, TEXTS, model_of, probabilities, topics
 from nbcli import Classifier, InputError
+from nbcli.settings import Settings
+from nbcli.training.requested_settings import request_of
+from support import mail
 
 FEW, FEW_LABELS = TEXTS[:100], LABELS[:100]
 
@@ -85,3 +89,57 @@ def test_without_scikit_learn_only_the_estimator_is_missing():
 def test_a_missing_text_in_a_batch_is_unsure_and_the_rest_is_scored():
     found = nbcli.train(FEW, FEW_LABELS).predict(pd.Series([FEW[0], None, np.nan, pd.NA]))
     assert [each.verdict for each in found] == [FEW_LABELS[0], "unsure", "unsure", "unsure"]
+
+
+FRAME = pd.DataFrame({"length": [1.0, 1.2, 5.0, 5.3] * 2, "width": [3, 2, 0, 1] * 2})
+SIZES = [0, 0, 1, 1] * 2
+
+
+def test_it_takes_every_setting_of_train():
+    def is_setting(name):
+        try:
+            request_of({name: object()})
+        except Exception as error:
+            return "no setting called" not in str(error)
+        return True
+
+    assert {*filter(is_setting, Settings().flat())} - {"tags"} <= Classifier().get_params().keys()
+    fitted = Classifier("multinomial", unsure_below=1).fit(FEW, FEW_LABELS)
+    assert fitted.model_.predict("the").verdict == "unsure"
+
+
+@pytest.mark.parametrize(
+    "first", [FRAME, FRAME.to_numpy(), pd.DataFrame(FRAME.to_numpy())], ids=type
+)
+@pytest.mark.filterwarnings("ignore:only one of X")
+def test_frames_and_arrays_stand_for_each_other(first):
+    fitted = Classifier("gaussian").fit(first, SIZES)
+    assert fitted.n_features_in_ == 2 and hasattr(fitted, "feature_names_in_") == (first is FRAME)
+    for table in (FRAME, FRAME.to_numpy(), FRAME.to_numpy().tolist()):
+        assert fitted.predict(table).tolist() == SIZES
+    for method in (fitted.predict, lambda table: fitted.partial_fit(table, SIZES)):
+        with pytest.raises(ValueError, match="X has 1 features"):
+            method(FRAME.to_numpy()[:, :1])
+
+
+def test_named_columns_go_by_name():
+    fitted = Classifier("gaussian").fit(FRAME, SIZES)
+    assert fitted.predict(FRAME[["width", "length"]].assign(more=1)).tolist() == SIZES
+    with pytest.raises(ValueError, match="lacks the columns width"):
+        fitted.predict(FRAME.rename(columns={"width": "depth"}))
+    assert fitted.fit(FRAME[["length"]], SIZES).feature_names_in_.tolist() == ["length"]
+
+
+def test_labels_with_a_no_break_space_come_back_as_they_were_given():
+    labels = [f"a\xa0{label}" for label in FEW_LABELS]
+    assert Classifier("multinomial").fit(FEW, labels).predict(FEW).tolist() == labels
+
+
+def test_a_parsed_mail_is_one_mail():
+    model, raw = nbcli.train(FEW, FEW_LABELS), mail(FEW[0] + " é", subject="free " * 30)
+    for policy in (email.policy.compat32, email.policy.default):
+        parsed = email.message_from_bytes(raw, policy=policy)
+        assert model.predict(parsed) == model.predict([parsed])[0] == model.predict(raw)
+    assert model.predict(email.message_from_string(raw.decode())).label == FEW_LABELS[0]
+    model.learn(raw, "spam")
+    assert model.forget(parsed).forgotten == 1

@@ -1,7 +1,8 @@
-"""What a Python caller passes, as documents."""
+"""Turns the texts, mails and rows that a Python caller passes into documents."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from email.message import Message
 from itertools import zip_longest
 from typing import Any
 
@@ -9,19 +10,22 @@ from nbcli.errors import InputError
 from nbcli.model.variants import variant_named
 from nbcli.settings import Settings, name_of
 from nbcli.sources.document import Document, Row, within_limit
+from nbcli.sources.labels import Spellings, tags_label
 from nbcli.sources.read import one_message
 from nbcli.sources.tables.grid import cell_text
 
-Item = str | bytes | Mapping[str, Any]
+Item = str | bytes | Message | Mapping[str, Any]
 _MISSING = object()
 
 
 def as_document(
     item: Item, name: str, label: str | None, settings: Settings, for_learning: bool = False
 ) -> Document:
-    """A str is text, bytes are a raw mail, and a mapping is a row."""
+    """Returns a str as a text, bytes or a `Message` as a mail, and a mapping as a row."""
     if isinstance(item, str):
         return within_limit(Document(name, str(item), label))
+    if isinstance(item, Message):
+        item = _mail_bytes(item)
     if isinstance(item, bytes):
         return one_message(
             item,
@@ -45,6 +49,14 @@ def as_document(
     return Document(name, label=label, row=row)
 
 
+def _mail_bytes(message: Message) -> bytes:
+    unfolded = message.policy.clone(max_line_length=None)
+    try:
+        return message.as_bytes(policy=unfolded)
+    except UnicodeError:  # it was parsed from a str that is not ASCII
+        return message.as_string(policy=unfolded).encode(errors="replace")
+
+
 def _text_of(row: Row, name: str, settings: Settings) -> str:
     wanted = [column.lower() for column in settings.layout.text_columns]
     if not wanted:
@@ -61,7 +73,7 @@ def _text_of(row: Row, name: str, settings: Settings) -> str:
 
 
 def warn_of_misnamed(document: Document, settings: Settings) -> None:
-    """A key that is left out is a missing cell, unless an unknown key stands in its place."""
+    """Warns of a row that lacks some of the model's columns and has unknown ones instead."""
     if not document.row:
         return
     known = {
@@ -86,7 +98,7 @@ def warn_of_misnamed(document: Document, settings: Settings) -> None:
 def as_documents(
     items: Item | Iterable[Item], settings: Settings, for_learning: bool = False
 ) -> Iterator[Document]:
-    """A missing item is an empty one, so that the rest of a column is still scored."""
+    """Yields a document for each item. A missing one is empty, so that the rest are scored."""
     nothing: Item = {} if variant_named(settings.variant).reads_columns else ""
     for number, item in enumerate(_many(items)):
         yield as_document(
@@ -95,28 +107,37 @@ def as_documents(
 
 
 def as_labelled(
-    items: Item | Iterable[Item], labels: Any, settings: Settings
+    items: Item | Iterable[Item], labels: Any, settings: Settings, classes: Iterable[str] = ()
 ) -> Iterator[Document]:
+    """Yields a document for each item and its label, spelt as the model's `classes` are."""
+    tags, spell = settings.features.tags, Spellings(classes, settings.features.tags)
+    if tags and is_single(items):
+        labels = [labels]
     pairs: Iterable[tuple[Any, Any]] = zip_longest(_many(items), _many(labels), fillvalue=_MISSING)
     for number, (item, label) in enumerate(pairs):
         if item is _MISSING or label is _MISSING:
             raise InputError("the texts and the labels differ in number; give one label for each")
-        if isinstance(label, Iterable) and not isinstance(label, str):
+        if tags:
+            label = tags_label("" if is_missing(label) else label, spell)
+        elif isinstance(label, Iterable) and not isinstance(label, str):
             raise InputError(
-                f"the label of item {number} is a {type(label).__name__}; give one str or number"
+                f"the label of item {number} is a {type(label).__name__}; give one str or number, "
+                "or train with tags=True"
             )
-        if not cell_text(label).strip():
+        elif not cell_text(label).strip():
             raise InputError(f"item {number} has no label; give it one, or leave it out")
-        yield as_document(item, str(number), name_of(label), settings, for_learning=True)
+        else:
+            label = spell(name_of(label))
+        yield as_document(item, str(number), label, settings, for_learning=True)
 
 
 def is_missing(item: object) -> bool:
-    """None, NaN and pandas' own."""
+    """Returns whether the item is None, NaN or pandas' NA."""
     return not isinstance(item, Iterable) and not cell_text(item)
 
 
 def is_single(given: object) -> bool:
-    return isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
+    return isinstance(given, str | bytes | Message | Mapping) or not isinstance(given, Iterable)
 
 
 def _many(given: Any) -> Iterable[Any]:

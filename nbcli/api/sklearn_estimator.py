@@ -1,21 +1,25 @@
 """The model as a scikit-learn estimator."""
 
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Collection, Mapping
 from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
 
-from nbcli.api.inputs import as_documents, as_labelled, is_missing
+from nbcli.api.inputs import as_documents, as_labelled, is_missing, is_single
 from nbcli.api.model import Model, train
 from nbcli.bayes.counts import class_numbers
-from nbcli.errors import InputError, NbcliError, needs_extra
+from nbcli.errors import InputError, NbcliError, needs_extra, some_of
 from nbcli.model.counting import require_readable
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches, label_key
+from nbcli.sources.labels import Spellings
 from nbcli.training.recalibration import empty_model
 from nbcli.training.requested_settings import request_of
+
+_ROWS = list, tuple, np.ndarray
 
 if find_spec("sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -31,8 +35,12 @@ else:  # `from nbcli import *` must work without the extra
             raise NbcliError(f"nbcli.Classifier {needs_extra('sklearn')}")
 
 
+class ColumnsError(InputError, ValueError):
+    """A table lacks the columns of the one that was fitted. scikit-learn expects a ValueError."""
+
+
 class Classifier(_Estimator):
-    """Takes texts, raw mails or rows, and the settings of `nbcli.train`.
+    """A classifier of texts, mails or rows, with the settings of `nbcli.train`.
 
     Once fitted, `model_` is its `nbcli.Model`, which explains, saves, and can say "unsure".
     """
@@ -61,18 +69,29 @@ class Classifier(_Estimator):
         var_smoothing: float | None = None,
         shrinkage: float | None = None,
         seed: int | None = None,
+        unsure_below: float | None = None,
+        cautious: bool | None = None,
+        min_familiarity: float | None = None,
+        min_precision: float | None = None,
+        meaning: bool | None = None,
+        encoder: Any = None,
+        label_column: str | None = None,
+        id_column: str | None = None,
     ) -> None:
         # scikit-learn reads the settings from this signature, and wants each kept as it was given.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_ = _distinct(y)
+        self._remember_columns(X)
         self.model_ = train(self._items(X), _labels(y), **self.get_params())
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """As `nbcli learn --recalibrate`: a known document is skipped, or moved to its label."""
+        """Learns as `nbcli learn --recalibrate` does: a known document is skipped or moved."""
         known = _distinct(y, getattr(self, "classes_", None), classes)
+        if not hasattr(self, "model_"):
+            self._remember_columns(X)
         items, labels = self._items(X), _labels(y)
         if not hasattr(self, "model_") and len(_distinct(y)) > 1:
             self.fit(X, y)
@@ -86,18 +105,19 @@ class Classifier(_Estimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The most probable class, or the one that a threshold picks. Never "unsure"."""
+        """Returns the most probable classes, or those that a threshold picks. Never "unsure"."""
         chosen = self._judge(X)[0]
         return self.classes_[chosen]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """(documents, classes), in the order of `classes_`."""
+        """Returns probabilities of shape (documents, classes), in the order of `classes_`."""
         return self._judge(X)[1]
 
     def _judge(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
         model, items = self.model_._core, self._items(X)
-        columns = class_numbers(model.labels, [name_of(label) for label in self.classes_])
+        names = map(Spellings(model.labels), map(name_of, self.classes_))
+        columns = class_numbers(model.labels, list(names))
         chosen, probabilities = (
             np.zeros(len(items), int),
             np.zeros((len(items), len(self.classes_))),
@@ -112,25 +132,76 @@ class Classifier(_Estimator):
             )
         return chosen, probabilities
 
+    def _remember_columns(self, X: Any) -> None:
+        """Sets `n_features_in_` for a table, and `feature_names_in_` if its names are strings."""
+        for name in ("model_", "n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+        self._columns = _column_names(X)
+        if self._columns:
+            self.n_features_in_ = len(self._columns)
+        if _has_names(X):
+            self.feature_names_in_ = np.array(self._columns, object)
+
     def _items(self, X: Any) -> list[Any]:
-        """From a list, a Series, an array or a data frame."""
-        if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable) or hasattr(X, "nnz"):
+        """Returns the texts, mails or rows in a list, a Series, an array or a data frame."""
+        if is_single(X) or hasattr(X, "nnz"):
             raise InputError("give a list, array or Series of texts as they are, not vectorised")
         by_columns = request_of({"variant": self.variant}).variant.reads_columns
-        if hasattr(X, "columns") and (by_columns or self.text_columns or len(X.columns) > 1):
-            return list(X.to_dict("records"))  # type: ignore[attr-defined]
         items = list(np.asarray(X, object) if hasattr(X, "columns") else X)
+        names = self._checked_names(X if hasattr(X, "columns") else items)
         for number, item in enumerate(items):
-            if isinstance(item, list | tuple | np.ndarray):
-                cells = {str(place): cell for place, cell in enumerate(item, 1)}
-                items[number] = item[0] if len(item) == 1 and not by_columns else cells
+            if isinstance(item, _ROWS):
+                is_text = len(item) == 1 and not (by_columns or self.text_columns)
+                items[number] = item[0] if is_text else dict(zip(names, item, strict=False))
         nothing: Any = {} if by_columns else ""
         return [nothing if is_missing(item) else item for item in items]
+
+    def _checked_names(self, X: Any) -> list[str]:
+        """Matches a table's columns to the fitted ones: by name if both have names, or by place."""
+        given, fitted = _column_names(X), getattr(self, "_columns", [])
+        if not (given and fitted):
+            return given
+        was_named = hasattr(self, "feature_names_in_")
+        if was_named and _has_names(X):
+            self._require_used_columns(given)
+            return given
+        if len(given) != len(fitted):
+            raise ColumnsError(
+                f"X has {len(given)} features, but Classifier is expecting {len(fitted)} features "
+                "as input; give the columns that it was fitted on"
+            )
+        if len(given) > 1 and was_named != _has_names(X):
+            message = "only one of X and the fitted table has feature names, so columns go by place"
+            warnings.warn(message, stacklevel=5)
+        return list(fitted)
+
+    def _require_used_columns(self, given: list[str]) -> None:
+        if hasattr(self, "model_"):
+            settings = self.model_._core.settings
+            keys = {" ".join(name.split()).lower() for name in given}
+            used = settings.features.used_columns() or settings.layout.text_columns
+            if absent := [name for name in used if name.lower() not in keys]:
+                raise ColumnsError(
+                    f"X lacks the columns {some_of(absent)}, which were seen at fit time; add them"
+                )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.allow_nan = True
         return tags
+
+
+def _column_names(X: Any) -> list[str]:
+    """Returns a frame's names, or numbers from 1 for rows of cells, or [] for any other list."""
+    if hasattr(X, "columns"):
+        return list(map(str, X.columns))
+    rows = X if isinstance(X, Collection) else ()
+    width = max((len(row) for row in rows if isinstance(row, _ROWS)), default=0)
+    return [str(place) for place in range(1, width + 1)]
+
+
+def _has_names(X: Any) -> bool:
+    return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
 
 
 def _labels(y: Any) -> list[Any]:
@@ -143,6 +214,8 @@ def _distinct(*groups: Any) -> np.ndarray:
     if any(map(is_missing, labels)):
         raise InputError("an item has no label; give it one, or leave it out")
     classes = np.unique(labels)
-    if len({label_key(name_of(label)) for label in classes}) < len(classes):
-        raise InputError("some labels differ only in letter case or spaces; spell each one way")
+    if len(set(map(label_key, map(Spellings(), map(name_of, classes))))) < len(classes):
+        raise InputError(
+            "some labels differ only in letter case, spaces or encoding; spell each one way"
+        )
     return classes

@@ -1,4 +1,4 @@
-"""What each of spamd's commands gets for an answer."""
+"""Answers each of spamd's commands."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -8,8 +8,7 @@ from threading import Lock, Semaphore
 from typing import IO
 
 from nbcli.render.plain_explanation import explanation_lines
-from nbcli.render.plain_text import header_word
-from nbcli.serve.scorer import THRESHOLD, Scorer, Verdict, cause_of, unscored
+from nbcli.serve.scorer import THRESHOLD, Scorer, Verdict, cause_of, header_value, unscored
 from nbcli.serve.spamd_protocol import PONG, RefusalError, SpamdRequest, Status, accepted
 from nbcli.sources import limits
 from nbcli.sources.mail.verdict_header import header_end, stamped, unstamped
@@ -24,6 +23,8 @@ _HEADER_END_FOR_SPAMC = re.compile(rb"\n\n|\r\n\r\n")
 
 
 class Answers:
+    """Called with a request, it returns the blocks of the reply."""
+
     def __init__(self, scorer: Scorer, teach: Teach | None, warn: Callable[[str], None]) -> None:
         self._scorer, self._teach, self._warn = scorer, teach, warn
         # These bound the memory, and keep small mails from queueing behind large ones.
@@ -44,7 +45,7 @@ class Answers:
             return self._described(request, verdict)
 
     def _judged(self, mail: bytes) -> Verdict:
-        """An error in reply would make some mail servers bounce the mail."""
+        """Returns a verdict even on failure, as an error makes some servers bounce the mail."""
         try:
             return self._scorer.current().judge(unstamped(mail, _FIELDS))
         except Exception as error:  # bugs too
@@ -78,7 +79,7 @@ class Answers:
             return head
 
     def _told(self, request: SpamdRequest) -> dict[str, object]:
-        """There is no remote database, so only "local" is ever done."""
+        """Carries out TELL, and returns the reply's fields. There is no "remote" database."""
         if not self._teach:
             raise RefusalError(Status.EX_UNAVAILABLE, "TELL needs nbcli serve --allow-learning")
         learn, forget = (
@@ -100,7 +101,7 @@ class Answers:
 
 
 def _marked(request: SpamdRequest, mail: bytes, verdict: Verdict) -> Iterable[bytes]:
-    """The body is never held in memory while a client takes its time."""
+    """Returns the reply to PROCESS or HEADERS. The body stays on disk while a client reads."""
     if request.command == "PROCESS":
         end, size = header_end(mail), request.size
     else:  # the client adds the body that it sees
@@ -121,9 +122,7 @@ def _stamped(header: bytes, verdict: Verdict) -> bytes:
         f"{'Yes' if is_spam else 'No'}, score={verdict.score:.1f} required={THRESHOLD} "
         f"tests={_symbols(verdict)}"
     )
-    note = f" ({verdict.note})" if verdict.note else ""
-    value = f"{header_word(verdict.name)}, probability={verdict.probability:.6f}{note}"
-    return stamped(header, value, fields)
+    return stamped(header, header_value(verdict.name, verdict.probability, verdict.note), fields)
 
 
 def _spam_field(verdict: Verdict) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""A model that follows its file, and its verdicts on SpamAssassin's scale."""
+"""Scores one mail for `filter` and `serve`, which also wants SpamAssassin's scale of points."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -10,6 +10,8 @@ from nbcli.model.mail_classes import for_mail
 from nbcli.model.model import BayesModel
 from nbcli.model.probabilities import log_odds_against_rest
 from nbcli.model.store import Store
+from nbcli.model.verdicts import Verdicts
+from nbcli.render.plain_text import header_word
 from nbcli.settings import UNSURE
 from nbcli.sources.document import Document
 from nbcli.sources.read import one_message
@@ -19,7 +21,24 @@ _WIDEST = 99.9
 _WARM_UP = b"From: a@example.org\nSubject: a\nContent-Type: text/html\n\n<p style='top:0'>a b</p>\n"
 
 
+def score_mail(model: BayesModel, mail: bytes) -> tuple[Document, Verdicts]:
+    """Returns the mail as it was read, and its verdict. Raises InputError if it is unreadable."""
+    read = one_message(mail, tokenizer=model.settings.features.tokenizer)
+    (document,), verdicts = model.judge([read])
+    if document.error:
+        raise InputError(document.error)
+    return document, verdicts
+
+
+def header_value(verdict: str, probability: float, note: str | None) -> str:
+    """Returns the value of the X-Nbcli header."""
+    value = f"{header_word(verdict)}, probability={probability:.6f}"
+    return f"{value} ({note})" if note else value
+
+
 class Verdict(NamedTuple):
+    """One mail's verdict as spamd's clients need it, with its `score` in points."""
+
     kind: str  # spam, ham or unsure, whatever the model calls its classes
     name: str  # the model's own
     probability: float
@@ -37,24 +56,24 @@ def cause_of(error: Exception) -> str:
 
 
 def points(log_odds: float, needed: float, is_spam: bool) -> float:
-    """The threshold plus the log odds to spare, in tenths. Some clients compare it with the
-    threshold themselves, so it is always on the verdict's side."""
+    """Returns the threshold plus the log odds to spare, rounded down to tenths.
+
+    Some clients compare it with the threshold themselves, so it is always on the verdict's side.
+    """
     lowest, highest = (THRESHOLD, _WIDEST) if is_spam else (-_WIDEST, THRESHOLD - 0.1)
     return math.floor(10 * min(max(THRESHOLD + log_odds - needed, lowest), highest)) / 10
 
 
-class Loaded(NamedTuple):
+class SpamModel(NamedTuple):
+    """A model, with the names of its classes for spam and for wanted mail."""
+
     model: BayesModel
     spam: str
     ham: str
 
     def judge(self, mail: bytes) -> Verdict:
         model = self.model
-        (document,), verdicts = model.judge(
-            [one_message(mail, tokenizer=model.settings.features.tokenizer)]
-        )
-        if document.error:
-            raise InputError(document.error)
+        document, verdicts = score_mail(model, mail)
         name, probability = verdicts.names()[0], float(verdicts.own_probabilities()[0])
         kind = "spam" if name == self.spam else UNSURE if verdicts.unsure[0] else "ham"
         score = 0.0
@@ -65,6 +84,8 @@ class Loaded(NamedTuple):
 
 
 class Scorer:
+    """Holds the model in use, and loads it again when its file changes."""
+
     def __init__(
         self, store: Store, policy: Mapping[str, Any], warn: Callable[[str], None]
     ) -> None:
@@ -72,9 +93,8 @@ class Scorer:
         self._loading, self._last_failure = Lock(), ""
         self._loaded = self._load()
 
-    def current(self, wait: bool = False) -> Loaded:
-        """The caller that notices a new file loads it. Meanwhile the others get the old model,
-        unless they `wait`."""
+    def current(self, wait: bool = False) -> SpamModel:
+        """Returns the model. While one caller loads a new file, others `wait` or get the old."""
         if (wait or self._store.has_changed()) and self._loading.acquire(blocking=wait):
             try:
                 if self._store.has_changed():
@@ -87,9 +107,9 @@ class Scorer:
                 self._loading.release()
         return self._loaded
 
-    def _load(self) -> Loaded:
+    def _load(self) -> SpamModel:
         model = self._store.scorer()
         with self._store.named():
-            loaded = Loaded(*for_mail(model, self._policy))
+            loaded = SpamModel(*for_mail(model, self._policy))
             loaded.judge(_WARM_UP)  # works out the weights, which no client should wait for
         return loaded

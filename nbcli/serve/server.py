@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from threading import Condition, Thread
 
@@ -61,7 +62,7 @@ def on_port(host: str, port: int) -> Iterator[socket.socket]:
 
 @contextmanager
 def _folder_locked(path: str) -> Iterator[None]:
-    """Two servers that start together must not take each other's socket for a dead one."""
+    """Locks the folder, lest two servers that start together take each other for dead."""
     folder = os.open(os.path.dirname(path) or ".", os.O_RDONLY | os.O_DIRECTORY)
     try:
         with suppress(OSError):  # not every file system has locks
@@ -90,9 +91,12 @@ SILENT_SECONDS = 30
 _STOP_SECONDS = 5
 _MOST_WAITED_FOR = 256
 _IN_MEMORY_BYTES = 1 << 19  # a larger mail waits in a temporary file
+DISK_BYTES = 1 << 30  # for all of those together
 
 
 class Server:
+    """Takes connections, and has `answer` reply to the request on each."""
+
     def __init__(
         self, answer: Callable[[SpamdRequest], Iterable[bytes]], warn: Callable[[str], None]
     ) -> None:
@@ -100,11 +104,12 @@ class Server:
         self._changed = Condition()
         self._open: set[socket.socket] = set()
         self._waited_for: dict[socket.socket, None] = {}  # where it is the client's turn, in order
+        self._on_disk: dict[socket.socket, int] = {}  # the bytes of each large mail
         files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         self._most = _MOST_WAITED_FOR if files < 0 else min(_MOST_WAITED_FOR, files // 4)
 
     def run(self, listener: socket.socket) -> None:
-        """Until a signal's handler raises. Clients that have connected by then are still taken."""
+        """Serves until a signal's handler raises, and then takes those already connected."""
         listener.settimeout(1)  # a signal that reaches another thread does not wake this one
         try:
             while True:
@@ -139,7 +144,7 @@ class Server:
             return False
 
     def _wait_for(self, client: socket.socket) -> None:
-        """The client that has been waited for longest makes room."""
+        """Notes that it is the client's turn. If too many are waited for, drops the slowest."""
         with self._changed:
             if len(self._waited_for) >= self._most:
                 slowest = next(iter(self._waited_for))
@@ -159,7 +164,7 @@ class Server:
     def _converse(self, client: socket.socket) -> None:
         with client.makefile("rb") as stream, SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
             try:
-                if not (request := read_request(stream, spool)):
+                if not (request := read_request(stream, spool, partial(self._reserve, client))):
                     return
                 with self._changed:
                     self._waited_for.pop(client, None)
@@ -169,6 +174,9 @@ class Server:
                 reply = self._refused(RefusalError(Status.EX_TEMPFAIL, why))
             except RefusalError as refusal:
                 reply = self._refused(refusal)
+                spool.close()  # at once, as the room may be what others are waiting for
+                with self._changed:
+                    self._on_disk.pop(client, None)
             if client not in self._waited_for:
                 self._wait_for(client)
             for block in reply:
@@ -180,6 +188,15 @@ class Server:
                 if not client.recv(1 << 16):
                     break
 
+    def _reserve(self, client: socket.socket, size: int) -> None:
+        """Takes room on disk for a mail of this size, or refuses it for now."""
+        if size > _IN_MEMORY_BYTES:
+            with self._changed:
+                if sum(self._on_disk.values()) - self._on_disk.get(client, 0) + size > DISK_BYTES:
+                    why = f"the large mails in hand are at the limit of {DISK_BYTES:,} bytes"
+                    raise RefusalError(Status.EX_TEMPFAIL, why)
+                self._on_disk[client] = size
+
     def _refused(self, refusal: RefusalError) -> list[bytes]:
         self._warn(f"refused a request: {refusal}")
         return [refusal.reply()]
@@ -187,6 +204,7 @@ class Server:
     def _close(self, client: socket.socket) -> None:
         with self._changed:
             self._waited_for.pop(client, None)
+            self._on_disk.pop(client, None)
             self._open.discard(client)
             client.close()
             self._changed.notify_all()

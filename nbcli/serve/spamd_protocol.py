@@ -1,8 +1,8 @@
-"""The bytes of spamd's protocol: one request and one reply on each connection."""
+"""Reads requests and writes replies in spamd's protocol: one of each on a connection."""
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from io import BufferedReader
 from typing import IO, NamedTuple
@@ -16,7 +16,7 @@ _WITHOUT_MAIL = ("PING", "SKIP")
 
 
 class Status(IntEnum):
-    """From sysexits.h."""
+    """The codes of sysexits.h with which a request is refused."""
 
     EX_DATAERR = 65
     EX_UNAVAILABLE = 69
@@ -45,13 +45,18 @@ PONG = b"SPAMD/1.5 0 PONG\r\n"
 
 
 def accepted(fields: Mapping[str, object]) -> bytes:
-    """A reply's head."""
+    """Returns the head of a successful reply."""
     lines = ["SPAMD/1.1 0 EX_OK", *(f"{name}: {value}" for name, value in fields.items()), "", ""]
     return "\r\n".join(lines).encode()
 
 
-def read_request(stream: BufferedReader, spool: IO[bytes]) -> SpamdRequest | None:
-    """None if the client left without a word. The mail goes into `spool`."""
+def read_request(
+    stream: BufferedReader, spool: IO[bytes], reserve: Callable[[int], None] = lambda size: None
+) -> SpamdRequest | None:
+    """Reads a request, with its mail into `spool`. Returns None if the client sent nothing.
+
+    `reserve` is told each size that the mail is about to reach, and may raise RefusalError.
+    """
     if not (line := stream.readline(_LINE_BYTES)):
         return None
     first = re.fullmatch(rb"([A-Z_]+) SPAMC/(\d)\.(\d{1,3})\s*\n", line)
@@ -71,6 +76,7 @@ def read_request(stream: BufferedReader, spool: IO[bytes]) -> SpamdRequest | Non
     size = 0
     for block in blocks:
         size = _within_limit(size + len(block))
+        reserve(size)
         try:
             spool.write(block)
             spool.flush()
@@ -109,7 +115,7 @@ def _within_limit(size: int) -> int:
 
 
 def _blocks(stream: BufferedReader, length: int | None) -> Iterator[bytes]:
-    """With no length, the mail ends where the client stops writing."""
+    """Yields the mail. With no length, it ends where the client stops writing."""
     left = MOST_BYTES + 1 if length is None else length
     while left and (block := stream.read(min(left, _BLOCK_BYTES))):
         left -= len(block)
@@ -119,7 +125,7 @@ def _blocks(stream: BufferedReader, length: int | None) -> Iterator[bytes]:
 
 
 def _inflated(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """A block at a time, as a few bytes can stand for very many."""
+    """Decompresses a block at a time, as a few bytes can stand for very many."""
     inflater = zlib.decompressobj()
     damaged = RefusalError(Status.EX_PROTOCOL, "the compressed mail is damaged or cut short")
     try:

@@ -1,23 +1,52 @@
-"""The table of formats: how each is recognised, and what reads it.
+"""The table of formats: how each is recognised, and what reads it."""
 
-Functions are given as "module:name" and imported on first use, so that a command pays only for
-the formats that it meets.
-"""
-
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from nbcli.sources.document import Piece
+from nbcli.sources.open_file import OpenFile
+from nbcli.sources.read_options import ReadOptions
+
+
+class _LazyModule:
+    """A module that is imported on first use, so a command pays only for the formats it meets."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        setattr(
+            self, attribute, found := getattr(import_module(self._name, __package__), attribute)
+        )
+        return found
+
+
+if TYPE_CHECKING:
+    from nbcli.sources import format_detection as signs
+    from nbcli.sources import plain_text
+    from nbcli.sources.imap import source as imap
+    from nbcli.sources.mail import msg
+    from nbcli.sources.mail import readers as mail
+    from nbcli.sources.tables import detection as table_signs
+    from nbcli.sources.tables import readers as tables
+else:
+    signs, table_signs = _LazyModule(".format_detection"), _LazyModule(".tables.detection")
+    mail, msg = _LazyModule(".mail.readers"), _LazyModule(".mail.msg")
+    plain_text, tables = _LazyModule(".plain_text"), _LazyModule(".tables.readers")
+    imap = _LazyModule(".imap.source")
+
+UrlReader = Callable[[str, str | None, ReadOptions], Iterator[Piece]]
 
 
 class Format(NamedTuple):
-    """`recognise.format_of` asks all formats for one sign, in table order, before the next sign."""
+    """A format's reader and signs. Each kind of sign is tried for all formats before the next."""
 
-    reader: str  # takes an OpenFile, and yields Pieces
+    reader: Callable[[OpenFile], Iterator[Piece | None]]
     magic: bytes = b""  # a pattern for the first bytes of a format that is not text
     mark: bytes = b""  # a pattern for the start of the text, which outweighs the file's name
     extensions: tuple[str, ...] = ()
-    guess: str = ""  # takes Clues, and says whether they suggest this format
+    guess: Callable[["signs.Clues"], bool] | None = None  # the weakest sign
     rows: bool = False  # a table
     labels: bool = False  # no table, yet it may supply its own labels
 
@@ -36,48 +65,49 @@ _WORKBOOK = rb"(?s)PK\x03\x04.*xl/"
 _OUTLOOK = rb"(?s)\xd0\xcf\x11\xe0.*_\0_\0(?:s\0u\0b\0s\0t\0g|n\0a\0m\0e\0i\0d|p\0r\0o\0p)\0"
 
 FORMATS = {
-    "text": Format(".plain_text:text_pieces"),
-    "lines": Format(".plain_text:line_pieces"),
-    "emlx": Format(".mail.readers:emlx_pieces", guess=".format_detection:like_emlx"),
-    "mail": Format(".mail.readers:mail_pieces", guess=".format_detection:like_mail"),
+    "text": Format(lambda f: plain_text.text_pieces(f)),
+    "lines": Format(lambda f: plain_text.line_pieces(f)),
+    "emlx": Format(lambda f: mail.emlx_pieces(f), guess=lambda c: signs.like_emlx(c)),
+    "mail": Format(lambda f: mail.mail_pieces(f), guess=lambda c: signs.like_mail(c)),
     "mbox": Format(
-        ".mail.readers:mbox_pieces", mark=ENVELOPE, extensions=(".mbox", ".mbx"), labels=True
+        lambda f: mail.mbox_pieces(f), mark=ENVELOPE, extensions=(".mbox", ".mbx"), labels=True
     ),
-    "msg": Format(".mail.msg:msg_pieces", _OUTLOOK),
-    "html": Format(".plain_text:html_pieces", guess=".format_detection:like_html"),
+    "msg": Format(lambda f: msg.msg_pieces(f), _OUTLOOK),
+    "html": Format(lambda f: plain_text.html_pieces(f), guess=lambda c: signs.like_html(c)),
     "xlsx": Format(
-        ".tables.readers:xlsx_pieces", _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True
+        lambda f: tables.xlsx_pieces(f), _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True
     ),
     "parquet": Format(
-        ".tables.readers:parquet_pieces", rb"PAR1\x15", extensions=(".parquet", ".pq"), rows=True
+        lambda f: tables.parquet_pieces(f), rb"PAR1\x15", extensions=(".parquet", ".pq"), rows=True
     ),
-    "fasttext": Format(".tables.readers:fasttext_pieces", mark=_LABELS, rows=True),
+    "fasttext": Format(lambda f: tables.fasttext_pieces(f), mark=_LABELS, rows=True),
     "jsonl": Format(
-        ".tables.readers:json_pieces",
+        lambda f: tables.json_pieces(f),
         extensions=(".jsonl", ".ndjson"),
-        guess=".tables.detection:like_json",
+        guess=lambda c: table_signs.like_json(c),
         rows=True,
     ),
-    "json": Format(".tables.readers:json_pieces", rows=True),
-    "tsv": Format(".tables.readers:tsv_pieces", extensions=(".tsv", ".tab"), rows=True),
+    "json": Format(lambda f: tables.json_pieces(f), rows=True),
+    "tsv": Format(
+        lambda f: tables.csv_pieces(f, tabs=True), extensions=(".tsv", ".tab"), rows=True
+    ),
     "csv": Format(
-        ".tables.readers:csv_pieces",
+        lambda f: tables.csv_pieces(f),
         extensions=(".csv",),
-        guess=".tables.detection:like_csv",
+        guess=lambda c: table_signs.like_csv(c),
         rows=True,
     ),
 }
-# Sources that are URLs, by scheme. A reader takes the URL, its label and the ReadOptions.
-SCHEMES = dict.fromkeys(("imap", "imaps"), ".imap.source:url_pieces")
+SCHEMES: dict[str, UrlReader] = dict.fromkeys(
+    ("imap", "imaps"), lambda url, label, reading: imap.url_pieces(url, label, reading)
+)
 
 
-@cache
-def function(name: str) -> Callable[..., Any]:
-    module, _, attribute = name.partition(":")
-    found: Callable[..., Any] = getattr(import_module(module, __package__), attribute)
-    return found
+def function(reader: Any) -> Any:
+    return reader
 
 
-def url_reader(source: str) -> str | None:
+def url_reader(source: str) -> Any:
+    """Returns the reader for a source that is a URL, and None for any other."""
     scheme, separator, _ = source.partition("://")
     return SCHEMES.get(scheme.lower()) if separator else None

@@ -4,7 +4,7 @@ A row cannot hold all of a mail, so it names the file, with a mark that only the
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from nbcli.errors import InputError
 from nbcli.sources.document import Document
@@ -47,14 +47,24 @@ def reading_of(columns: Sequence[str], reading: ReadOptions) -> ReadOptions:
     return reading._replace(label_column=reading.label_column or label)
 
 
-def mail_named(source: str, mark: str, row: str, label: str | None, tokenizer: int) -> Document:
-    """Reads the mail that a row stands for."""
-    from nbcli.sources.read import batches, documents_in
+class MailFinder:
+    """Finds the mails that rows stand for. One pass over a file finds all with these `marks`."""
 
-    if os.path.isfile(file_of(source)):
-        for batch in batches([source], ReadOptions(for_learning=True, tokenizer=tokenizer)):
-            for document in documents_in(batch or []):
-                if mark_of(document) == mark:
-                    return document._replace(label=label)
-    problem = f"its mail is no longer at {source}; learn it from where it is, as LABEL=PATH"
-    return Document(row, error=f"{row}: {problem}")
+    def __init__(self, marks: Iterable[str], tokenizer: int) -> None:
+        self._reading = ReadOptions(for_learning=True, keep_unseen=True, tokenizer=tokenizer)
+        self._marks, self._found = set(marks), dict[str, Document]()
+        self._searched: set[str] = set()
+
+    def mail(self, source: str, mark: str, row: str) -> Document:
+        """Returns the mail, or an error in the name of its `row`."""
+        from nbcli.sources.read import batches, documents_in
+
+        path = file_of(source)
+        if os.path.isfile(path) and (path not in self._searched or mark not in self._marks):
+            self._marks.add(mark)
+            self._searched.add(path)
+            for batch in filter(None, batches([path], self._reading)):
+                mails = ((mark_of(mail), mail) for mail in documents_in(batch))
+                self._found.update(pair for pair in mails if pair[0] in self._marks)
+        problem = f"its mail is no longer at {source}; learn it from where it is, as LABEL=PATH"
+        return self._found.get(mark) or Document(row, error=f"{row}: {problem}")

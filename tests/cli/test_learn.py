@@ -67,7 +67,8 @@ def test_a_kill_leaves_one_whole_model_and_does_not_block_the_next_run(model, ca
     assert subprocess.run(command).returncode == -signal.SIGKILL
     assert size_of(model) == size
     run("learn", "-m", model, MAIL, "--lock-timeout", 0)
-    assert size_of(model) == 366 and sorted(os.listdir()) == ["m.npz", "m.npz.lock"]
+    assert size_of(model) == 366
+    assert sorted(os.listdir()) == ["m.npz", "m.npz.history", "m.npz.lock"]
 
 
 def test_a_full_disk_keeps_the_old_model(model, model_path, small_disk):
@@ -137,8 +138,9 @@ def test_a_label_on_the_command_line_joins_the_class_that_it_looks_like(model):
 
 
 def test_a_scored_sheet_goes_back_without_its_unsure_rows(model):
-    write(Path("new.csv"), "text\nclaim your free prize now\nzzz\nqqq\n")
-    run("predict", "-m", model, "new.csv", "--keep-columns", "--reasons", "3", "-o", "scored.csv")
+    write(Path("new.csv"), "text\nurgent claim your free cash prize now\nzzz\nqqq\n")
+    limit = "--unsure-below", "0.9", "--reasons", "3"
+    run("predict", "-m", model, "new.csv", "--keep-columns", *limit, "-o", "scored.csv")
     scored = Path("scored.csv")
     scored.write_bytes(scored.read_bytes().replace(b"zzz,unsure", b"zzz,ham"))
     done = run("learn", "-m", "m.npz", scored)

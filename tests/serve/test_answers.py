@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from nbcli.model.store import Store
 from nbcli.serve.commands import Answers
-from nbcli.serve.scorer import Loaded, Scorer, points
+from nbcli.serve.scorer import Scorer, SpamModel, points
 from nbcli.serve.spamd_protocol import read_request
 from nbcli.sources import limits
 from serving import DOUBTFUL, HAM, SPAM, request, serving
@@ -121,8 +121,8 @@ def answer(model, data):
 
 
 def test_a_mail_that_cannot_be_scored_goes_on_without_its_forgeries(model, monkeypatch):
-    judge = Loaded.judge
-    monkeypatch.setattr(Loaded, "judge", lambda self, m: fail() if m == SPAM else judge(self, m))
+    judge = SpamModel.judge
+    monkeypatch.setattr(SpamModel, "judge", lambda self, m: fail() if m == SPAM else judge(self, m))
     reply, warnings = answer(model, request("PROCESS", FORGED + SPAM))
     head, _, marked = reply.partition(b"\r\n\r\n")
     assert head.endswith(b"Spam: False ; 0.0 / 5.0") and re.sub(OURS, b"", marked) == SPAM
@@ -153,8 +153,8 @@ def test_a_small_mail_does_not_queue_behind_large_ones(model, monkeypatch):
         return judge(self, SPAM)
 
     answers = Answers(Scorer(Store(model), {}, print), None, print)
-    judge, released = Loaded.judge, Event()
-    monkeypatch.setattr(Loaded, "judge", slow_if_large)
+    judge, released = SpamModel.judge, Event()
+    monkeypatch.setattr(SpamModel, "judge", slow_if_large)
     with ThreadPoolExecutor(9) as clients:
         large = [clients.submit(ask, bytes(300_000)) for _ in range(8)]
         try:

@@ -4,6 +4,7 @@ import resource
 import signal
 import socket
 import stat
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -116,3 +117,25 @@ def test_a_stop_leaves_a_successors_socket(model, path):
             old.process.terminate()
             old.process.wait(30)
             assert new.is_spam(SPAM)
+
+
+def test_large_mails_share_one_limit_on_disk(monkeypatch):
+    monkeypatch.setattr(connections, "DISK_BYTES", 1_500_000)
+    large, small = (request("CHECK", zlib.compress(bytes(n)), "Compress: zlib") for n in (10**6, 9))
+    replies = []
+
+    def ask(data):
+        client, ours = socket.socketpair()
+        client.sendall(data)
+        client.shutdown(socket.SHUT_WR)
+        server._serve(ours)
+        return reply_to(client)
+
+    def answer(asked):
+        if asked.size > 9 and not replies:  # others come while this one is in hand
+            replies.extend([ask(large), ask(small)])
+        return [b"fine"]
+
+    server = connections.Server(answer, print)
+    assert ask(large) == ask(large) == replies[1] == b"fine"
+    assert replies[0].startswith(b"SPAMD/1.0 75 ") and b"1,500,000 bytes" in replies[0]

@@ -110,3 +110,11 @@ def test_a_model_that_cannot_serve_is_refused_at_the_start(kind, tmp_path, path)
     done = run("serve", "-m", model, "--socket", path, "--allow-learning", expect=1, timeout=60)
     why = {"missing": "No such", "table": "not mail", "colours": "--positive", "nbsvm": "corrected"}
     assert why[kind] in done.stderr.decode() and not path.exists()
+
+
+def test_learning_waits_for_the_lock_only_as_long_as_it_was_told(model):
+    with serving(model, "--allow-learning", "--lock-timeout", "0.1") as server:
+        with locked(str(model), 1):
+            assert tell(server, NEW, "Message-class: spam", "Set: local")[0][:13] == "SPAMD/1.0 75 "
+        assert "DidSet: local" in tell(server, NEW, "Message-class: spam", "Set: local")
+    assert b"serve" in run("undo", "-m", model).stdout

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from nbcli.errors import InputError
-from nbcli.sources.formats import FORMATS, SCHEMES, Format, function
+from nbcli.sources.formats import FORMATS, SCHEMES, Format
 from nbcli.sources.read import one_message
 from support import mail, write
 
@@ -25,7 +25,7 @@ def url_pieces(url, label, reading):
         raise InputError("the toy shop is shut")
     yield ready([Document(url, "fetched", label)])
 """
-LINE = 'Format("toy_format:pieces", mark=rb"TOY%", extensions=(".toy",))'
+LINE = 'Format(lambda f: __import__("toy_format").pieces(f), mark=rb"TOY%", extensions=(".toy",))'
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def toy(tmp_path, monkeypatch):
     write(tmp_path / "toy_format.py", TOY)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(FORMATS, "toy", eval(LINE, {"Format": Format}))
-    monkeypatch.setitem(SCHEMES, "toy", "toy_format:url_pieces")
+    monkeypatch.setitem(SCHEMES, "toy", __import__("toy_format").url_pieces)
 
 
 @pytest.mark.parametrize(
@@ -54,11 +54,6 @@ def test_the_line_makes_it_a_choice_of_the_commands(tmp_path):
     command = [sys.executable, "-c", program, "tokens", "--input-format", "toy", "--format", "json"]
     done = subprocess.run(command, input=b"%one%two", capture_output=True, cwd=tmp_path)
     assert b'"id": "-:2"' in done.stdout, done.stderr
-
-
-def test_every_named_function_exists():
-    names = [name for format in FORMATS.values() for name in (format.reader, format.guess) if name]
-    assert all(callable(function(name)) for name in [*names, *SCHEMES.values()])
 
 
 def test_reading_a_mail_imports_no_table_reader():

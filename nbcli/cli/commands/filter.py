@@ -20,6 +20,8 @@ from nbcli.errors import NbcliError
 
 
 class _PassesMailOn(Command):
+    """A command that passes the mail on even if its own options are wrong."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(ctx, args)
@@ -46,6 +48,7 @@ def command(model_path: str, **options: Any) -> int:
 
 
 def _relay(change: Callable[[bytes], bytes]) -> int:
+    """Copies standard input to standard output through `change`, or unchanged if that fails."""
     problem = None
     try:
         with open(0, "rb", closefd=False) as stream:
@@ -74,17 +77,10 @@ def _refuse(problem: str, mail: bytes) -> NoReturn:
 def _stamp(model_path: str, options: dict[str, Any], mail: bytes) -> bytes:
     from nbcli.cli.model_access import with_options
     from nbcli.model.store import Store
-    from nbcli.render.plain_text import header_word
+    from nbcli.serve.scorer import header_value, score_mail
     from nbcli.sources.mail.verdict_header import stamped, unstamped
-    from nbcli.sources.read import one_message
 
-    model = with_options(Store(model_path).scorer(), options)
     clean = unstamped(mail)
-    (document,), verdicts = model.judge(
-        [one_message(clean, tokenizer=model.settings.features.tokenizer)]
-    )
-    if document.error:
-        raise NbcliError(document.error)
-    note = f" ({document.note})" if document.note else ""
-    verdict, probability = header_word(verdicts.names()[0]), verdicts.own_probabilities()[0]
-    return stamped(clean, f"{verdict}, probability={probability:.6f}{note}")
+    document, verdicts = score_mail(with_options(Store(model_path).scorer(), options), clean)
+    probability = verdicts.own_probabilities()[0]
+    return stamped(clean, header_value(verdicts.names()[0], probability, document.note))

@@ -11,13 +11,12 @@ from nbcli.cli import options as shared
 from nbcli.cli.exit_codes import Exit
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
-from nbcli.cli.model_access import correct, correctable_settings
+from nbcli.cli.model_access import correct, correctable_settings, store_to_change
 from nbcli.cli.output import complain, show_summary
 from nbcli.cli.workers import working
 from nbcli.errors import some_of
 from nbcli.evaluation.model_summary import retraining_advice
 from nbcli.model import corrections
-from nbcli.model.store import Store
 from nbcli.sources.labels import nearest_class
 from nbcli.training import recalibration
 from nbcli.training.requested_settings import request_of
@@ -50,7 +49,7 @@ def command(
       nbcli learn -m mail.npz spam=Maildir/.Junk ham=Maildir/.Archive
     """
     inputs = Inputs(options)
-    store = Store(model_path, lock_timeout)
+    store = store_to_change(model_path, lock_timeout)
     is_new = create and not os.path.exists(model_path)
     if not is_new:
         inputs.follow(correctable_settings(store), classes=store.labels())

@@ -45,11 +45,13 @@ def _address(
 )
 @click.option("--allow-learning", is_flag=True, help="Let any client teach the model.")
 @shared.verdicts
+@shared.lock_timeout
 def command(
     model_path: str,
     path: str | None,
     address: tuple[str, int] | None,
     allow_learning: bool,
+    lock_timeout: float,
     **policy: Any,
 ) -> int:
     """Score mail for spamc, Exim and milters, as spamd would.
@@ -69,7 +71,7 @@ def command(
         correctable_settings(Store(model_path))
     prepare_to_stay()
     scorer = Scorer(Store(model_path), policy, complain)
-    teacher = partial(teach, model_path, complain) if allow_learning else None
+    teacher = partial(teach, model_path, lock_timeout, complain) if allow_learning else None
     server = Server(Answers(scorer, teacher, complain), complain)
     try:
         with on_port(*address) if address else on_path(str(path)) as listener:

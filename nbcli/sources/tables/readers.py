@@ -29,10 +29,6 @@ def csv_pieces(opened: OpenFile, tabs: bool = False) -> Iterator[Piece]:
     return row_pieces(grid, opened, text)
 
 
-def tsv_pieces(opened: OpenFile) -> Iterator[Piece]:
-    return csv_pieces(opened, tabs=True)
-
-
 def json_pieces(opened: OpenFile) -> Iterator[Piece]:
     text = opened.text()
     by_line = opened.path.lower().removesuffix(".gz").endswith(FORMATS["jsonl"].extensions)

@@ -7,7 +7,13 @@ from nbcli.errors import InputError
 from nbcli.sources import review_sheet
 from nbcli.sources.document import Document, Row, Typed, label_key, within_limit
 from nbcli.sources.read_options import ReadOptions, TableLayout
-from nbcli.sources.tables.column_detection import Columns, find_column, further_header, header_line
+from nbcli.sources.tables.column_detection import (
+    Columns,
+    filled,
+    find_column,
+    further_header,
+    header_line,
+)
 from nbcli.sources.tables.column_names import LABEL_NAMES, name_key, written_names
 from nbcli.sources.tables.grid import Grid, Line, Merged, sample_of
 from nbcli.sources.tables.label_cells import LabelReader
@@ -34,9 +40,10 @@ class RowReader:
                 f"{grid.unit} {further.number} looks like a further header row, but is read as "
                 "data; delete all header rows but one"
             )
-        self.has_mail = reading.for_learning and {review_sheet.SOURCE, review_sheet.MARK} <= {
-            *self.columns
-        }
+        self.mails = None
+        if reading.for_learning and {review_sheet.SOURCE, review_sheet.MARK} <= {*self.columns}:
+            marks = filled(rows, self.columns.index(review_sheet.MARK))
+            self.mails = review_sheet.MailFinder(marks, reading.tokenizer)
         self.picked_index = review_sheet.picked_column(self.columns)
         self.predicted = review_sheet.predicted_columns(self.columns)
         self.id_index: int | None = None
@@ -169,6 +176,9 @@ class RowReader:
     def _name(self, index: int | None) -> str | None:
         return None if index is None else self.columns[index]
 
+    def _cell(self, cells: Sequence[str], column: str) -> str:
+        return cells[self.columns.index(column)]
+
     def _document(self, line: Line) -> Document:
         name = f"{self.path}:{line.number}"
         cells = self._fitted(line.cells)
@@ -184,11 +194,11 @@ class RowReader:
         if label == "error" and self.predicted and not cells[self.predicted[1]]:
             label = None  # the row could not be scored, so it has no verdict
         how = "" if self.picked_index is None else cells[self.picked_index].strip()
-        picked = how not in ("", "random")
-        if self.has_mail and (mark := cells[self.columns.index(review_sheet.MARK)].strip()):
-            source = cells[self.columns.index(review_sheet.SOURCE)]
-            mail = review_sheet.mail_named(source, mark, name, label, self.reading.tokenizer)
-            return mail._replace(picked=picked)
+        picked = how.lower() not in ("", "random")
+        is_used = label is not None or not self.reading.need_labels
+        if self.mails and is_used and (mark := self._cell(cells, review_sheet.MARK).strip()):
+            mail = self.mails.mail(self._cell(cells, review_sheet.SOURCE), mark, name)
+            return mail._replace(label=label, picked=picked)
         key = None if self.id_index is None else cells[self.id_index].strip() or None
         row = None
         if self.keeps:

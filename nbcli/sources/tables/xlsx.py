@@ -47,7 +47,7 @@ def sheet_grid(
         sheets = map(book.get_sheet_by_name, sorted(names, key=lambda name: name not in shown))
         filled = (sheet for sheet in sheets if sheet.height)
         sheet = next(filled, None)
-        others = [other.name for other in filled]
+        others = [other.name for other in filled if other.name in shown]
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # the Rust reader's panics are not Exceptions

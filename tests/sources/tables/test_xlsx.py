@@ -36,7 +36,7 @@ def test_the_first_filled_sheet_in_view_is_read(labelled):
     warnings = []
     book = workbook(hidden="Lists", Empty=[], Lists=[("a", "b")], Data=TABLE, Notes=[("x",)])
     assert labelled(book, "t.xlsx", warn=warnings.append) == ROWS
-    assert "left out Notes, Lists; choose with --sheet" in warnings[0]
+    assert "left out Notes; choose with --sheet" in warnings[0]
 
 
 def test_a_sheet_by_name_or_number(labelled):
