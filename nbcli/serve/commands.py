@@ -7,7 +7,7 @@ from itertools import chain
 from threading import Lock, Semaphore
 from typing import IO
 
-from nbcli.render.plain_explanation import explanation_lines
+from nbcli.render.waterfall import explanation_lines
 from nbcli.serve.scorer import THRESHOLD, Scorer, Verdict, cause_of, header_value, unscored
 from nbcli.serve.spamd_protocol import PONG, RefusalError, SpamdRequest, Status, accepted
 from nbcli.sources import limits

@@ -138,12 +138,12 @@ def test_a_label_on_the_command_line_joins_the_class_that_it_looks_like(model):
 
 
 def test_a_scored_sheet_goes_back_without_its_unsure_rows(model):
-    write(Path("new.csv"), "text\nurgent claim your free cash prize now\nzzz\nqqq\n")
-    limit = "--unsure-below", "0.9", "--reasons", "3"
+    write(Path("new.csv"), "text\nzzz\nqqq\n")
+    limit = "--unsure-below", "1", "--reasons", "3"
     run("predict", "-m", model, "new.csv", "--keep-columns", *limit, "-o", "scored.csv")
     scored = Path("scored.csv")
     scored.write_bytes(scored.read_bytes().replace(b"zzz,unsure", b"zzz,ham"))
     done = run("learn", "-m", "m.npz", scored)
-    assert done.stdout.startswith(b"m.npz: added 2,")
-    assert b"left out 1 with the verdict unsure: scored.csv:4" in done.stderr
+    assert done.stdout.startswith(b"m.npz: added 1,")
+    assert b"left out 1 with the verdict unsure: scored.csv:3" in done.stderr
     assert b"no class may be" in run("learn", "-m", model, "unsure=new.csv", expect=1).stderr

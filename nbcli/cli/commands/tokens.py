@@ -13,7 +13,8 @@ from nbcli.errors import SettingsError, some_of
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.store import Store
 from nbcli.render.plain_text import json_line
-from nbcli.render.records import Style, delimited, error_record
+from nbcli.render.table_writers import Style, delimited
+from nbcli.render.verdict_records import error_record
 from nbcli.sources.read import documents_in
 from nbcli.training.requested_settings import request_of
 
