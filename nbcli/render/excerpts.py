@@ -1,10 +1,12 @@
 """Fits a quotation into a few columns, whatever its script."""
 
 import re
+from bisect import bisect_right
 
 _HAN = "\u2e80-\ud7a3\uf900-\ufaff"  # and the scripts beside it, which wrap anywhere too
 _UNBREAKABLE = re.compile(f" *(?:[{_HAN}][，。、；：！？”）》:,!?]{{0,3}}|[^ {_HAN}]+)")
 _CUT_WORD = re.compile(r"^(?:[!-~]* |[^，、；：]*[，、；：])")
+_MOST_IN_A_CELL = 8  # characters, with accents and joiners
 
 
 def columns(text: str) -> int:
@@ -18,12 +20,8 @@ def columns(text: str) -> int:
 
 def head(text: str, width: int) -> str:
     """Returns as much of the text's start as fits in `width` cells."""
-    if text.isascii() or width <= 0:
-        return text[: max(width, 0)]
-    from rich.cells import chop_cells
-
-    first = chop_cells(text, width)[0]
-    return first if columns(first) <= width else ""
+    sizes = range(1, min(len(text), _MOST_IN_A_CELL * width) + 1)
+    return text[: bisect_right(sizes, width, key=lambda size: columns(text[:size]))]
 
 
 def shortened(text: str, width: int) -> str:
