@@ -28,7 +28,7 @@ from nbcli.render.verdict_records import (
 )
 from nbcli.settings import UNSURE
 from nbcli.sources.document import Document, label_key
-from nbcli.sources.tables.label_cells import Spellings
+from nbcli.sources.labels import Spellings
 
 Sections = Sequence[Section | Passage]
 _EXTENSIONS = {

@@ -36,7 +36,7 @@ class Folds(NamedTuple):
     sizes: np.ndarray  # (documents,): how many distinct documents that shuffle holds
 
     def splits(self, share: float = 1.0) -> Iterator[Split]:
-        """Each trains on a `share` of each class."""
+        """Yields a split for each fold, which trains on a `share` of each class."""
         used = self.ranks < np.maximum(np.ceil(self.sizes * share), 2)
         for fold in np.unique(self.numbers):
             yield Split((self.numbers != fold) & used, self.numbers == fold)
@@ -59,7 +59,7 @@ class Validation(NamedTuple):
         return Folds(deal(ranks, owners, count), ranks, shuffle_sizes(ranks, owners)[owners])
 
     def by_date(self, corpus: Corpus) -> list[Split]:
-        """One split, which tests on the latest documents. One with no date trains."""
+        """Returns one split, which tests on the latest documents and trains on all others."""
         times = np.array([np.nan if d.time is None else d.time for d in corpus])
         if (undated := int(np.isnan(times).sum())) > len(times) / 2:
             raise InputError(
@@ -114,7 +114,7 @@ def _take_among(whole: Extracted, kept: np.ndarray, rows: np.ndarray) -> Block:
 
 
 def validation_of(corpus: Corpus, settings: Settings, work: Work) -> Validation:
-    """Only the positive class and how to read a document are taken from the whole corpus."""
+    """Extracts the features once. Folds share only the settings that the whole corpus gave."""
     extracted = extract_corpus(corpus, settings, work)
     block = extracted.take(np.arange(len(corpus)))
     return Validation(settings, extracted._replace(take=block.take))

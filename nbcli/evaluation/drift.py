@@ -19,7 +19,7 @@ _FAR_LESS = 0.15  # documents like the training data have a median of about 0.5
 def sampled_familiarity(
     model: BayesModel, documents: Sequence[Document], number: int
 ) -> list[float]:
-    """For batch `number`, from 1. Only batches 1, 2, 4, 8 and so on are sampled."""
+    """Returns the familiarity of some documents of batches 1, 2, 4, 8 and so on, by `number`."""
     is_wanted = model.head.likeness and model.settings.policy.min_familiarity != 0
     if not is_wanted or number.bit_count() > 1 or len(documents) < _SMALLEST_BATCH:
         return []

@@ -43,15 +43,28 @@ def class_metrics(
 
 
 def _interval(hits: int, total: int) -> list[float]:
-    """Wilson's, which still holds for few documents and for no errors."""
+    """Returns Wilson's 95% interval, which still holds for few documents and for no errors."""
     half = _Z * (hits * (total - hits) / total + _Z**2 / 4) ** 0.5
     return [min(max((hits + _Z**2 / 2 + s * half) / (total + _Z**2), 0.0), 1.0) for s in (-1, 1)]
+
+
+def paired_metrics(is_right: np.ndarray, was_right: np.ndarray) -> dict[str, Any]:
+    """Returns a baseline's accuracy, what has changed since, and McNemar's exact two-sided test."""
+    from scipy.special import bdtr
+
+    fixed, broken = int((is_right & ~was_right).sum()), int((was_right & ~is_right).sum())
+    return {
+        "accuracy": float(was_right.mean()),
+        "fixed": fixed,
+        "broken": broken,
+        "p_value": min(2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)), 1.0),
+    }
 
 
 def coverage(
     probabilities: np.ndarray, is_wrong: np.ndarray, undecidable: np.ndarray
 ) -> list[dict[str, float]]:
-    """For each --unsure-below that leaves any, the share that gets a verdict and its error."""
+    """Returns, for several limits of --unsure-below, the share that is decided and its error."""
     confidence, chance = probabilities.max(axis=1), 1 / probabilities.shape[1]
     limits = [0.0, *(limit for limit in _UNSURE_BELOW if limit > chance)]
     return [
@@ -62,7 +75,7 @@ def coverage(
 
 
 def probability_metrics(probabilities: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
-    """The Brier score is scikit-learn's: halved for two classes, so that it ends at 1."""
+    """Returns the log loss, the calibration, and the Brier score as scikit-learn scales it."""
     confidence, hits = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
     squares = (probabilities**2).sum(axis=1) - 2 * probabilities[np.arange(len(truth)), truth] + 1
     bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
@@ -84,7 +97,7 @@ def probability_metrics(probabilities: np.ndarray, truth: np.ndarray) -> dict[st
 
 
 def ranking_metrics(log_odds: np.ndarray, is_positive: np.ndarray) -> dict[str, Any]:
-    """ROC AUC and the curves. Log odds still rank documents whose probabilities round to 1."""
+    """Returns ROC AUC and the curves. Log odds rank even probabilities that round to 1."""
     if is_positive.all() or not is_positive.any():
         return {"roc_auc": None}
     cutoffs, which = np.unique(-log_odds, return_inverse=True)
@@ -114,7 +127,7 @@ def ranking_metrics(log_odds: np.ndarray, is_positive: np.ndarray) -> dict[str, 
 
 
 def pooled_ranking_metrics(log_odds: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
-    """With no positive class, every (document, class) pair is one yes-or-no decision."""
+    """Returns the same with no positive class: each document and class is one decision."""
     pooled = ranking_metrics(
         log_odds.ravel(), (truth[:, None] == np.arange(log_odds.shape[1])).ravel()
     )

@@ -13,6 +13,7 @@ from nbcli.features.normalise import normalise
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.file_format import FORMAT_VERSION
 from nbcli.model.model import BayesModel
+from nbcli.settings import Settings
 from nbcli.sources.document import Document
 
 _OUTGROWN = 2  # times the documents that the calibration saw
@@ -20,14 +21,24 @@ _WORTH_CALIBRATING = 50
 
 
 def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]:
+    """Returns the sizes, settings and fitted weights that `train` and `inspect` report."""
     settings, counts = model.settings, model.counts
     numeric = sum(kind == "numeric" for kind in settings.features.columns.values())
     families = {name: counts.tables[name].feature_count() for name in sorted(counts.tables)}
+    counted = {*families, *(key[0] for key in (*counts.arrays, *counts.totals))}
     return {
         "variant": settings.variant,
         "documents": dict(zip(counts.labels, counts.documents.tolist(), strict=True)),
         "features": sum(families.values()) + (0 if settings.features.bin_widths else numeric),
         "families": families,
+        "channels": {
+            channel.name: {
+                "description": channel.description,
+                "few_features": channel.has_few_features,
+            }
+            for channel in model.channels
+            if channel.name in counted
+        },
         "format": version,
         "settings": settings.flat(),
         "calibration": model.head._asdict(),
@@ -49,11 +60,12 @@ def retraining_advice(model: BayesModel) -> str | None:
     )
 
 
-def telling_words(
-    counts: Counts, top: int, is_table: bool = False
+def most_informative_words(
+    counts: Counts, settings: Settings, top: int
 ) -> dict[str, list[dict[str, Any]]]:
-    """For each class, the words that are both lopsided and common."""
-    words = sorted(word for word in counts.vocabulary if _is_readable(word, is_table))
+    """Returns each class's `top` words that are both common in it and rare elsewhere."""
+    fields = {"", "subject", *map(str.lower, settings.features.columns)}
+    words = sorted(word for word in counts.vocabulary if _is_readable(word, fields))
     cells = _cells(counts, keys.keys_of(words))
     elsewhere = cells.sum(cells.documents)[cells.features] - cells.documents
     sizes, total = counts.documents[cells.classes], counts.documents.sum()
@@ -63,10 +75,10 @@ def telling_words(
         / (elsewhere / np.maximum(total - sizes, 1) + 2 / total)
     )
     merits = ratios * np.log1p(cells.documents)
-    telling = {}
+    found = {}
     for number, label in enumerate(counts.labels):
         own = np.flatnonzero((cells.classes == number) & (merits > 0))
-        telling[label] = [
+        found[label] = [
             {
                 "word": words[cells.features[cell]],
                 "documents": int(cells.documents[cell]),
@@ -75,17 +87,18 @@ def telling_words(
             }
             for cell in own[np.argsort(-merits[own], kind="stable")[: top or None]]
         ]
-    return telling
+    return found
 
 
-def _is_readable(word: str, is_table: bool) -> bool:
-    """Neither a mark nor a scrap of an address or another header."""
+def _is_readable(word: str, fields: set[str]) -> bool:
+    """Whether it has a letter or a digit, and is of one of the `fields` or a category's value."""
     field, _, text = word.rpartition(":")
-    return any(map(str.isalnum, text)) and (is_table or field in ("", "subject"))
+    is_value = "=" in field and field.partition("=")[0] in fields
+    return any(map(str.isalnum, text)) and (field in fields or is_value)
 
 
 def look_up(model: BayesModel, asked: str) -> dict[str, dict[str, int]]:
-    """How many documents of each class had a word, or each of the words that it is cut into."""
+    """Returns how many documents of each class had a word, or each word that it is cut into."""
     settings, counts = model.settings.features, model.counts
     whole = " ".join(normalise(asked, settings.tokenizer).split())
     words = [whole]
@@ -96,7 +109,7 @@ def look_up(model: BayesModel, asked: str) -> dict[str, dict[str, int]]:
 
 
 def column_parameters(model: BayesModel) -> dict[str, dict[str, Any]]:
-    """Each column's kind and, per class, its mean and deviation or its values' counts."""
+    """Returns each column's kind and, by class, its mean and variance or its values' counts."""
     counts = model.counts
     columns: dict[str, dict[str, Any]] = {}
     for name, kind in model.settings.features.columns.items():
@@ -129,7 +142,7 @@ def _documents_with(counts: Counts, words: list[str]) -> dict[str, dict[str, int
 
 
 def _cells(counts: Counts, wanted: np.ndarray) -> Cells:
-    """A word is in one family at most."""
+    """Returns the counts of some words from all tables. A word is in one of them at most."""
     found = [table.lookup(wanted)[:4] for table in (counts.table(""), *counts.tables.values())]
     features, classes, amounts, documents = map(np.concatenate, zip(*found, strict=True))
     return Cells(features, classes, amounts, documents, len(wanted))

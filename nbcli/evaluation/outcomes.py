@@ -8,7 +8,7 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts, class_numbers
 from nbcli.evaluation import metrics
-from nbcli.model.counting import prepared, require_readable
+from nbcli.model.counting import digest, prepared
 from nbcli.model.model import BayesModel
 from nbcli.model.policy import positive_class
 from nbcli.model.probabilities import log_odds_against_rest
@@ -16,6 +16,8 @@ from nbcli.model.verdicts import Scores
 from nbcli.parallel.batches import Work
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
+
+_MANY_LEARNED = 0.05  # short texts repeat, so a few are known by chance
 
 
 class Outcome(NamedTuple):
@@ -32,7 +34,7 @@ class Outcome(NamedTuple):
 def outcome_of(
     model: BayesModel, scores: Scores, truth: np.ndarray, labels: Sequence[str]
 ) -> Outcome:
-    """A class among the `labels` that the model lacks has no chance."""
+    """Returns the verdicts on some scores. A class that the model lacks has a probability of 0."""
     verdicts, numbers = model.decide(scores), class_numbers(model.labels, labels)
     probabilities = np.zeros((len(truth), len(labels)))
     log_odds = np.full(probabilities.shape, -1e300)
@@ -46,22 +48,41 @@ def outcome_of(
     )
 
 
-def test_model(model: BayesModel, corpus: Corpus, labels: Sequence[str], work: Work) -> Outcome:
-    """`labels` hold the model's and the corpus's."""
+def test_model(
+    model: BayesModel, corpus: Corpus, labels: Sequence[str], work: Work
+) -> tuple[Outcome, np.ndarray]:
+    """Returns the outcome, and (documents,): which of them the model has learned.
+
+    `labels` hold the model's and the corpus's.
+    """
     scoring = partial(_score, model.replace(counts=model.counts.for_scoring()))
     corpus = corpus.in_batches_of(prepared(model.channels))
     parts = work.map(scoring, corpus.batches(), "Testing", corpus.batch_count)
-    scores = Scores(*map(np.concatenate, zip(*parts, strict=True)))
-    return outcome_of(model, scores, class_numbers(corpus.labels, labels)[corpus.classes], labels)
+    digests, *scores = map(np.concatenate, zip(*parts, strict=True))
+    truth = class_numbers(corpus.labels, labels)[corpus.classes]
+    return outcome_of(model, Scores(*scores), truth, labels), is_learned(model, digests)
 
 
-def _score(model: BayesModel, batch: list[Document]) -> Scores:
-    require_readable(model.channels, batch)
-    return model.score(batch)
+def _score(model: BayesModel, batch: list[Document]) -> tuple[np.ndarray, ...]:
+    return digest(model.channels, model.settings.features, batch), *model.score(batch)
+
+
+def is_learned(model: BayesModel, digests: np.ndarray) -> np.ndarray:
+    return np.isin(digests, model.counts.ledger.keys)
+
+
+def learned_warning(learned: int, documents: int) -> str | None:
+    """Returns what to say after a model's name, if it has learned much of its test."""
+    if learned < _MANY_LEARNED * documents:
+        return None
+    return (
+        f"has learned {learned:,} of these {documents:,} documents, or copies of them, so its "
+        "figures promise too much; test it on new ones, or cross-validate without -m"
+    )
 
 
 def report(outcomes: list[Outcome], labels: tuple[str, ...], named: str | None) -> dict[str, Any]:
-    """`named` is the positive class, if the model has one."""
+    """Returns all metrics of the outcomes. `named` is the positive class, if there is one."""
     truth, chosen, unsure, probabilities, log_odds, undecidable = map(
         np.concatenate, zip(*outcomes, strict=True)
     )

@@ -34,6 +34,7 @@ def has_scikit_learn() -> bool:
 def compared(
     corpus: Corpus, settings: Settings, folds: Folds, work: Work, everyone: bool, curves: bool
 ) -> dict[str, Any]:
+    """Returns the `comparison` of all variants if `everyone`, and `learning_curve` if `curves`."""
     rows, learning = [], {}
     for name, make in _contenders(corpus, settings, work, everyone).items():
         started = time.perf_counter()
@@ -49,7 +50,7 @@ def compared(
 def _contenders(
     corpus: Corpus, settings: Settings, work: Work, everyone: bool
 ) -> dict[str, Callable[[], Contender]]:
-    """The given settings first, then the other variants with their own defaults."""
+    """Returns makers of the given settings' contender, and of the other variants' by default."""
     chosen = {_name(settings): settings}
     for asked in _rivals(settings) if everyone else ():
         rival = request_of(asked).settle(corpus)[0]
@@ -107,7 +108,7 @@ def _measure(corpus: Corpus, splits: list[Split], contender: Contender) -> dict[
 def _learning_curve(
     corpus: Corpus, folds: Folds, contender: Contender, full: dict[str, Any]
 ) -> list[dict[str, Any]]:
-    """The error at each size of training set. `full` is the measure at the whole."""
+    """Returns the error at each size of training set. `full` was measured on the whole."""
     points = [*(_measure(corpus, list(folds.splits(s)), contender) for s in _SHARES), full]
     distinct = {point["training_documents"]: point for point in points}
     return [
@@ -119,7 +120,7 @@ def _learning_curve(
 def logistic_regression(
     corpus: Corpus, settings: Settings
 ) -> Callable[[list[Split]], list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
-    """On TF-IDF of nbcli's own words and pairs, and on standardised numbers."""
+    """Returns a contender that uses TF-IDF of nbcli's words and pairs, and standardised numbers."""
     if not settings.features.columns:
         words = {"ngrams": 2, "char_ngrams": (), "weighting": "count"}
         settings = settings.changed(variant="multinomial", **words)
@@ -144,7 +145,7 @@ def _test(
 
 
 def _inputs(documents: list[Any], training: int, settings: Settings) -> Any:
-    """All that is fitted here is fitted on the first `training` documents."""
+    """Returns a (documents, features) matrix, scaled by the first `training` documents alone."""
     from scipy import sparse
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.preprocessing import StandardScaler

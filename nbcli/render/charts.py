@@ -54,7 +54,7 @@ def as_svg(axes: Axes) -> Markup:
 
 
 def new_axes(width: float, height: float, left: float, bottom: float, top: float = 0.15) -> Axes:
-    """Margins are in inches, and set here because matplotlib has no font to measure Chinese by."""
+    """Returns axes with margins in inches, as matplotlib has no font to measure Chinese by."""
     figure = Figure((width, height))
     box = (
         left / width,
@@ -66,7 +66,7 @@ def new_axes(width: float, height: float, left: float, bottom: float, top: float
 
 
 def shortened(names: Sequence[str], cells: int) -> tuple[list[str], float]:
-    """The names cut to fit, and the inches that the longest takes."""
+    """Returns the names cut to fit, and the inches that the longest takes."""
     short = [fitted(name, cells).rstrip() for name in names]
     return short, max(map(cell_len, short)) * _INCHES_PER_CELL + 0.2
 
@@ -84,7 +84,7 @@ def _unit_axes(x: str, y: str, width: float = 4.2) -> Axes:
 
 
 def roc_curve(data: Data) -> Markup:
-    """On a log scale, as the low rates are the ones that people choose between."""
+    """Draws the ROC curve on a log scale, as people choose between the low rates."""
     axes, curves = _unit_axes("false positives (log scale)", "caught (recall)"), data["curves"]
     axes.set(xscale="log", xlim=(1e-4, 1), ylim=(0, 1.02))
     axes.plot(
@@ -180,7 +180,7 @@ _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 def heat_map(data: Data) -> Markup:
-    """Correct cells are cool and errors warm, each on its own scale, so that rare errors show."""
+    """Draws the confusion matrix. Errors have a scale of their own, so that rare ones show."""
     counts = np.array([list(row.values()) for row in data["confusion"].values()])
     size, order = len(counts), _neighbourly_order(counts)
     counts = counts[np.ix_(order, order)]
@@ -216,7 +216,7 @@ def heat_map(data: Data) -> Markup:
 
 
 def _neighbourly_order(counts: np.ndarray) -> list[int]:
-    """Many classes are ordered so that those taken for each other sit together."""
+    """Returns an order of the classes in which those taken for each other sit together."""
     if len(counts) <= 10:
         return list(range(len(counts)))
     from scipy.cluster.hierarchy import leaves_list, linkage

@@ -1,4 +1,4 @@
-"""A report's data as rows of words, for the terminal and the page alike."""
+"""Turns a report's data into named facts and table rows, for the terminal and the page alike."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 from nbcli.render.plain_text import counted, listed, percent
 
 MANY_CLASSES = 5
+_FEW_SPAMS = 20
+_SIGNIFICANT = 0.05
 Data = Mapping[str, Any]
 Rows = tuple[list[str], list[list[str]]]  # a header, and the rows under it
 
@@ -56,22 +58,39 @@ def model_facts(data: Data) -> Iterator[tuple[str, str]]:
         yield "Density", "kde"
 
 
-def outlook_facts(data: Data) -> Iterator[tuple[str, str]]:
-    """What held-out documents say of the model in use."""
+def held_out_facts(data: Data) -> Iterator[tuple[str, str]]:
+    """Yields what the held-out documents of a training say of the model in use."""
+    mail = data["outlook"].get("caution") if data["settings"]["positive"] else None
+    if mail:
+        yield from _spam_facts(mail, data["settings"]["cautious"])
+    # Where spam is rare, a filter that catches none has a fine accuracy.
+    if data["accuracy"] is not None and not (mail and len(data["documents"]) == 2):
+        how = f"cross-validated on {data['held_out']:,} distinct documents"
+        yield "Accuracy", f"{data['accuracy']:.2%}, {how}"
     if review := data["outlook"].get("review"):
         right = review["precision"]
         rest = "" if right is None else f", and {right:.1%} of the rest is right"
         yield "Review", f"{review['unsure']:.1%} is left to a person{rest}"
-    if caution := data["outlook"].get("caution"):
-        for name, how in (("without", "Without caution"), ("with", "With --cautious")):
-            lost, through = caution[f"hams_lost_{name}"], caution[f"spams_through_{name}"]
-            yield (
-                how,
-                (
-                    f"{lost:,} of {caution['hams']:,} real mails lost, "
-                    f"{through:,} of {caution['spams']:,} spams let through"
-                ),
-            )
+
+
+def _spam_facts(mail: Data, is_cautious: bool) -> Iterator[tuple[str, str]]:
+    spams, hams = mail["spams"], mail["hams"]
+    own, other = ("with", "without") if is_cautious else ("without", "with")
+    caught, lost = spams - mail[f"spams_through_{own}"], mail[f"hams_lost_{own}"]
+    rough = "; so few give only a rough guide" if spams < _FEW_SPAMS else ""
+    yield "Spam caught", f"{_share_of(caught, spams)}, cross-validated{rough}"
+    yield "Real mail lost", _share_of(lost, hams)
+    yield (
+        "Without caution" if is_cautious else "With --cautious",
+        f"{_share_of(spams - mail[f'spams_through_{other}'], spams)} caught, "
+        f"{_share_of(mail[f'hams_lost_{other}'], hams)} lost",
+    )
+
+
+def _share_of(part: int, whole: int) -> str:
+    """Returns "3 of 40 (7.5%)", and leaves out a share that would round to none or to all."""
+    share = part / max(whole, 1)
+    return f"{part:,} of {whole:,}" + (f" ({share:.1%})" if 0.0005 < share < 0.9995 else "")
 
 
 def _features_in_words(data: Data) -> str:
@@ -87,12 +106,7 @@ def _features_in_words(data: Data) -> str:
         )
     if settings["char_ngrams"]:
         kinds.append("character {}- to {}-grams".format(*settings["char_ngrams"]))
-    kinds += [
-        f"mail {name.removesuffix('s')}s"
-        for name in ("subject", "headers")
-        if name in data["families"]
-    ]
-    kinds += [name for name in ("links", "senders") if name in data["families"]]
+    kinds += [each["description"] for each in data["channels"].values() if each["description"]]
     how = {"binary": "present or absent", "count": "counted", "tfidf": "weighted by TF-IDF"}
     limits = [f"in at least {settings['min_df']} documents"] if settings["min_df"] > 1 else []
     limits += [f"the {settings['select']:,} most informative"] if settings["select"] else []
@@ -103,9 +117,8 @@ def _features_in_words(data: Data) -> str:
 
 def _blend_in_words(data: Data) -> str:
     weights = data["calibration"]["weights"]
-    # Links and senders have a few features each, so their weights do not compare with the rest.
-    heard = [name for name in (*data["families"], "meaning") if name not in ("links", "senders")]
-    totals = {name: sum(weights[name].values()) for name in heard if name in weights}
+    compared = sorted(name for name, each in data["channels"].items() if not each["few_features"])
+    totals = {name: sum(weights[name].values()) for name in compared if name in weights}
     ranked = sorted(totals, key=lambda name: -totals[name])
     shares = ", ".join(
         f"{name} {totals[name] / (sum(totals.values()) or 1):.0%}" for name in ranked
@@ -131,6 +144,11 @@ def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
         "Accuracy",
         f"{data['accuracy']:.2%} ({counted(errors, 'error')}; {interval})",
     )
+    if learned := data.get("already_learned"):
+        yield "Already learned", _learned_in_words(learned, data["accuracy_on_new"])
+    if baseline := data.get("baseline"):
+        yield "Baseline", f"{baseline['accuracy']:.2%}, by {baseline['model']}"
+        yield "Compared", _comparison_in_words(baseline)
     yield "Macro F1", f"{data['macro_f1']:.4f}"
     yield "Log loss", f"{data['log_loss']:.4f}"
     yield "Brier score", f"{data['brier']:.4f}"
@@ -150,8 +168,26 @@ def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
     yield "Unsure", f"{data['unsure']:.2%}{rest}"
 
 
+def _learned_in_words(learned: int, accuracy_on_new: float | None) -> str:
+    if accuracy_on_new is None:
+        return "every document, so this says little of new ones"
+    return f"{counted(learned, 'document')}; on the others, the accuracy is {accuracy_on_new:.2%}"
+
+
+def _comparison_in_words(baseline: Data) -> str:
+    fixed, broken, p_value = baseline["fixed"], baseline["broken"], baseline["p_value"]
+    if not fixed + broken:
+        return "both are right on the same documents"
+    winner = "this model is better" if fixed > broken else "the baseline is better"
+    chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+    return (
+        f"{winner if p_value < _SIGNIFICANT else 'no clear difference'}: "
+        f"{fixed:,} fixed and {broken:,} broken ({chance})"
+    )
+
+
 def class_rows(data: Data) -> Rows:
-    """Many classes go worst first, and those that had no documents last."""
+    """Returns each class's figures. Many go worst first, and those with no documents last."""
     classes = list(data["classes"].items())
     if len(classes) > MANY_CLASSES:
         classes.sort(key=lambda item: (not item[1]["support"], item[1]["f1"]))
@@ -172,8 +208,8 @@ def coverage_rows(data: Data) -> Rows:
     ]
 
 
-def telling_name(word: str) -> str:
-    """A word of a header or a column, as in "subject:free", is named first."""
+def word_with_field(word: str) -> str:
+    """Returns "free (subject)" for "subject:free", and any other word as it is."""
     field, _, text = word.partition(":")
     return f"{text} ({field})" if text and "=" not in field else word
 
@@ -232,7 +268,7 @@ def mistake_sentence(mistake: Data) -> str:
 
 
 def column_rows(name: str, column: Data, most: int = 8) -> list[list[str]]:
-    """A numeric column's mean ± deviation by class, or a categorical one's commonest values."""
+    """Returns a column's mean ± deviation by class, or the shares of its commonest values."""
     if "classes" in column:
         cells = (
             f"{each['mean']:.6g} ± {each['variance'] ** 0.5:.3g}" if each["rows"] else "never seen"

@@ -19,13 +19,10 @@ _SHORTEST_BAR, _LONGEST_BAR = 10, 50
 def draw_training(console: ReportConsole, data: Data) -> None:
     total = sum(data["documents"].values())
     console.paragraph((f"Trained {data['model']} on {counted(total, 'document')}.", "bold"))
-    rows = [("Read", _table_in_words(layout)) for layout in data["tables"]]
+    rows = [*say.held_out_facts(data), _classes(data, 30)]
+    rows += [("Read", _table_in_words(layout)) for layout in data["tables"]]
     rows += [("Left out", f"{count:,} with {why}") for why, count in data["left_out"].items()]
-    rows += [_classes(data, 30), *say.model_facts(data)]
-    if data["accuracy"] is not None:
-        how = f"cross-validated on {data['held_out']:,} distinct documents"
-        rows.append(("Accuracy", f"{data['accuracy']:.2%}, {how}"))
-    rows += say.outlook_facts(data)
+    rows += say.model_facts(data)
     console.facts(rows)
     if data["alphas"]:
         chosen = data["settings"]["alpha"]
@@ -75,25 +72,25 @@ def draw_model(console: ReportConsole, data: Data) -> None:
             console.line()
             some = ([row[0], *row[1 + start : 4 + start]] for row in parameters)
             console.table(["column", *labels[start : start + 3]], some)
-    telling = {label: words for label, words in data["telling_words"].items() if words}
-    if len(telling) > 3:
-        console.heading("Most telling words")
-        for label, own in telling.items():
+    informative = {label: words for label, words in data["telling_words"].items() if words}
+    if len(informative) > 3:
+        console.heading("Most informative words")
+        for label, own in informative.items():
             console.paragraph((label, "bold"))
-            console.indented(", ".join(say.telling_name(w["word"]) for w in own))
+            console.indented(", ".join(say.word_with_field(w["word"]) for w in own))
         return
-    for label, words in telling.items():
+    for label, words in informative.items():
         console.line()
         cells = (
             [
-                say.telling_name(w["word"]),
+                say.word_with_field(w["word"]),
                 f"{w['documents']:,}",
                 f"{w['elsewhere']:,}",
                 f"{w['log_ratio']:+.2f}",
             ]
             for w in words
         )
-        console.table([f"most telling of {label}", "seen in", "elsewhere", "log ratio"], cells)
+        console.table([f"strongest for {label}", "seen in", "elsewhere", "log ratio"], cells)
 
 
 def draw_words(console: ReportConsole, data: Data) -> None:

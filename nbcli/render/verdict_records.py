@@ -14,6 +14,7 @@ from nbcli.model.verdicts import Verdicts
 from nbcli.render.plain_text import json_line
 from nbcli.render.table_writers import Style, TableWriter, encoded, json_value
 from nbcli.sources.document import Document
+from nbcli.sources.tables.column_names import written_names
 
 Columns = Mapping[str, Sequence[Any]]  # by name: a text, a float or None for each document
 _BEST_GUESS = "best_guess"
@@ -214,7 +215,8 @@ class SectionWriter:
             return
         if header and not self.header:
             self.header = header
-            self.table.start((*header.kept, *header.added), header.schema)
+            kept = header.kept if self.style.format == "parquet" else written_names(header.kept)
+            self.table.start((*kept, *header.added), header.schema)
         if header and header != self.header:
             raise InputError(
                 "tables with different columns cannot go in one sheet; "

@@ -8,6 +8,7 @@ import click
 
 from nbcli.bayes.counts import Counts, class_numbers, merged_labels
 from nbcli.cli import options as shared
+from nbcli.cli.baseline import compared_with_baseline, rereadable
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
@@ -17,9 +18,8 @@ from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation import outcomes, variant_comparison
 from nbcli.evaluation.cross_validation import Split, validation_of
 from nbcli.evaluation.mistakes import mistakes_of, with_twins
-from nbcli.evaluation.model_summary import telling_words
+from nbcli.evaluation.model_summary import most_informative_words
 from nbcli.model.store import Store
-from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
 from nbcli.render.terminal_reports import draw_evaluation
 from nbcli.settings import Settings, flag
@@ -27,7 +27,7 @@ from nbcli.sources.corpus import Corpus
 from nbcli.sources.review_sheet import NO_IDS
 from nbcli.training.requested_settings import request_of
 
-_TELLING_WORDS = 12
+_WORDS_PER_CLASS = 12
 
 
 class _Evaluated(NamedTuple):
@@ -43,6 +43,9 @@ class _Evaluated(NamedTuple):
     "model_path",
     type=shared.PATH,
     help="Test this model. Without it, cross-validate.",
+)
+@click.option(
+    "--baseline", type=shared.PATH, metavar="OLD", help="Compare -m with this model, row by row."
 )
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="How many folds. [default: 5]")
 @click.option(
@@ -77,6 +80,7 @@ class _Evaluated(NamedTuple):
 @shared.output_format
 def command(
     model_path: str | None,
+    baseline: str | None,
     mistakes: int,
     output: str | None,
     html_path: str | None,
@@ -91,13 +95,16 @@ def command(
     Example:
       nbcli evaluate sample_data/messages.csv --mistakes 5 --html report.html
       nbcli evaluate -m spam.npz sample_data/mail
+      nbcli evaluate -m new.npz --baseline old.npz labelled.csv
     """
     inputs = Inputs(options)
+    if baseline and not model_path:
+        raise SettingsError("--baseline compares two models; give the new one with -m")
     if output:
-        _check_review(output, mistakes, [model_path or "", *inputs.paths()])
+        _check_review(output, mistakes, [model_path or "", baseline or "", *inputs.paths()])
     with working(jobs, scheduler) as work:
         if model_path:
-            done = _test(model_path, inputs, options, mistakes, work)
+            done = _test(model_path, baseline, inputs, options, mistakes, work)
         else:
             done = _cross_validate(inputs, options, mistakes, work)
     data = done.data | {"sources": inputs.sources, **inputs.described()}
@@ -135,8 +142,14 @@ def _write_review(path: str, done: _Evaluated) -> None:
 
 
 def _test(
-    path: str, inputs: Inputs, options: dict[str, Any], mistakes: int, work: Work
+    path: str,
+    baseline: str | None,
+    inputs: Inputs,
+    options: dict[str, Any],
+    mistakes: int,
+    work: Work,
 ) -> _Evaluated:
+    old = with_options(Store(baseline).model(), dict(options)) if baseline else None
     model = with_options(Store(path).model(), options)
     if given := [name for name, value in options.items() if value is not None]:
         raise SettingsError(
@@ -148,9 +161,28 @@ def _test(
             "teach it a second class with learn"
         )
     inputs.follow(model.settings, classes=model.labels)
-    corpus, known = inputs.corpus(work), model.labels
-    strange = [label for label in corpus.labels if class_numbers([label], known)[0] < 0]
-    if len(strange) == len(corpus.labels):
+    with rereadable(inputs.paths() if baseline else ()) as rewind:
+        corpus = inputs.corpus(work)
+        _check_labels(path, model.labels, corpus.labels)
+        labels = merged_labels(model.labels, corpus.labels)
+        outcome, learned = outcomes.test_model(model, corpus, labels, work)
+        data = outcomes.report([outcome], labels, model.settings.policy.positive)
+        data["already_learned"] = int(learned.sum())
+        is_right = (outcome.chosen == outcome.truth)[~learned]
+        data["accuracy_on_new"] = float(is_right.mean()) if len(is_right) else None
+        if warning := outcomes.learned_warning(data["already_learned"], len(corpus)):
+            complain(f"{path} {warning}")
+        if baseline and old:
+            rewind()
+            data["baseline"] = compared_with_baseline(baseline, old, inputs, corpus, outcome, work)
+    if mistakes:
+        data["mistakes"] = mistakes_of(model, corpus, outcome, labels, mistakes)
+    return _Evaluated(data | _about(model.settings, model.counts), corpus, model.settings)
+
+
+def _check_labels(path: str, known: tuple[str, ...], found: tuple[str, ...]) -> None:
+    strange = [label for label in found if class_numbers([label], known)[0] < 0]
+    if len(strange) == len(found):
         raise InputError(
             f"{path}: has none of the labels {', '.join(strange[:10])}; "
             f"it has {', '.join(known[:10])}"
@@ -159,12 +191,6 @@ def _test(
         complain(
             f"{path} lacks these classes, so their documents count as errors: {', '.join(strange)}"
         )
-    labels = merged_labels(known, corpus.labels)
-    outcome = outcomes.test_model(model, corpus, labels, work)
-    data = outcomes.report([outcome], labels, model.settings.policy.positive)
-    if mistakes:
-        data["mistakes"] = mistakes_of(model, corpus, outcome, labels, mistakes)
-    return _Evaluated(data | _about(model.settings, model.counts), corpus, model.settings)
 
 
 def _cross_validate(
@@ -205,6 +231,5 @@ def _dates(corpus: Corpus, split: Split) -> dict[str, Any]:
 
 
 def _about(settings: Settings, counts: Counts) -> dict[str, Any]:
-    is_table = variant_named(settings.variant).reads_columns
-    words = telling_words(counts, _TELLING_WORDS, is_table)
+    words = most_informative_words(counts, settings, _WORDS_PER_CLASS)
     return {"variant": settings.variant, "telling_words": words}

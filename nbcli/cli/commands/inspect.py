@@ -17,12 +17,12 @@ from nbcli.render.terminal_reports import draw_model, draw_words
     type=click.IntRange(0),
     default=10,
     metavar="N",
-    help="Telling words per class; 0 for all. [default: 10]",
+    help="Words for each class; 0 for all. [default: 10]",
 )
 @click.option("--word", "words", multiple=True, metavar="WORD", help="Look a word up. Repeatable.")
 @shared.output_format
 def command(model_path: str, top: int, words: tuple[str, ...], output_format: str | None) -> None:
-    """Show a model's settings, counts and most telling words.
+    """Show a model's settings, counts and most informative words.
 
     \b
     Example:
@@ -42,9 +42,7 @@ def command(model_path: str, top: int, words: tuple[str, ...], output_format: st
         }
         show_report(data, output_format, draw_words)
         return
-    if model.variant.reads_columns:
-        data["columns"] = model_summary.column_parameters(model)
-    data["telling_words"] = model_summary.telling_words(
-        model.counts, top, model.variant.reads_columns
-    )
+    if columns := model_summary.column_parameters(model):
+        data["columns"] = columns
+    data["telling_words"] = model_summary.most_informative_words(model.counts, model.settings, top)
     show_report(data, output_format, draw_model)
