@@ -53,6 +53,10 @@ def compared_with_baseline(
     found = _verdicts(path, model, inputs, work)
     by_id = bool(inputs.reading.id_column)
     verdicts = [own.popleft() if (own := found.get(_key(d, by_id))) else None for d in corpus]
+    if by_id and (shared := next((d.id for d in corpus if found.get(d.id)), None)):
+        raise InputError(
+            f"some rows share the id {shared}, so they cannot be paired; leave out --id-column"
+        )
     if unread := verdicts.count(None):
         complain(f"{path} could not read {unread:,} of the documents, so they are its errors")
     chosen = np.array([each.chosen if each else len(model.labels) for each in verdicts])

@@ -48,19 +48,23 @@ def review_rows(mistakes: Sequence[Mapping[str, Any]], features: Features) -> li
             reasons,
         ]
         row += (
-            [_cell(document, name, kinds.get(name)) for name in own] if kinds else [_text(document)]
+            [_cell(document, name, kinds.get(name)) for name in own]
+            if kinds
+            else [sheet_text(document)]
         )
-        if document.is_mail:
-            is_file = os.path.isfile(file_of(document.id))
-            rows.append(
-                [*row, os.path.abspath(document.id) if is_file else document.id, mark_of(document)]
-            )
-        else:
-            rows.append([*row, document.id])
+        row.append(origin_of(document))
+        rows.append([*row, mark_of(document)] if document.is_mail else row)
     return rows
 
 
-def _text(document: Document) -> str:
+def origin_of(document: Document) -> str:
+    """Returns the document's id, as a whole path if it is a mail in a file."""
+    is_file = document.is_mail and os.path.isfile(file_of(document.id))
+    return os.path.abspath(document.id) if is_file else document.id
+
+
+def sheet_text(document: Document) -> str:
+    """Returns the whole text, or a mail's sender, subject and first words."""
     if not document.is_mail:
         return document.text
     sender, body = dict(document.headers).get("from", ""), " ".join(document.text.split())
@@ -78,7 +82,7 @@ def _cell(document: Document, name: str, kind: str | None) -> str | float:
 
 def write_review(rows: list[list[Any]], file: BinaryIO, is_workbook: bool) -> None:
     """Writes a header and rows as xlsx or CSV, so that each text reads back as the same words."""
-    safe = _harmless if is_workbook else _inert
+    safe = _harmless if is_workbook else inert
     header, *body = ([safe(cell) for cell in row] for row in rows)
     write_table(file, Style("xlsx" if is_workbook else "csv", is_file=True), header, body)
 
@@ -89,7 +93,7 @@ def _harmless(cell: Any) -> Any:
     return _OVERRIDES.sub("", _CONTROLS.sub(" ", cell.replace("\r\n", "\n")))
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """Returns the cell in a form that no spreadsheet runs as a formula."""
     text = _harmless(cell)
     if not isinstance(text, str) or defused(text) == text:

@@ -74,7 +74,7 @@ def draw_model(console: ReportConsole, data: Data) -> None:
             console.table(["column", *labels[start : start + 3]], some)
     informative = {label: words for label, words in data["telling_words"].items() if words}
     if len(informative) > 3:
-        console.heading("Most informative words")
+        console.heading("Most telling words")
         for label, own in informative.items():
             console.paragraph((label, "bold"))
             console.indented(", ".join(say.word_with_field(w["word"]) for w in own))
@@ -90,7 +90,7 @@ def draw_model(console: ReportConsole, data: Data) -> None:
             ]
             for w in words
         )
-        console.table([f"strongest for {label}", "seen in", "elsewhere", "log ratio"], cells)
+        console.table([f"most telling of {label}", "seen in", "elsewhere", "log ratio"], cells)
 
 
 def draw_words(console: ReportConsole, data: Data) -> None:

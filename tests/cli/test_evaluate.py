@@ -1,9 +1,11 @@
+import os
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from scipy.stats import binomtest
 
-from support import ENVIRONMENT, SAMPLES, record, records, run
+from support import ENVIRONMENT, ROOT, SAMPLES, record, records, run, write
 
 MAIL = SAMPLES / "mail"
 
@@ -32,3 +34,62 @@ def test_without_m_it_cross_validates_whatever_the_environment_says():
 def test_labels_that_the_model_lacks_are_named(model):
     said = run("evaluate", "-m", model, f"junk={MAIL}/spam", expect=1).stderr
     assert b"none of the labels junk; it has ham, spam" in said
+
+
+def test_rows_that_the_model_has_learned_are_pointed_out(model):
+    new = "label,text\nham,Claim your free prize now\nham,Are we still on for the quarry walk\n"
+    write(Path("new.csv"), new)
+    assert not run("evaluate", "-m", model, "new.csv").stderr
+    both = "evaluate", "-m", model, "new.csv", SAMPLES / "messages.csv"
+    assert b"has learned 360 of these 362" in run(*both).stderr
+    report = record(*both)
+    assert (report["already_learned"], report["accuracy_on_new"]) == (360, 0.5)
+
+
+@pytest.fixture
+def rivals():
+    """The old model reads the titles and lacks a class. The new one reads the bodies."""
+    write(Path("old.csv"), "kind,title\na,apple\nb,pear\n")
+    write(Path("new.csv"), "label,body\na,ant\nb,bee\nc,cat\n")
+    for name, columns in (("old", ("kind", "title")), ("new", ("label", "body"))):
+        options = "--label-column", columns[0], "--text-column", columns[1]
+        run("train", f"{name}.csv", "-m", f"{name}.npz", *options, "--variant", "multinomial")
+    rows = ["1,a,apple,ant", "1,b,pear,", "1,b,apple,bee", "2,b,,bee", "3,b,pear,ant"]
+    rows += ["4,c,pear,cat"] * 5
+    return write(Path("test.csv"), "\n".join(["key,label,title,body", *rows]))
+
+
+@pytest.mark.parametrize("way", ["file", "stdin", "descriptor"])
+def test_a_baseline_reads_the_same_rows_in_its_own_way(rivals, way):
+    reader, writer = os.pipe()
+    os.write(writer, rivals.read_bytes())
+    os.close(writer)
+    source = {"file": rivals, "stdin": "-", "descriptor": f"/dev/fd/{reader}"}[way]
+    arguments = "evaluate", "-m", "new.npz", "--baseline", "old.npz", source
+    report = record(*arguments, stdin=rivals.read_bytes(), pass_fds=[reader])
+    os.close(reader)
+    assert (report["documents"], len(report["tables"])) == (9, 1)
+    assert report["baseline"] == {
+        "model": "old.npz",
+        "accuracy": pytest.approx(2 / 9),
+        "fixed": 7,
+        "broken": 1,
+        "p_value": pytest.approx(binomtest(1, 8).pvalue),
+        "already_learned": 8,
+    }
+
+
+def test_the_comparison_is_put_in_words_unless_rows_cannot_be_paired(rivals):
+    arguments = "evaluate", "-m", "new.npz", "--baseline", "old.npz", rivals
+    assert b"share the id 1" in run(*arguments, "--id-column", "key", expect=1).stderr
+    done = run(*arguments)
+    assert b"no clear difference: 7 fixed and 1 broken (p = 0.07)" in done.stdout
+    assert b"old.npz lacks these classes" in done.stderr
+
+
+def test_a_released_baseline_scores_as_it_does_alone(model):
+    old = ROOT / "tests/models/format1-auto-mail.npz"
+    found = record("evaluate", "-m", model, "--baseline", old, MAIL)["baseline"]
+    assert found["accuracy"] == record("evaluate", "-m", old, MAIL)["accuracy"]
+    assert record("evaluate", "-m", old, "--baseline", old, MAIL)["baseline"]["p_value"] == 1
+    assert b"-m" in run("evaluate", "--baseline", old, MAIL, expect=2).stderr

@@ -196,3 +196,19 @@ def test_a_full_disk_keeps_the_old_output(model, name, small_disk):
     (said,) = run("predict", "-m", model, *arguments, expect=1, **small_disk).stderr.splitlines()
     assert said.startswith(f"nbcli: {name}: cannot be written (File too large)".encode())
     assert Path(name).read_text() == "old" and sorted(os.listdir()) == ["m.npz", name]
+
+
+@pytest.mark.parametrize("limit", [["--unsure-below", 1], ["--cautious"]])
+def test_a_sheet_that_may_have_unsure_rows_ends_with_the_best_guess(model, limit):
+    write(Path("in.csv"), f'text,best_guess\n"{SPAM}",x\n"{HAM}",y\n')
+    arguments = "predict", "-m", model, "in.csv", "--format", "csv", "--reasons", 1, *limit
+    header, *rows = read_csv(run(*arguments, "--keep-columns").stdout)
+    assert header[2:] == ["verdict", "probability", "reasons", "runner_up", "nbcli_best_guess"]
+    assert [row[-1] for row in rows] == ["spam", "ham"]
+    assert b"best_guess" not in run(*arguments).stdout
+
+
+def test_repeated_columns_keep_their_names(model):
+    write(Path("in.csv"), f'text,Comment,Comment\n"{SPAM}",x,y\n')
+    header = run("predict", "-m", model, "in.csv", "--keep-columns").stdout.splitlines()[0]
+    assert header == b"text\tComment\tComment\tverdict\tprobability"

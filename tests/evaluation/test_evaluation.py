@@ -98,7 +98,7 @@ def test_a_wrong_label_leads_the_mistakes():
 def test_a_class_that_the_model_lacks_counts_as_errors():
     core = trained(["lunch", "cash"], ["b", "c"], variant="multinomial").model
     corpus = corpus_of(["lunch", "lunch", "cash"], list("abc"), core.settings)
-    outcome = outcomes.test_model(core, corpus, corpus.labels, LOCAL)
+    outcome, _ = outcomes.test_model(core, corpus, corpus.labels, LOCAL)
     report = outcomes.report([outcome], corpus.labels, None)
     report["mistakes"] = mistakes_of(core, corpus, outcome, corpus.labels, 5)
     assert report["confusion"]["a"] == {"a": 0, "b": 1, "c": 0}

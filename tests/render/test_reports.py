@@ -6,6 +6,7 @@ from scipy.stats import binomtest
 
 from examples import topics
 from nbcli.evaluation import metrics
+from nbcli.render.report_rows import held_out_facts
 from support import SAMPLES, mail, record, run, write
 
 
@@ -55,12 +56,26 @@ def test_by_date_tests_on_the_later_mail(tmp_path):
     )
 
 
-def test_training_on_mail_says_what_caution_costs(tmp_path):
-    for number in range(40):
-        label, text = [("ham", "see you at lunch"), ("spam", "win a prize")][number % 2]
+def test_training_on_mail_leads_with_spam_caught_and_real_mail_lost(tmp_path):
+    for number in range(44):
+        label, text = ("spam", "win a prize") if number < 6 else ("ham", "see you at lunch")
         write(tmp_path / f"mail/{label}/{number}.eml", mail(f"{text} {number}"))
-    said = run("train", tmp_path / "mail", "-m", tmp_path / "m.npz").stdout.decode()
-    assert "With --cautious  0 of 20 real mails lost" in said
+    said = run("train", "mail", "-m", "m.npz", cwd=tmp_path).stdout.decode()
+    caught, lost, cautious = (" ".join(line.split()) for line in said.splitlines()[1:4])
+    assert caught == "Spam caught 6 of 6, cross-validated; so few give only a rough guide"
+    assert lost == "Real mail lost 0 of 38" and cautious.startswith("With --cautious")
+    assert "Accuracy" not in said and "mail subjects" in said and "senders" not in said
+
+
+def test_a_cautious_model_leads_with_what_caution_gives():
+    caution = {"spams": 40, "spams_through_with": 30, "spams_through_without": 4}
+    caution |= {"hams": 4000, "hams_lost_with": 1, "hams_lost_without": 8}
+    data = {"settings": {"positive": "spam", "cautious": True}, "outlook": {"caution": caution}}
+    assert list(held_out_facts(data | {"accuracy": 0.99, "documents": {"ham": 1, "spam": 1}})) == [
+        ("Spam caught", "10 of 40 (25.0%), cross-validated"),
+        ("Real mail lost", "1 of 4,000"),
+        ("Without caution", "36 of 40 (90.0%) caught, 8 of 4,000 (0.2%) lost"),
+    ]
 
 
 def test_tokens_names_what_was_not_read():

@@ -17,12 +17,12 @@ from nbcli.render.terminal_reports import draw_model, draw_words
     type=click.IntRange(0),
     default=10,
     metavar="N",
-    help="Words for each class; 0 for all. [default: 10]",
+    help="Telling words per class; 0 for all. [default: 10]",
 )
 @click.option("--word", "words", multiple=True, metavar="WORD", help="Look a word up. Repeatable.")
 @shared.output_format
 def command(model_path: str, top: int, words: tuple[str, ...], output_format: str | None) -> None:
-    """Show a model's settings, counts and most informative words.
+    """Show a model's settings, counts and most telling words.
 
     \b
     Example:

@@ -12,14 +12,16 @@ LABELS = ["spam", "spam", "ham", "ham"]
 
 
 def test_telling_words_are_lopsided_common_and_readable():
-    telling = model_summary.telling_words(trained(MAILS, LABELS).model.counts, 0)
+    model = trained(MAILS, LABELS).model
+    telling = model_summary.most_informative_words(model.counts, model.settings, 0)
     assert [words[0]["word"] for words in telling.values()] == ["lunch", "prize"]
     assert {",", "the"}.isdisjoint(each["word"] for words in telling.values() for each in words)
 
 
 def test_scraps_of_headers_are_not_telling_words():
     mails = [mail("hi", label, f"Message-ID: <{label}@example.org>\n") for label in LABELS]
-    telling = model_summary.telling_words(trained(mails, LABELS).model.counts, 0)
+    model = trained(mails, LABELS).model
+    telling = model_summary.most_informative_words(model.counts, model.settings, 0)
     assert [each["word"] for each in telling["spam"]] == ["subject:spam"]
 
 
