@@ -17,7 +17,7 @@ _PLAIN = re.compile("[\x00-\x7f¡-§©«®°·»¿-ÿ–—‘’“”•€]*"
 # Anything but Western or Chinese text and its punctuation, which spares those some passes.
 _RARE = re.compile("[^\x00-\x7f¡-ÿ–—‘’“”•€…、。《》【】\u4e00-\u9fff\uff01-\uff5e]")
 _MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
-_LONG_TEXT = 10_000  # characters; a shorter text is cheap whatever it holds
+_LONG_TEXT, _LONG_LINE = 10_000, 1_000  # characters; a shorter one is cheap whatever it holds
 
 
 def normalise(text: str, tokenizer: int = TOKENIZERS[-1]) -> str:
@@ -47,7 +47,7 @@ def _respelt_line(text: str, tokenizer: int) -> str:
     if undoes_more:
         text = disguises.unboxed(disguises.in_shown_order(text))
     text = INVISIBLE.sub("", text)
-    if len(text) > _LONG_TEXT:
+    if len(text) > _LONG_LINE:
         text = re.sub(f"{_MARK_LIKE}{{200}}(?={_MARK_LIKE})", _broken_up, text)
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     text = disguises.without_common_look_alikes(text)
