@@ -70,7 +70,9 @@ def without_gaps(text: str) -> str:
 
 def in_shown_order(text: str) -> str:
     """Reverses what a right-to-left override shows backwards."""
-    return re.sub(_OVERRIDDEN, _reversed, text) if "\u202e" in text else text
+    if "\u202e" not in text:
+        return text
+    return re.sub("[\u202a-\u202e]", "", re.sub(_OVERRIDDEN, _reversed, text))
 
 
 def _reversed(match: re.Match[str]) -> str:

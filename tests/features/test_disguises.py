@@ -57,7 +57,8 @@ def test_real_writing_is_no_disguise(text):
 def test_an_overridden_word_is_quoted_as_it_is_shown():
     written = "a \u202eezirP\u202c b"
     tokens, (shown, starts, ends) = Tokens([written]), aligned(written, 3)
-    assert shown[starts[tokens.starts[1] - 1] : ends[tokens.ends[1] - 1]].strip("\u202c") == "Prize"
+    assert shown[starts[tokens.starts[1] - 1] : ends[tokens.ends[1] - 1]] == "Prize"
+    assert shown == "a Prize b"
 
 
 def test_only_a_long_text_that_would_grow_by_half_loses_its_ligatures():
