@@ -41,7 +41,9 @@ class Inputs:
 
     def __init__(self, options: dict[str, Any], standard_input: bool = True) -> None:
         self.texts = options.pop("texts")
-        self.sources = options.pop("sources") or (("-",) if standard_input and not self.texts else ())
+        self.sources = options.pop("sources") or (
+            ("-",) if standard_input and not self.texts else ()
+        )
         if self.sources == ("-",) and os.isatty(0):
             complain("reading standard input; end it with Ctrl-D, or name a file")
         self.tables: list[TableLayout] = []
