@@ -12,3 +12,5 @@ UNWRAPPED_LINKS = 3  # those of Safe Links and Proofpoint
 VERIFIED_HOPS = 3  # a Received field is judged by what its server verified, not by the HELO name
 IGNORED_PASSES = 3  # an SPF, DKIM or DMARC check that passed is no feature
 FALSE_REPLIES = 3  # "Re:" with no thread behind it is a feature apart from the subject
+OUTLOOK_AND_ALT_TEXT = 3  # pictures' alt text, Outlook's conditional comments, and AMP's tags
+MORE_HIDING = 3  # clip-path, a far translation, a transparent fill or filter, frames' fallbacks
