@@ -8,21 +8,62 @@ from examples import LABELS, MAIL_LABELS, MAILS, TEXTS, document_of, model_of, t
 from nbcli.bayes.counts import Counts
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.counting import features_of
+from nbcli.model.head import Head
+from nbcli.model.store import Store
 from nbcli.model.verdicts import Scores, decide
 from nbcli.settings import Policy
 from support import ROOT
 
 
-def cautious_verdict(log_odds, hams, spams):
-    counts = Counts(("ham", "spam"), np.array([hams, spams]), {}, {})
+def cautious_verdict(log_odds, hams, spams, measured=None, fitted_on=None):
+    counts = Counts(("ham", "Spam"), np.array([hams, spams]), {}, {})
     scores = Scores(np.array([[0, log_odds]], float), np.ones(1, bool), np.ones(1))
-    return decide(scores, Policy(cautious=True), counts, True).names()[0]
+    head = Head(caution={"spam": measured} if measured else {}, documents=fitted_on or hams + spams)
+    return decide(scores, Policy(cautious=True), counts, True, head).names()[0]
 
 
-def test_caution_takes_overwhelming_evidence_and_more_while_either_class_is_young():
-    odds = math.log(0.9995 / 0.0005)
-    assert [cautious_verdict(x, 3000, 3000) for x in (-1, 3, odds)] == ["ham", "unsure", "spam"]
-    assert cautious_verdict(odds, 10, 3000) == cautious_verdict(odds, 3000, 10) == "unsure"
+@pytest.mark.parametrize(
+    ("limit", "model"),
+    [
+        # With no measured limit, the smaller class decides.
+        (12, (3000, 25)),
+        (12, (25, 3000)),
+        (math.log(99), (3000, 3000)),
+        # With one, a few spams are enough, but a few hams are not.
+        (2.5, (3000, 8, 2.5)),
+        (8, (25, 3000, 2.5)),
+        # It goes stale as the model grows or shrinks.
+        (2.5, (1000, 200, 2.5, 1000)),
+        (math.log(99), (1000, 300, 2.5, 1000)),
+        (math.log(99), (600, 100, 2.5, 1000)),
+    ],
+)
+def test_the_log_odds_that_caution_takes(limit, model):
+    found = [cautious_verdict(x, *model) for x in (-1, limit - 0.01, limit + 0.01)]
+    assert found == ["ham", "unsure", "Spam"]
+
+
+def test_a_measured_limit_is_saved_required_and_applied(tmp_path):
+    texts, labels = topics(2, 800)
+    Store(path := tmp_path / "m.npz").save(trained(texts, labels, cautious=True).model)
+    with Store(path).opened() as opened:
+        assert "caution" in opened.header["requires"]["calibration"]
+        model = opened.scorer()
+    for label in model.labels:
+        _, verdicts = model.with_policy(positive=label).judge([document_of(texts[0], model)])
+        assert verdicts.needed == model.head.caution[label]
+
+
+def test_textbook_odds_and_saved_models_have_no_measured_limit():
+    assert not trained(TEXTS, LABELS, variant="multinomial").model.head.caution
+    old = nbcli.load(ROOT / "tests/models/format1-auto.npz")
+    old.learn(TEXTS[:40], [old.labels[n % 2] for n in range(40)])
+    assert not old._core.head.caution
+
+
+def test_a_mail_model_keeps_its_limit_for_plain_text():
+    head = Head({"a": {}}, scale=3, plain={"weights": {"b": {}}}, caution={"spam": 3}, documents=9)
+    assert head.for_plain_text() == Head({"b": {}}, caution={"spam": 3}, documents=9)
 
 
 def test_training_on_mail_says_what_caution_would_save():

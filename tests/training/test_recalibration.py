@@ -7,7 +7,13 @@ from nbcli.model import corrections
 from nbcli.model.probabilities import log_loss
 from nbcli.model.store import Store
 from nbcli.settings import Settings
-from nbcli.training.recalibration import empty_model, learn_and_recalibrate
+from nbcli.training.policy_cost import expected_catch
+from nbcli.training.recalibration import (
+    empty_model,
+    learn_and_recalibrate,
+    refitted,
+    refresh_trials,
+)
 from nbcli.training.requested_settings import request_of
 from nbcli.training.tuning import newest
 from support import mail, record, run
@@ -97,3 +103,69 @@ def test_python_recalibrates_only_if_asked(recalibrate):
     model = Model(trained(TEXTS[:40], LABELS[:40]).model)
     model.learn(TEXTS[40:60], LABELS[40:60], recalibrate=recalibrate)
     assert model._core.head.documents == (60 if recalibrate else 40)
+
+
+def test_trials_by_a_far_smaller_model_hardly_count():
+    model = trained(TEXTS, LABELS).model
+    trials, is_early = model.trials, np.arange(len(model.trials.digests)) % 2 == 0
+    signs = np.where(is_early, -1, 1)[:, None].astype(np.float32)
+    wrong_at_first = {
+        name: each._replace(views={view: signs * scores for view, scores in each.views.items()})
+        for name, each in trials.evidence.items()
+    }
+    trials = trials._replace(evidence=wrong_at_first, learned=np.where(is_early, 1, 5000))
+    assert loss(refitted(model, trials)[0]) < 1.2 * loss(model)
+
+
+@pytest.mark.parametrize(("as_item", "share"), [(mail, 0.5), (str, 1.0)])
+def test_the_weights_for_mail_start_at_half(as_item, share):
+    """Too few documents to fit on leave the weights where they start."""
+    corpus = corpus_of([as_item(text) for text in TEXTS[:6]], list("ababab"), Settings())
+    start = empty_model(corpus, request_of({}))
+    weights = learn_and_recalibrate(start, corpus).model.head.weights["words"]
+    assert weights == {view: share * weight for view, weight in start.head.weights["words"].items()}
+
+
+def unsure_share(model):
+    return np.mean([each.verdict == "unsure" for each in Model(model).predict(FRESH)])
+
+
+def test_a_precision_target_follows_the_model():
+    young = trained(TEXTS[:60], LABELS[:60], min_precision=0.93).model
+    stale = young.settings.policy.unsure_below
+    fresh = grown(young, learn_and_recalibrate, 60, step=540)
+    again = trained(TEXTS, LABELS, min_precision=0.93).model
+    assert unsure_share(fresh) == pytest.approx(unsure_share(again), abs=0.04)
+    assert unsure_share(fresh.with_policy(unsure_below=stale)) > unsure_share(fresh) + 0.05
+
+
+def test_a_precision_that_stays_out_of_reach_is_said():
+    model = Model(trained(TEXTS[:60], LABELS[:60], min_precision=0.9999).model)
+    with pytest.warns(UserWarning, match="out of reach"):
+        model.learn(TEXTS[60:90], LABELS[60:90], recalibrate=True)
+
+
+@pytest.mark.parametrize(("rate", "is_renewed"), [(0.05, True), (0.001, False)])
+def test_a_threshold_is_renewed_if_the_trials_support_its_rate(rate, is_renewed):
+    old = trained(TEXTS[:120], LABELS[:120], max_false_positive_rate=rate).model
+    new = grown(old, learn_and_recalibrate, 120, 240)
+    assert (new.settings.policy.threshold != old.settings.policy.threshold) == is_renewed
+
+
+def test_a_model_of_hams_alone_gets_its_limit_from_hams_that_are_shown_again():
+    hams, spams = (
+        [t for t, c in zip(TEXTS, LABELS, strict=True) if c == f"class{n}"] for n in "01"
+    )
+    first = corpus_of(hams, ["ham"] * len(hams), Settings())
+    model = learn_and_recalibrate(empty_model(first, request_of({"cautious": True})), first).model
+    model = learn_and_recalibrate(model, corpus_of(spams[:60], ["spam"] * 60, Settings())).model
+    assert "spam" not in model.head.caution and expected_catch(model) < 0.05
+
+    shown = [*hams[:200], hams[0], *spams[:60], "never learned"]
+    corpus = corpus_of(shown, ["ignored"] * len(shown), Settings())
+    fresh = refresh_trials(model, corpus)
+    assert fresh.counts is model.counts and "spam" in fresh.head.caution
+    assert sorted(fresh.trials.digests) == sorted(set(fresh.trials.digests))
+    caught = np.mean([each.verdict == "spam" for each in Model(fresh).predict(spams[60:])])
+    assert caught > 0.2 and expected_catch(fresh) == pytest.approx(caught, abs=0.15)
+    assert refresh_trials(model, corpus_of(shown[-1:], ["ham"], Settings())) is model

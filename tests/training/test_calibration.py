@@ -7,7 +7,13 @@ from nbcli.evaluation.metrics import probability_metrics
 from nbcli.model.head import Head
 from nbcli.model.verdicts import Scores, decide
 from nbcli.settings import Policy
-from nbcli.training.calibration import fit_isotonic, fit_platt, threshold_for, unsure_below_for
+from nbcli.training.calibration import (
+    caution_for,
+    fit_isotonic,
+    fit_platt,
+    threshold_for,
+    unsure_below_for,
+)
 from nbcli.training.head_fitting import truth_of
 
 
@@ -94,3 +100,20 @@ def test_a_trained_model_keeps_its_false_positive_rate():
     fresh, truth = echoed(2, 4000, 1)
     flagged = np.array([each.verdict == "1" for each in model.predict(fresh)])
     assert flagged[truth == 0].mean() == pytest.approx(0.05, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("hams", "odds"),
+    [
+        ([-9] * 47 + [-1, 20, 20], 99 / np.e),
+        ([-9] * 989 + [-1] + [20] * 10, 99 / np.e),
+        ([-9] * 1000, 9),
+        ([-9] * 900 + [20] * 100, 199),
+    ],
+)
+def test_caution_clears_the_held_out_hams_but_for_a_few_outliers(hams, odds):
+    assert np.exp(caution_for(np.random.default_rng(0).permutation(hams))) == pytest.approx(odds)
+
+
+def test_a_few_hams_set_no_limit():
+    assert caution_for(np.zeros(9)) is None
