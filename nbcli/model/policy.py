@@ -62,8 +62,11 @@ def caution_limit(classes: Classes, head: Head, positive: int) -> float:
         return float(max(60 / np.sqrt(min(spams, hams)), np.log(99)))
     if abs(size - head.documents) > _STALE_AFTER * head.documents:
         measured = max(measured, np.log(99))
+    # New kinds of ham score higher than any held-out one. As spams come, their scores rise, and
+    # the model can afford odds of 99 to 1 against that.
+    affordable = np.log(min(spams / 2, 99))
     # A few hams say little of the next one, however low they score.
-    return float(max(measured, _FEW_HAMS_LOG_ODDS / np.sqrt(hams)))
+    return float(max(measured, affordable, _FEW_HAMS_LOG_ODDS / np.sqrt(hams)))
 
 
 def required_positive(named: str | None, classes: Classes, flag: str) -> int:

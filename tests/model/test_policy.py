@@ -32,10 +32,14 @@ def cautious_verdict(log_odds, hams, spams, measured=None, fitted_on=None):
         # With one, a few spams are enough, but a few hams are not.
         (2.5, (3000, 8, 2.5)),
         (8, (25, 3000, 2.5)),
+        # More spams raise it, up to 99%.
+        (math.log(40), (3000, 80, 2.5)),
+        (math.log(99), (3000, 3000, 2.5)),
+        (5, (3000, 3000, 5)),
         # It goes stale as the model grows or shrinks.
-        (2.5, (1000, 200, 2.5, 1000)),
-        (math.log(99), (1000, 300, 2.5, 1000)),
-        (math.log(99), (600, 100, 2.5, 1000)),
+        (2.5, (1200, 8, 2.5, 1000)),
+        (math.log(99), (1300, 8, 2.5, 1000)),
+        (math.log(99), (700, 8, 2.5, 1000)),
     ],
 )
 def test_the_log_odds_that_caution_takes(limit, model):
