@@ -1,5 +1,6 @@
-"""Draws the manual's pictures: what `nbcli explain` shows for two mails and a short text."""
+"""Draws the manual's pictures: `nbcli explain` on two mails and a text, and `nbcli label`."""
 
+import csv
 import os
 import pty
 import subprocess
@@ -12,6 +13,15 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from nbcli.labelling.pool import Pool
+from nbcli.labelling.session import LabellingSession
+from nbcli.labelling.sheet import LabelSheet
+from nbcli.render.label_rows import label_row
+from nbcli.render.label_screen import PROMPT, LabelScreen, shaded_document
+from nbcli.sources.corpus import Corpus
+from nbcli.sources.document import Document
+from nbcli.training.requested_settings import request_of
+
 ROOT = Path(__file__).parents[1]
 NBCLI = [sys.executable, "-m", "nbcli"]
 PICTURES = {
@@ -22,6 +32,7 @@ PICTURES = {
         "URGENT: verify your card before lunch to claim a £500 prize",
     ],
 }
+ANSWERS = 48  # given before the picture of `label` is taken
 # rich's own frame loads a font from the network.
 FRAME = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 <style>
@@ -39,6 +50,7 @@ FRAME = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg
 
 
 def in_terminal(command: list[str]) -> str:
+    """Returns what the command writes to a terminal, with its colours."""
     screen, terminal = pty.openpty()
     looks = {"COLUMNS": "80", "TERM": "xterm-256color", "COLORTERM": "truecolor"}
     with subprocess.Popen(command, stdout=terminal, env=os.environ | looks, cwd=ROOT):
@@ -50,6 +62,32 @@ def in_terminal(command: list[str]) -> str:
     return shown.decode().replace("\r\n", "\n")
 
 
+def label_screen(folder: str) -> Text:
+    """Returns the screen of `label` part way through the sample tickets."""
+    with open(ROOT / "sample_data/tickets.csv", encoding="utf-8", newline="") as file:
+        truth = {row["text"]: row["label"] for row in csv.DictReader(file)}
+    tickets = (Document(f"tickets.csv:{line}", text) for line, text in enumerate(truth, 2))
+    sheet = LabelSheet(f"{folder}/labels.csv")
+    pool = Pool(Corpus(tickets), label_row, [], {})
+    pool.extract(request_of({}), sheet.path)
+    session = LabellingSession(pool, sheet, [])
+    while session.question and session.labelled < ANSWERS:
+        session.answer(truth[session.question.document.text])
+        session.refit()
+    session.measure()
+    screen = LabelScreen(session)
+    assert session.question
+    screen.document = shaded_document(session.question)
+    above, below = screen.lines(80, 17)
+    return Text("\n").join([*above, Text.assemble((PROMPT, "bold"), "▏"), *below])
+
+
+def save(shown: Text, name: str, title: str) -> None:
+    console = Console(record=True, width=80)
+    console.print(shown)
+    (ROOT / "docs" / name).write_text(console.export_svg(title=title, code_format=FRAME), "utf-8")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         model = f"{folder}/spam.npz"
@@ -59,11 +97,9 @@ def main() -> None:
         for name, arguments in PICTURES.items():
             shown = in_terminal([*NBCLI, "explain", "-m", model, *arguments])
             # rich sizes a run of text by its characters, so a wide one gets an invisible twin.
-            shown = "".join(each + "\u200b" * (cell_len(each) == 2) for each in shown)
-            console = Console(record=True, width=80)
-            console.print(Text.from_ansi(shown.partition("\n")[2].rstrip()))
-            picture = console.export_svg(title="nbcli explain", code_format=FRAME)
-            (ROOT / "docs" / name).write_text(picture, "utf-8")
+            shown = "".join(each + "\u200b" if cell_len(each) == 2 else each for each in shown)
+            save(Text.from_ansi(shown.partition("\n")[2].rstrip()), name, "nbcli explain")
+        save(label_screen(folder), "label.svg", "nbcli label tickets.csv -o labels.csv")
 
 
 if __name__ == "__main__":

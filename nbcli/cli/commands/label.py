@@ -1,0 +1,170 @@
+"""nbcli label"""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from nbcli.cli import options as shared
+from nbcli.cli.help import Command
+from nbcli.cli.inputs import Inputs
+from nbcli.cli.output import check_output, complain, show_summary
+from nbcli.cli.workers import working
+from nbcli.errors import SettingsError, some_of
+from nbcli.labelling.guesses import Guesses, classes_of
+from nbcli.labelling.picking import pick
+from nbcli.labelling.pool import Pool
+from nbcli.labelling.sheet import SKIPPED, LabelRow, LabelSheet
+from nbcli.model.counting import check_labels
+from nbcli.render.label_rows import (
+    CELL_CHARACTERS,
+    accuracy_sentence,
+    check_class_name,
+    label_row,
+    trend_sentence,
+)
+from nbcli.render.plain_text import counted
+from nbcli.sources.class_list import read_classes
+from nbcli.training.requested_settings import request_of
+
+_MOST_AT_ONCE = 1_000
+
+
+@click.command("label", cls=Command)
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=shared.PATH,
+    required=True,
+    metavar="LABELS",
+    help="The .csv or .xlsx sheet that holds the answers.",
+)
+@click.option(
+    "--next",
+    "wanted",
+    type=click.IntRange(1, _MOST_AT_ONCE),
+    metavar="N",
+    help="Append N rows to fill in with a spreadsheet, and end.",
+)
+@click.option(
+    "--classes",
+    "classes_path",
+    type=shared.PATH,
+    metavar="FILE",
+    help="A class on each line, with any description after a colon.",
+)
+@click.option(
+    "--meaning",
+    is_flag=True,
+    default=None,
+    help="Also go by what the texts mean, with a pretrained encoder.",
+)
+@click.option(
+    "--encoder",
+    metavar="ENCODER",
+    help="For --meaning: a name on the hub, or a folder. [default: one that suits the text]",
+)
+@shared.sources
+@shared.output_format
+def command(
+    path: str,
+    wanted: int | None,
+    classes_path: str | None,
+    output_format: str | None,
+    **options: Any,
+) -> int:
+    """Ask for the labels that teach most, and keep them in a sheet.
+
+    It shows one document at a time, or with --next appends rows for a spreadsheet. A later run goes
+    on from the same sheet, which train and learn take as it is.
+
+    \b
+    Example:
+      nbcli label tickets.csv -o labels.csv
+      nbcli train labels.csv --unlabelled tickets.csv -m tickets.npz
+    """
+    inputs, sheet = Inputs(options), LabelSheet(path)
+    check_output("--output", path, inputs.paths())
+    if not wanted and not (sys.stdout.isatty() and (sys.stdin.isatty() or "-" in inputs.sources)):
+        raise SettingsError("there is no terminal to ask in; add --next N for rows to fill in")
+    classes = read_classes(classes_path) if classes_path else {}
+    for name in classes:
+        check_class_name(name, path)
+    request = request_of(options)
+    inputs.follow(request.draft(), trained=False)
+    with sheet.claimed():
+        if wanted:
+            sheet.check_closed()
+        rows = sheet.rows()
+        check_labels(classes_of(rows, list(classes)))
+        with working() as work:
+            pool = Pool(inputs.corpus(work, need_labels=False), label_row, rows, classes)
+            pool.extract(request, path, work)
+        if pool.text_count > pool.size:
+            complain(f"chooses from a sample of {pool.size:,} of the {pool.text_count:,} texts")
+        if wanted:
+            guesses, added = _append(pool, sheet, wanted)
+        else:
+            guesses, added = _ask(pool, sheet, rows), 0
+        rows = sheet.rows()
+    _warn(pool, rows)
+    progress = guesses.progress()
+    waiting = sum(not row.label and row.picked != SKIPPED for row in rows)
+    summary = {"sheet": path, "added": added, "waiting": waiting, **progress._asdict()}
+    line = f"Added {counted(added, 'row')} to {path}, which" if wanted else path
+    line += f" has {counted(progress.labelled, 'label')}"
+    line += f" and {waiting:,} to fill in." if waiting else "."
+    sentences = [accuracy_sentence(progress), trend_sentence(progress)] if progress.labelled else []
+    show_summary(summary, output_format, line)
+    if output_format in (None, "table"):
+        sys.stdout.writelines(f"{sentence}\n" for sentence in sentences if sentence)
+    return inputs.exit_code
+
+
+def _append(pool: Pool, sheet: LabelSheet, wanted: int) -> tuple[Guesses, int]:
+    rows = sheet.rows()  # again, as reading and embedding may have taken minutes
+    guesses = Guesses(pool, rows)
+    picks = pick(guesses, list(pool.numbered(rows)), wanted)
+    questions = [label_row(pool.documents[n], guesses.best(n), how) for n, how in picks]
+    sheet.save(guesses.classes, questions)
+    if len(picks) < wanted:
+        complain(f"every text of the source is now in {sheet.path}")
+    return guesses, len(picks)
+
+
+def _ask(pool: Pool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> Guesses:
+    from nbcli.labelling.session import LabellingSession
+    from nbcli.render.label_keys import run_labelling
+
+    for channel in pool.channels:
+        channel.prepare()
+    session = LabellingSession(pool, sheet, rows)
+    try:
+        run_labelling(session)
+    finally:
+        session.save()
+        if sheet.unsaved_count:
+            complain(
+                f"{session.problem}; {sheet.unsaved_path} keeps "
+                f"{counted(sheet.unsaved_count, 'answer')} until you run nbcli label again"
+            )
+    return Guesses(pool, sheet.rows())
+
+
+def _warn(pool: Pool, rows: Sequence[LabelRow]) -> None:
+    """Says what training would take otherwise than the person expects."""
+    classes = classes_of(rows, list(pool.classes))
+    if pool.classes and (others := classes[len(pool.classes) :]):
+        complain(f"the sheet has classes that --classes lacks: {some_of(others)}")
+    found = [(pool.documents[n], row) for n, row in pool.numbered(rows).items()]
+    if excerpts := sum(document.is_mail and not row.mark for document, row in found):
+        complain(
+            f"the sheet has only the opening of {counted(excerpts, 'mail')} from a pipe or a "
+            "server; to train on whole mails, label them from an mbox or a folder"
+        )
+    if cut := sum(not each.is_mail and len(each.text) > CELL_CHARACTERS for each, _ in found):
+        complain(
+            f"the sheet has only the first {CELL_CHARACTERS:,} characters of {counted(cut, 'text')}"
+        )

@@ -1,0 +1,1 @@
+"""Chooses which texts a person should label, and keeps the answers in their sheet."""

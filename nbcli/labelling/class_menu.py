@@ -1,0 +1,55 @@
+"""The classes that are offered for one document: their order, their keys, and finding by name."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+_KEYS = "123456789"
+
+
+class Choice(NamedTuple):
+    name: str
+    chance: float = 0.0
+    description: str = ""
+    key: str = ""  # the digit that picks it
+    is_new: bool = False
+
+
+def choices(
+    classes: Sequence[str], chances: Mapping[str, float], described: Mapping[str, str], typed: str
+) -> list[Choice]:
+    """Returns the classes in the order of `chances`, or else those that the `typed` words find,
+    and last the new class that they would make."""
+    offered = [Choice(name, chance, described.get(name, "")) for name, chance in chances.items()]
+    if not (name := " ".join(typed.split())):
+        keys = {} if typed else _keys(classes, list(chances))
+        return [choice._replace(key=keys.get(choice.name, "")) for choice in offered]
+    ranks = {choice: _rank(choice, _plain(name)) for choice in offered}
+    found = sorted((choice for choice in offered if ranks[choice]), key=ranks.__getitem__)
+    return found if 1 in ranks.values() else [*found, Choice(name, is_new=True)]
+
+
+def _keys(classes: Sequence[str], likeliest: Sequence[str]) -> dict[str, str]:
+    """A few classes each keep their digit, so that the fingers learn it. Of many, the likeliest
+    get one. Where a class is itself a number, no digit may stand for another."""
+    if numbers := [name for name in classes if name.isdecimal()]:
+        return {name: name for name in numbers} if max(map(len, numbers)) == 1 else {}
+    return dict(zip(classes if len(classes) <= len(_KEYS) else likeliest, _KEYS, strict=False))
+
+
+def _rank(choice: Choice, wanted: str) -> int:
+    """Returns 1 for the very name, more for a looser match, and 0 for none."""
+    name, words = _plain(choice.name), wanted.split()
+    matches = (
+        name == wanted,
+        all(f" {word}" in f" {name}" for word in words),
+        all(word in name for word in words),
+        all(word in f"{name} {_plain(choice.description)}" for word in words),
+    )
+    return matches.index(True) + 1 if any(matches) else 0
+
+
+def _plain(text: str) -> str:
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(re.sub(r"_|(?<=\w)-", " ", folded).split()) or folded

@@ -1,0 +1,179 @@
+"""A person's CSV file or workbook, opened so that some cells can change and all others stay."""
+
+import codecs
+import csv
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from nbcli.errors import InputError
+from nbcli.sources import limits
+from nbcli.sources.decoding import guess
+from nbcli.sources.tables.grid import cell_text
+
+_TITLE_ROWS = 20
+_CLASS_LIST = "nbcli_classes"  # the name of a hidden sheet, and of the range on it
+_WIDTHS = {"label": 26, "text": 90, "best_guess": 26, "picked": 10}
+_NO_HEADER = (
+    "is not a sheet of labels, as no header has the columns label and text; "
+    "name them so, or give --output a new file"
+)
+
+
+class SheetFile(Protocol):
+    """Rows and columns are counted from 0."""
+
+    cells: list[list[str]]  # as they were read
+    header: int  # the row that names the columns
+
+    def put(self, row: int, column: int, value: str) -> None: ...
+
+    def saved(self, columns: Mapping[str, int], classes: Sequence[str]) -> bytes:
+        """Returns the whole file, given where its columns are and which classes to offer."""
+
+
+def _header_row(rows: Sequence[Sequence[str]]) -> int | None:
+    for number, row in enumerate(rows[:_TITLE_ROWS]):
+        if {"label", "text"} <= {cell.strip().lower() for cell in row}:
+            return number
+    return None
+
+
+class CsvFile:
+    """It keeps its separator and line ends, and is saved in UTF-8, which holds any new text."""
+
+    def __init__(self, data: bytes) -> None:
+        text = _decoded(data)
+        self.cells: list[list[str]] = [[]]
+        self.header, self._separator = 0, ","
+        self._line_end = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+        if not text.strip():
+            return
+        start = text.splitlines()[:_TITLE_ROWS]
+        csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+        for self._separator in ",;\t|":
+            if _header_row(list(csv.reader(start, delimiter=self._separator))) is not None:
+                break
+        else:
+            raise InputError(_NO_HEADER)
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=self._separator, strict=True)
+        try:
+            self.cells = list(reader)
+        except csv.Error as error:
+            raise InputError(
+                f"has a stray quote at or before line {reader.line_num}; mend it"
+            ) from error
+        self.header = _header_row(self.cells) or 0
+
+    def put(self, row: int, column: int, value: str) -> None:
+        self.cells += ([] for _ in range(row + 1 - len(self.cells)))
+        self.cells[row] += [""] * (column + 1 - len(self.cells[row]))
+        self.cells[row][column] = value
+
+    def saved(self, columns: Mapping[str, int], classes: Sequence[str]) -> bytes:
+        text, width = io.StringIO(), len(self.cells[self.header])
+        writer = csv.writer(text, delimiter=self._separator, lineterminator=self._line_end)
+        writer.writerows(row and row + [""] * (width - len(row)) for row in self.cells)
+        return codecs.BOM_UTF8 + text.getvalue().encode()
+
+
+def _decoded(data: bytes) -> str:
+    """Refuses what a reader would mend, as the file is to be written again."""
+    codec = "utf-8" if data.startswith(codecs.BOM_UTF8) else guess(data).codec
+    try:
+        return data.decode(codec or "utf-8").removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise InputError("is not text in one encoding; save it as CSV in UTF-8") from error
+
+
+class WorkbookFile:
+    """Its table is on the first sheet that has the header. Other sheets and formats stay."""
+
+    def __init__(self, data: bytes) -> None:
+        from openpyxl import Workbook
+
+        self._is_new = not data
+        if self._is_new:
+            self._book = Workbook()
+            self._sheet, self.header = self._book.active, 0
+            self._sheet.title = "labels"
+            self.cells: list[list[str]] = [[]]
+            return
+        self._book = _opened(data, rich_text=True)
+        shown = _opened(data, read_only=True, data_only=True)
+        for sheet in self._book.worksheets:
+            values = shown[sheet.title]
+            values.reset_dimensions()
+            self.cells = [list(map(cell_text, row)) for row in values.values]
+            if (header := _header_row(self.cells)) is not None:
+                self._sheet, self.header = sheet, header
+                return
+        raise InputError(_NO_HEADER)
+
+    def put(self, row: int, column: int, value: str) -> None:
+        from openpyxl.styles import Alignment, Font
+
+        cell = self._sheet.cell(row + 1, column + 1)
+        cell.value = value or None
+        if value:
+            cell.data_type = "s"  # not a formula, nor an error such as #N/A
+        if row == self.header:
+            cell.font = Font(bold=True)
+        elif not cell.has_style:
+            cell.alignment = Alignment(vertical="top", wrap_text=" " in value or len(value) > 40)
+
+    def saved(self, columns: Mapping[str, int], classes: Sequence[str]) -> bytes:
+        from openpyxl.utils import get_column_letter
+
+        letters = {name: get_column_letter(column + 1) for name, column in columns.items()}
+        if self._is_new:
+            self._sheet.freeze_panes = "A2"
+            for name, width in _WIDTHS.items():
+                self._sheet.column_dimensions[letters[name]].width = width
+        self._keep_results(columns)
+        if classes:
+            self._offer(classes, letters["label"])
+        self._book.save(packed := io.BytesIO())
+        return packed.getvalue()
+
+    def _keep_results(self, columns: Mapping[str, int]) -> None:
+        """Saving drops the results of formulas until a spreadsheet works them out again, so a
+        label or a text that a formula gave, such as =C2, becomes a plain one."""
+        for row, cells in enumerate(self.cells):
+            for column in (columns["label"], columns["text"]):
+                has_result = column < len(cells) and cells[column]
+                if has_result and self._sheet.cell(row + 1, column + 1).data_type == "f":
+                    self.put(row, column, cells[column])
+
+    def _offer(self, classes: Sequence[str], letter: str) -> None:
+        """Gives the column a drop-down list, unless it has one. A new class can still be typed."""
+        from openpyxl.workbook.defined_name import DefinedName
+        from openpyxl.worksheet.datavalidation import DataValidation
+
+        # A list that is written into the rule itself can have only 255 characters.
+        if _CLASS_LIST in self._book:
+            del self._book[_CLASS_LIST]
+        names = self._book.create_sheet(_CLASS_LIST)
+        names.sheet_state = "hidden"
+        for row, name in enumerate(sorted(classes, key=str.casefold), 1):
+            names.cell(row, 1, name).data_type = "s"
+        cells = f"{_CLASS_LIST}!$A$1:$A${len(classes)}"
+        self._book.defined_names[_CLASS_LIST] = DefinedName(_CLASS_LIST, attr_text=cells)
+        first = f"{letter}{self.header + 2}"
+        if not any(first in rule for rule in self._sheet.data_validations.dataValidation):
+            rule = DataValidation(type="list", formula1=_CLASS_LIST, allow_blank=True)
+            rule.add(f"{first}:{letter}1048576")
+            self._sheet.add_data_validation(rule)
+
+
+def _opened(data: bytes, **options: bool) -> Any:
+    from openpyxl import load_workbook
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return load_workbook(io.BytesIO(data), **options)
+    except Exception as error:  # the archive's, the XML parser's and the library's own
+        raise InputError(
+            f"cannot be read as an xlsx workbook ({error}); save it again as .xlsx"
+        ) from error

@@ -1,0 +1,53 @@
+"""The row that a document gets in a sheet of labels, and how the labelling is going, in words."""
+
+import os
+
+from nbcli.labelling.guesses import FEWEST_RANDOM, LabellingProgress
+from nbcli.labelling.sheet import LabelRow
+from nbcli.model.counting import check_labels
+from nbcli.render.review_sheet import Exact, inert, origin_of, sheet_text
+from nbcli.sources.document import Document
+from nbcli.sources.file_walk import file_of
+from nbcli.sources.review_sheet import mark_of
+
+CELL_CHARACTERS = 16_000  # Excel's cell holds 32,767, and counts an emoji as two
+_SETTLED = 0.03  # the share of the guesses that the latest answers may change
+
+
+def label_row(document: Document, best_guess: str = "", picked: str = "") -> LabelRow:
+    """Returns a row with no label. A mail in a file is marked, so that training reads it whole."""
+    text = sheet_text(document)[:CELL_CHARACTERS].replace("\uffff", "").replace("\ufffe", "")
+    is_stored = document.is_mail and os.path.isfile(file_of(document.id))
+    cells = text, best_guess, picked, origin_of(document), mark_of(document) if is_stored else ""
+    return LabelRow("", *map(inert, cells))
+
+
+def check_class_name(name: str, path: str) -> None:
+    """Refuses a name that training would not take, or that a CSV file would make a formula."""
+    check_labels([name])
+    if path.lower().endswith(".csv"):
+        inert(Exact(name))
+
+
+def accuracy_sentence(progress: LabellingProgress) -> str:
+    if progress.accuracy is None or not progress.accuracy_interval:
+        return (
+            f"The accuracy shows after {FEWEST_RANDOM} answers on random texts "
+            f"({progress.random} so far)."
+        )
+    low, high = progress.accuracy_interval
+    return (
+        f"Right on {progress.accuracy:.0%} of {progress.random:,} random texts "
+        f"(likely {low:.0%} to {high:.0%} of all)."
+    )
+
+
+def trend_sentence(progress: LabellingProgress) -> str:
+    """Says whether more answers still help, or nothing while there are too few to tell."""
+    if progress.changed is None:
+        return ""
+    verdict = "still help" if progress.changed >= _SETTLED else "now add little"
+    return (
+        f"More answers {verdict}: the last {progress.recent:,} changed "
+        f"{progress.changed:.0%} of the guesses."
+    )

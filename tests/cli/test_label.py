@@ -1,0 +1,109 @@
+import csv
+import os
+import pty
+import select
+import signal
+import termios
+from pathlib import Path
+
+import pytest
+
+from support import ENVIRONMENT, SAMPLES, mail, record, run, write
+
+TICKETS = SAMPLES / "tickets.csv"
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def fill_in(path, label_of):
+    rows = [row | {"label": label_of(row["text"])} for row in rows_of(path)]
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+@pytest.fixture
+def terminal(start):
+    """Starts `label` on a terminal. Returns it, and a function that types and awaits some text."""
+    screen, own = pty.openpty()
+    termios.tcsetwinsize(own, (24, 100))
+
+    def press(keys, awaited):
+        os.write(screen, keys.encode())
+        shown = b""
+        while awaited.encode() not in shown:
+            assert select.select([screen], [], [], 60)[0], shown
+            shown += os.read(screen, 4096)
+
+    def started(*arguments):
+        env = ENVIRONMENT | {"TERM": "xterm", "LC_ALL": "C.UTF-8"}
+        process = start("label", *arguments, stdin=own, stdout=own, env=env)
+        press("", "Class:")
+        return process, press
+
+    yield started
+    os.close(screen)
+    os.close(own)
+
+
+def test_rounds_in_a_spreadsheet_give_a_sheet_that_train_takes():
+    truth = {row["text"]: row["label"] for row in rows_of(TICKETS)}
+    assert record("label", TICKETS, "-o", "labels.csv", "--next", 30)["waiting"] == 30
+    fill_in("labels.csv", truth.get)
+    first = rows_of("labels.csv")
+    said = run("label", TICKETS, "-o", "labels.csv", "--next", 10).stdout.decode()
+    assert said.startswith("Added 10 rows to labels.csv, which has 30 labels and 10 to fill in.")
+    assert "of 5 random texts" in said and "More answers still help" in said
+    rows = rows_of("labels.csv")
+    assert rows[:30] == first and {row["best_guess"] for row in rows[30:]} <= {*truth.values()}
+    assert sum(record("train", "labels.csv", "-m", "m.npz")["documents"].values()) == 30
+
+
+def test_a_sheet_of_mail_trains_the_model_that_the_mails_do():
+    for number in range(6):
+        kind, body = ("spam", "free prize") if number % 2 else ("ham", "lunch today")
+        write(Path(f"mail/{kind}/{number}.eml"), mail(f"{body} {number} " * 200 + f"end{kind}"))
+    run("label", "mail", "-o", "labels.csv", "--next", 6)
+    fill_in("labels.csv", lambda text: "spam" if "prize" in text else "ham")
+    run("train", "labels.csv", "-m", "m.npz")
+    assert record("learn", "-m", "m.npz", "mail")["skipped"] == 6
+
+
+def test_piped_mail_is_kept_as_its_opening():
+    said = run("label", "-o", "labels.csv", "--next", 1, stdin=mail("lunch today")).stderr
+    assert b"only the opening of 1 mail" in said and "nbcli_mark" not in rows_of("labels.csv")[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["-o", "labels.csv"], b"no terminal"),
+        (["-o", "labels.tsv", "--next", 5], b".csv or .xlsx"),
+        (["-o", TICKETS, "--next", 5], b"is also an input"),
+    ],
+)
+def test_misuse_is_refused(arguments, cause):
+    assert cause in run("label", TICKETS, *arguments, expect=2).stderr
+
+
+def test_keys_answer_skip_and_go_back(terminal):
+    process, press = terminal(TICKETS, "-o", "labels.csv")
+    press("unsure\r", "no class may be called")
+    press("\x15账单\rdelivery\r1\tdeli\r2\x1b[D1\x03", "has 5 labels")
+    assert process.wait() == 0
+    rows = rows_of("labels.csv")
+    assert [row["label"] for row in rows] == ["账单", "delivery", "账单", "", "delivery", "账单"]
+    assert rows[3]["picked"] == "skipped"
+
+
+def test_an_answer_outlives_a_killed_run(terminal):
+    process, press = terminal(TICKETS, "-o", "labels.xlsx")
+    press("billing\r", "✓")
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    assert record("label", TICKETS, "-o", "labels.xlsx", "--next", 1)["labelled"] == 1
+    assert not os.path.exists("labels.xlsx.unsaved")
