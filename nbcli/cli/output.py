@@ -32,14 +32,13 @@ def complain(message: str) -> None:
 def show_report(
     data: Mapping[str, Any],
     output_format: str | None,
-    draw: Callable[["ReportConsole", Mapping[str, Any]], None] | str,
+    draw: Callable[["ReportConsole", Mapping[str, Any]], None],
 ) -> None:
     """Writes a report as JSON or as rows of keys and values, or has `draw` draw it for people."""
     if output_format in (None, "table"):
-        from nbcli.render import terminal_reports
         from nbcli.render.report_console import ReportConsole
 
-        (getattr(terminal_reports, draw) if isinstance(draw, str) else draw)(ReportConsole(), data)
+        draw(ReportConsole(), data)
     else:
         _write_data(data, output_format)
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from nbcli.cli.output import complain, show_report
 from nbcli.cli.predict_output import Output
-from nbcli.errors import InputError, SettingsError
-from nbcli.evaluation.class_counts import counts_by
+from nbcli.errors import InputError, SettingsError, some_of
+from nbcli.evaluation.class_counts import counts_by, scarce_classes
 from nbcli.evaluation.grouping import GroupCell, Grouping
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
@@ -72,6 +72,8 @@ class Summary(NamedTuple):
                 "the model is not calibrated, so the counts keep its errors and the intervals do "
                 "not hold; train it again on five or more of each class, with --calibrate platt"
             )
+        elif scarce := [model.labels[number] for number in scarce_classes(model)]:
+            complain(f"too few were learned to count these well: {some_of(scarce)}; label more")
         self._write(list(self._records(model, parts)))
 
     def _records(self, model: BayesModel, parts: list[_Part]) -> Iterator[dict[str, Any]]:

@@ -8,15 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbcli.evaluation.metrics import wilson_interval
 from nbcli.model.model import BayesModel
+from nbcli.training.head_fitting import FEWEST_TO_FIT
 
 _Z = 1.959964  # for 95%
 _MOST_ROUNDS = 500
 _CLOSE_ENOUGH = 0.003  # documents
 _MOST_CALIBRATING = 20_000  # training holds out no more documents than this
 # The formula for the calibration's error knows only the noise in each class's mean. On real text,
-# the intervals hold 95% of the time with twice that variance.
-_CALIBRATION_MARGIN = 2.0
+# the intervals hold 95% of the time with one and a half times that variance.
+_CALIBRATION_MARGIN = 1.5
 
 
 class ClassCounts(NamedTuple):
@@ -30,9 +32,20 @@ class ClassCounts(NamedTuple):
 def counts_by(model: BayesModel, probabilities: np.ndarray) -> ClassCounts:
     """Returns the counts for the (documents, classes) probabilities that a model gave."""
     sizes = model.counts.documents
-    calibrating = min(model.head.documents or sizes.sum(), sizes.sum(), _MOST_CALIBRATING)
-    held_out = np.maximum(sizes * calibrating / sizes.sum(), 1)
-    return class_counts(probabilities, np.exp(model.log_prior()), held_out)
+    total = max(int(sizes.sum()), 1)
+    calibrating = min(model.head.documents or total, total, _MOST_CALIBRATING)
+    held_out = np.maximum(sizes * calibrating / total, 1)
+    counts = class_counts(probabilities, np.exp(model.log_prior()), held_out)
+    # The model may never recognise such a class, so its share in training has to speak for it.
+    for number in scarce_classes(model):
+        most = np.ceil(len(probabilities) * wilson_interval(int(sizes[number]), total)[1])
+        counts.high[number] = max(counts.high[number], most)
+    return counts
+
+
+def scarce_classes(model: BayesModel) -> list[int]:
+    """Returns the classes that have too few documents to be calibrated."""
+    return np.flatnonzero(model.counts.documents < FEWEST_TO_FIT).tolist()
 
 
 def class_counts(probabilities: np.ndarray, prior: np.ndarray, held_out: np.ndarray) -> ClassCounts:

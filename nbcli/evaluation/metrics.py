@@ -24,7 +24,7 @@ def class_metrics(
     return {
         "documents": len(truth),
         "accuracy": float(hits.sum() / len(truth)),
-        "accuracy_interval": _interval(int(hits.sum()), len(truth)),
+        "accuracy_interval": wilson_interval(int(hits.sum()), len(truth)),
         "macro_f1": float(f1[support + claimed > 0].mean()),
         "classes": {
             label: {
@@ -42,7 +42,7 @@ def class_metrics(
     }
 
 
-def _interval(hits: int, total: int) -> list[float]:
+def wilson_interval(hits: int, total: int) -> list[float]:
     """Returns Wilson's 95% interval, which still holds for few documents and for no errors."""
     half = _Z * (hits * (total - hits) / total + _Z**2 / 4) ** 0.5
     return [min(max((hits + _Z**2 / 2 + s * half) / (total + _Z**2), 0.0), 1.0) for s in (-1, 1)]

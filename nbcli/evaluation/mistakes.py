@@ -7,15 +7,16 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.evaluation.outcomes import Outcome
-from nbcli.explaining.strongest import strongest_words, verdict_pairs
+from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
 from nbcli.model.counting import digest
 from nbcli.model.model import BayesModel
 from nbcli.model.variants import variant_named
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
-from nbcli.sources.document import Document, in_batches
+from nbcli.sources.document import Document, in_batches, label_key
 
-Mistake = dict[str, Any]  # as in the JSON, and with its `document`
+Mistake = dict[str, Any]  # as in the JSON, and with the `FOR_REVIEW` keys
+FOR_REVIEW = ("document", "reasons")
 _MISLEADING_WORDS = 4
 _EXCERPT = 200
 
@@ -23,7 +24,7 @@ _EXCERPT = 200
 def mistakes_of(
     model: BayesModel, corpus: Corpus, outcome: Outcome, labels: Sequence[str], most: int
 ) -> list[Mistake]:
-    """With the words that misled the model."""
+    """Returns the `most` confident errors, each with the words that misled the model."""
     truth, chosen, log_odds = outcome.truth, outcome.chosen, outcome.log_odds
     wrong, worst = np.flatnonzero(chosen != truth), np.zeros(len(corpus), bool)
     worst[wrong[np.argsort(-log_odds[wrong, chosen[wrong]], kind="stable")[:most]]] = True
@@ -50,19 +51,18 @@ def most_confident(mistakes: list[Mistake], most: int) -> list[Mistake]:
 
 
 def _add_words(model: BayesModel, documents: list[Document], mistakes: list[Mistake]) -> None:
-    """For the verdict against the truth, or against the runner-up if the model lacks that."""
+    """Adds the words for each verdict against the truth, or else against the runner-up."""
     sides = (
         class_numbers([m[side] for m in mistakes], model.labels) for side in ("label", "truth")
     )
     pairs = np.column_stack(list(sides))
     if (pairs < 0).any():
         pairs = np.where(pairs < 0, verdict_pairs(model.judge(documents)[1]), pairs)
-    found, is_row = (
-        strongest_words(model, documents, pairs, _MISLEADING_WORDS),
-        model.variant.reads_columns,
-    )
-    for mistake, words in zip(mistakes, found, strict=True):
-        mistake["words"] = [{"name": word.name(is_row), "value": word.value} for word in words]
+    found = strongest_words(model, documents, pairs, _MISLEADING_WORDS)
+    plainer = strongest_words(model, documents, pairs, _MISLEADING_WORDS, skip_filler=True)
+    for mistake, words, reasons in zip(mistakes, found, plainer, strict=True):
+        mistake["words"] = [{"name": word.name, "value": word.value} for word in words]
+        mistake["reasons"] = [reason.name for reason in reasons]
 
 
 def _excerpt(document: Document) -> str:
@@ -71,7 +71,7 @@ def _excerpt(document: Document) -> str:
 
 
 def with_twins(mistakes: list[Mistake], corpus: Corpus, settings: Settings) -> list[Mistake]:
-    """After each, one copy of it for every other label that it has in the corpus.
+    """Returns the mistakes, each followed by a copy for every other label that it has.
 
     `learn` gives a document the labels that it is shown with, and would take those others away.
     """
@@ -80,14 +80,14 @@ def with_twins(mistakes: list[Mistake], corpus: Corpus, settings: Settings) -> l
     channels = variant_named(settings.variant).channels(settings)
     marks = digest(channels, settings.features, [m["document"] for m in mistakes]).tolist()
     listed = {
-        (mark, mistake["truth"].casefold()) for mark, mistake in zip(marks, mistakes, strict=True)
+        (mark, label_key(mistake["truth"])) for mark, mistake in zip(marks, mistakes, strict=True)
     }
     twins: dict[int, list[Document]] = {mark: [] for mark in marks}
     for batch in corpus.batches():
         for mark, document in zip(
             digest(channels, settings.features, batch).tolist(), batch, strict=True
         ):
-            if mark in twins and (key := (mark, (document.label or "").casefold())) not in listed:
+            if mark in twins and (key := (mark, label_key(document.label or ""))) not in listed:
                 listed.add(key)
                 twins[mark].append(document)
     rows = []

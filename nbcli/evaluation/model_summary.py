@@ -68,7 +68,7 @@ def most_informative_words(
     words = sorted(word for word in counts.vocabulary if _is_readable(word, fields))
     cells = _cells(counts, keys.keys_of(words))
     elsewhere = cells.sum(cells.documents)[cells.features] - cells.documents
-    sizes, total = counts.documents[cells.classes], counts.documents.sum()
+    sizes, total = counts.documents[cells.classes], max(counts.documents.sum(), 1)
     # Both sides get the same imagined share, so the size of a class does not decide.
     ratios = np.log(
         (cells.documents / sizes + 2 / total)

@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
 from nbcli.errors import InputError
+from nbcli.features.disguises import in_shown_order
 from nbcli.render.plain_text import defused
-from nbcli.render.reason_columns import in_one_cell
 from nbcli.render.table_writers import Style, write_table
+from nbcli.render.verdict_records import in_one_cell
 from nbcli.settings import Features
+from nbcli.sources import versions
 from nbcli.sources.document import Document
 from nbcli.sources.file_walk import file_of
 from nbcli.sources.review_sheet import MARK, SOURCE, mark_of
@@ -40,7 +42,7 @@ def review_rows(mistakes: Sequence[Mapping[str, Any]], features: Features) -> li
     origin = [SOURCE, MARK] if has_mail else [SOURCE]
     rows: list[list[Any]] = [list(map(Exact, [*added, *own, *origin]))]
     for mistake, document in zip(mistakes, documents, strict=True):
-        reasons = in_one_cell(word["name"] for word in mistake["words"])
+        reasons = in_one_cell(mistake["reasons"])
         row = [
             Exact(mistake["truth"]),
             mistake["label"],
@@ -52,6 +54,8 @@ def review_rows(mistakes: Sequence[Mapping[str, Any]], features: Features) -> li
             if kinds
             else [sheet_text(document)]
         )
+        if features.tokenizer < versions.UNICODE_DISGUISES:  # which reads text in its stored order
+            row = [_OVERRIDES.sub("", cell) if type(cell) is str else cell for cell in row]
         row.append(origin_of(document))
         rows.append([*row, mark_of(document)] if document.is_mail else row)
     return rows
@@ -88,9 +92,10 @@ def write_review(rows: list[list[Any]], file: BinaryIO, is_workbook: bool) -> No
 
 
 def _harmless(cell: Any) -> Any:
+    """Returns the cell with the same words, and no controls or overrides of direction."""
     if not isinstance(cell, str):
         return cell
-    return _OVERRIDES.sub("", _CONTROLS.sub(" ", cell.replace("\r\n", "\n")))
+    return _OVERRIDES.sub("", _CONTROLS.sub(" ", in_shown_order(cell).replace("\r\n", "\n")))
 
 
 def inert(cell: Any) -> Any:

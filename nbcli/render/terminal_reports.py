@@ -94,18 +94,13 @@ def draw_model(console: ReportConsole, data: Data) -> None:
 
 
 def draw_words(console: ReportConsole, data: Data) -> None:
+    sizes = data["documents"]
     for word, seen in data["words"].items():
+        shares = {label: count / max(sizes[label], 1) for label, count in seen.items()}
         rows = [
-            [
-                label,
-                f"{count:,}",
-                f"{data['documents'][label]:,}",
-                f"{count / data['documents'][label]:.2%}",
-            ]
-            for label, count in sorted(
-                seen.items(), key=lambda item: -item[1] / data["documents"][item[0]]
-            )
-            if count or len(seen) <= 5
+            [label, f"{seen[label]:,}", f"{sizes[label]:,}", f"{shares[label]:.2%}"]
+            for label in sorted(seen, key=lambda label: -shares[label])
+            if seen[label] or len(seen) <= 5
         ]
         if any(seen.values()):
             console.table([word, "seen in", "of", "share"], rows)

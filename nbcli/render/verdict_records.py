@@ -18,7 +18,7 @@ from nbcli.sources.tables.column_names import written_names
 
 Columns = Mapping[str, Sequence[Any]]  # by name: a text, a float or None for each document
 _BEST_GUESS = "best_guess"
-_EXCERPT = 120
+_EXCERPT, _LONGEST_REASON = 120, 60
 # Not 007, and not so long that Excel would round it.
 _PLAIN_NUMBER = re.compile(r"(?=.{,15}$)-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
@@ -58,9 +58,22 @@ def verdict_columns(
 def _reasons(
     model: BayesModel, documents: Sequence[Document], verdicts: Verdicts, most: int, as_json: bool
 ) -> Columns:
-    from nbcli.render.reason_columns import reason_columns
+    from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
 
-    return reason_columns(model, documents, verdicts, most, as_json)
+    pairs = verdict_pairs(verdicts)
+    found = strongest_words(model, documents, pairs, most, skip_filler=not as_json)
+    reasons = [
+        [each.record() for each in own] if as_json else in_one_cell(each.name for each in own)
+        for own in found
+    ]
+    others = [None if other == own else model.labels[other] for own, other in pairs.tolist()]
+    return {"reasons": reasons, "runner_up": others}
+
+
+def in_one_cell(reasons: Iterable[str]) -> str:
+    from nbcli.render.excerpts import shortened
+
+    return ", ".join([shortened(reason, _LONGEST_REASON) for reason in reasons])
 
 
 class Header(NamedTuple):

@@ -24,7 +24,8 @@ def test_all_documents_with_text_are_counted(model, sheet):
     assert counts(found) == [(None, "ham", 2), (None, "spam", 3)]
     assert list(found[0]) == ["label", "estimate", "low", "high"]
     done = run(*arguments, "--only", "spam")
-    assert (done.stdout, done.stderr) == (b"spam\t3\t3\t3\n", b"nbcli: left out 1 with no text\n")
+    assert done.stdout.decode() == "spam\t3\t{low}\t{high}\n".format(**found[1])
+    assert done.stderr == b"nbcli: left out 1 with no text\n"
 
 
 def test_groups_come_in_order_in_every_format(model, sheet):
@@ -50,6 +51,13 @@ def test_mail_goes_by_the_local_day_of_its_arrival(model):
 def test_a_model_that_is_not_calibrated_says_so(sheet):
     run("train", SAMPLES / "messages.csv", "-m", "raw.npz", "--variant", "multinomial")
     assert b"not calibrated" in run("predict", "-m", "raw.npz", sheet, "--summary").stderr
+
+
+def test_a_class_that_was_hardly_learned_is_never_ruled_out(model):
+    run("learn", "-m", model, "bills=-", stdin=b"invoice overdue")
+    arguments = "predict", "-m", model, SAMPLES / "messages.csv", "--summary", "--only", "bills"
+    done = run(*arguments)
+    assert done.stdout == b"bills\t0\t0\t6\n" and b"count these well: bills" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def review(source, *options, name="review.csv"):
 
 @pytest.mark.parametrize("name", ["review.csv", "review.xlsx"])
 def test_awkward_texts_come_back_as_they_were(name):
-    texts = [f"={SPAM}", f'- {SPAM},\r\n"now"\tnow', f"@{SPAM}\x1b[2J\u202e 免费", f"<r>{SPAM}</r>"]
+    texts = [f"={SPAM}", f'- {SPAM},\r\n"now"\tnow', f"@{SPAM}\x1b[2J\u202e 费免", f"<r>{SPAM}</r>"]
     review(
         table("t.csv", [("label", "text"), *clear(), *(("ham", t) for t in texts)]),
         *QUICK,

@@ -17,7 +17,7 @@ from nbcli.cli.workers import working
 from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation import outcomes, variant_comparison
 from nbcli.evaluation.cross_validation import Split, validation_of
-from nbcli.evaluation.mistakes import mistakes_of, with_twins
+from nbcli.evaluation.mistakes import FOR_REVIEW, mistakes_of, with_twins
 from nbcli.evaluation.model_summary import most_informative_words
 from nbcli.model.store import Store
 from nbcli.parallel.batches import Work
@@ -112,7 +112,8 @@ def command(
         _write_review(output, done)
         data["output"] = output
     for mistake in done.data.get("mistakes", ()):
-        del mistake["document"]
+        for key in FOR_REVIEW:
+            del mistake[key]
     if html_path:  # first, as the reader of the report may close its pipe
         from nbcli.render.html_pages import evaluation_page
 
