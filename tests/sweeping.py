@@ -8,27 +8,35 @@ from unittest import mock
 
 from nbcli.sources.imap.client import connected
 from nbcli.sources.imap.url import parse_url
-from nbcli.sweep.folder_roles import layout_of
+from nbcli.sweep.classifier import Judgement
+from nbcli.sweep.folder_roles import Role, layout_of
 from nbcli.sweep.imap_account import ImapAccount
 from nbcli.sweep.maildir_account import Maildir
-from nbcli.sweep.run import Judgement, Sweep
-from nbcli.sweep.state import read_state, write_state
+from nbcli.sweep.run import Sweep
+from nbcli.sweep.session import session
+from nbcli.sweep.survey import Surveyor
 from servers import JUNK, TRASH
-from support import mail, write
+from support import write
 
 SERVERS = {
     "modern": "",
     "no MOVE": "imap_capability = IMAP4rev1 UIDPLUS",
     "no MOVE or UIDPLUS": "imap_capability = IMAP4rev1",
 }
+LETTERS = {r"\Seen": "S", r"\Deleted": "T", r"\Answered": "R", r"\Flagged": "F"}
+LETTERS |= {"$Junk": "a", "Junk": "b", "$NotJunk": "c"}
 
 
-def spam(number=0):
-    return mail(f"prize {number}")
+def letter(body, sender, headers=""):
+    return f"From: {sender}\nTo: me@example.org\nSubject: hello\n{headers}\n{body}\n".encode()
 
 
-def ham(number=0):
-    return mail(f"lunch {number}")
+def spam(number=0, sender=None, headers=""):
+    return letter(f"prize {number}", sender or f"a{number}@example.net", headers)
+
+
+def ham(number=0, sender=None, headers=""):
+    return letter(f"lunch {number}", sender or f"a{number}@example.com", headers)
 
 
 class PrizeIsSpam:
@@ -39,22 +47,43 @@ class PrizeIsSpam:
     def __init__(self):
         self.known = {}
 
-    def learn(self, documents, overrule):
+    def learn(self, examples, overrule):
         news = []
-        for document in documents:
-            old = self.known.get(text := document.text.strip())
-            news.append(old != document.label and (overrule or not old))
-            self.known[text] = document.label if news[-1] else old
+        for mail, is_spam in examples:
+            old = self.known.get(text := mail.document(self.tokenizer).text.strip())
+            label = "spam" if is_spam else "ham"
+            news.append(old != label and (overrule or not old))
+            self.known[text] = label if news[-1] else old
         return news
 
-    def judge(self, documents):
-        found = ("prize" in document.text for document in documents)
-        return [Judgement("spam" if is_spam else "ham", 1.0, "", is_spam) for is_spam in found]
+    def judge(self, mails):
+        def judged(text):
+            if "prize" in text:
+                return Judgement("spam", 1.0, "a prize", True)
+            if "offer" in text:
+                return Judgement("unsure", 0.8, "an offer", False)
+            return Judgement("ham", 0.0, "no prize", False)
+
+        return [judged(mail.document(self.tokenizer).text) for mail in mails]
+
+
+def run_sweep(account, layout, classifier, run, undo=False, meanwhile=lambda: None):
+    sweep = Sweep(Surveyor(account, run, lambda *_: None), layout, classifier)
+    sweep.look()
+    if undo:
+        sweep.undo()
+    else:
+        sweep.learn()
+        sweep.score()
+    meanwhile()
+    sweep.move()
+    sweep.check_junk()
+    return sweep
 
 
 class Sweeper:
     def __init__(self, owner, folder):
-        self.owner, self.path = owner, str(folder / "state.json")
+        self.owner, self.model = owner, str(folder / "mail.npz")
         self.classifier, self.warnings = PrizeIsSpam(), []
         self.known = self.classifier.known
 
@@ -69,21 +98,22 @@ class Sweeper:
         ):
             yield ImapAccount(server)
 
-    def save(self, state):
-        write_state(self.path, state, "", self.path)
-
-    def __call__(self, days_later=0, meanwhile=lambda: None):
-        """(scored, moved, learned)"""
-        with self.account() as account:
-            layout = layout_of(account.folders(), account.name, JUNK, TRASH)
-            state, now = read_state(self.path), time.time() + days_later * 86_400
-            parts = account, layout, self.classifier, state, self.save, self.warnings.append
-            sweep = Sweep(*parts, now=now)
-            sweep.decide()
-            meanwhile()
-            sweep.move()
-        learned = sum(action.action == "learn" for action in sweep.actions)
-        return len(sweep.actions) - learned, sweep.moved, learned
+    def __call__(self, days_later=0, unsure=None, **options):
+        """Sweeps, and returns (scored, moved, learned)."""
+        with (
+            session(self.model, "account", 1, False, self.warnings.append) as run,
+            self.account() as account,
+        ):
+            run.now += days_later * 86_400
+            run.begin(account.user)
+            reviewed = [
+                name for name, each in run.state.folders.items() if each.role == Role.UNSURE
+            ]
+            layout = layout_of(account.folders(), account.name, JUNK, TRASH, unsure, reviewed)
+            sweep = run_sweep(account, layout, self.classifier, run, **options)
+        self.actions, self.journal = sweep.actions, run.journal
+        done = [action.action for action in sweep.actions]
+        return done.count("move") + done.count("leave"), sweep.moved.total(), done.count("learn")
 
 
 class MaildirOwner:
@@ -98,17 +128,18 @@ class MaildirOwner:
         path = self.maildir / ("" if folder == "INBOX" else f".{folder}")
         for part in ("cur", "new", "tmp"):
             (path / part).mkdir(parents=True, exist_ok=True)
+        write(path / "dovecot-keywords", "0 $Junk\n1 Junk\n2 $NotJunk\n")
         return path
 
     def receive(self, *mails, folder="INBOX", flags=(), days_ago=0):
-        letters = "".join(sorted({r"\Seen": "S", r"\Deleted": "T"}[flag] for flag in flags))
+        letters = "".join(sorted(LETTERS[flag] for flag in flags))
         for data in mails:
             name = f"{next(self.numbers)}.host"
             path = self.create(folder) / (f"cur/{name}:2,{letters}" if flags else f"new/{name}")
             os.utime(write(path, data), (time.time() - days_ago * 86_400,) * 2)
 
     def listing(self, folder):
-        names = {"S": rb"\Seen", "T": rb"\Deleted"}
+        names = {letter: flag.encode() for flag, letter in LETTERS.items()}
         return [
             (path, path.read_bytes(), {names[flag] for flag in path.name.partition(":2,")[2]})
             for path in sorted(self.create(folder).glob("[cn]*/*"))

@@ -1,4 +1,4 @@
-"""Which of a model's classes a mail system takes for spam, and which for ham."""
+"""Finds which of a model's classes a mail system takes for spam, and which for ham."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,8 +10,8 @@ from nbcli.sources.document import label_key
 
 
 def for_mail(model: BayesModel, policy: Mapping[str, Any]) -> tuple[BayesModel, str, str]:
-    """The model under these verdict options, and the labels of spam and ham. One of them is
-    still to come if the model has one class.
+    """Returns the model under these verdict options, and the labels of spam and ham. One of them
+    is still to come if the model has one class.
 
     A stored positive class may only be the rarer one, which is no reason to go to Junk.
     """

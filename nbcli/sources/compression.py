@@ -1,4 +1,4 @@
-"""Compressed streams, known by their first bytes: Dovecot gives its files no telling name."""
+"""Unpacks compressed streams. It goes by their first bytes, as Dovecot adds no extension."""
 
 import io
 import re
@@ -52,7 +52,7 @@ def unpacked(kind: str, head: bytes, blocks: Iterator[bytes]) -> Iterator[bytes]
 
 
 def _dovecot_lz4(read: Callable[[int], bytes]) -> Iterator[bytes]:
-    """Dovecot's own framing: a header, and then each chunk behind its length."""
+    """Unpacks Dovecot's own framing: a header, and then each chunk behind its length."""
     from lz4.block import decompress
 
     largest = min(int.from_bytes(read(19)[15:]), _DOVECOT_CHUNK_BYTES)

@@ -1,4 +1,4 @@
-"""SOURCE arguments to files and their labels."""
+"""Finds the files that a SOURCE argument names, and the label of each."""
 
 import os
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ class File(NamedTuple):
 
 
 def split_label(source: str) -> tuple[str | None, str]:
-    """LABEL=PATH as (label, path). An existing path wins, as Maildir names contain "="."""
+    """Splits LABEL=PATH into (label, path). An existing path wins, as Maildir names hold "="."""
     label, _, path = source.partition("=")
     if not path or not label.strip() or "/" in label or os.path.lexists(source):
         return None, source
@@ -31,7 +31,7 @@ def split_label(source: str) -> tuple[str | None, str]:
 
 
 def file_of(path: str) -> str:
-    """The file that an id such as inbox.mbox:3 points into. Any other path stays as it is."""
+    """Returns the file that an id such as inbox.mbox:3 points into, or else the path itself."""
     file, _, number = path.rpartition(":")
     is_id = number.isdecimal() and os.path.isfile(file) and not os.path.lexists(path)
     return file if is_id else path

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nbcli.errors import InputError
 from nbcli.sources import compression
 from nbcli.sources.file_walk import File
-from nbcli.sources.formats import FORMATS, function
+from nbcli.sources.formats import FORMATS
 from nbcli.sources.mail.headers import starts_like_mail, without_preamble
 from nbcli.sources.read_options import ReadOptions
 
@@ -23,7 +23,7 @@ _pattern = cache(re.compile)  # asked for each file, and several times quicker t
 
 
 class Clues(NamedTuple):
-    """What a format's `guess` goes by."""
+    """The facts about a stream from which a format's `guess` recognises it."""
 
     head: bytes  # with LF line ends, and without a byte order mark or empty lines on top
     extension: str
@@ -32,10 +32,10 @@ class Clues(NamedTuple):
 
 
 def format_of(head: bytes, file: File, reading: ReadOptions) -> str:
-    """A key of `FORMATS`. `head` is the start of the stream, in an ASCII-like encoding."""
+    """Returns a key of `FORMATS`. `head` is the start of the stream, in an ASCII-like encoding."""
     if reading.input_format:
         return reading.input_format
-    must_be_table = reading.by_columns or (reading.need_labels and file.label is None)
+    must_be_table = reading.needs_table(file.label)
     if reading.lines and not must_be_table:
         return "lines"
     if name := _by_magic(head):
@@ -56,13 +56,13 @@ def format_of(head: bytes, file: File, reading: ReadOptions) -> str:
         if extension in format.extensions:
             return name
     for name, format in FORMATS.items():
-        if format.guess and function(format.guess)(clues):
+        if format.guess and format.guess(clues):
             return name
     return "text"
 
 
 def extension_of(path: str) -> str:
-    """In lower case, and from before any that compression added."""
+    """Returns a path's extension in lower case, skipping one that compression added."""
     stem, dot, last = path.rpartition("/")[2].lower().rpartition(".")
     if stem and dot + last in compression.EXTENSIONS:
         stem, dot, last = stem.rpartition(".")
@@ -70,7 +70,7 @@ def extension_of(path: str) -> str:
 
 
 def is_binary(head: bytes, reading: ReadOptions) -> bool:
-    """Whether zero bytes are the format's own, and no sign of UTF-16."""
+    """Returns whether zero bytes are the format's own, and no sign of UTF-16."""
     name = reading.input_format or _by_magic(head)
     return bool(FORMATS[name].magic) if name else head.startswith(_OLE)
 

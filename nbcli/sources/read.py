@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from nbcli.errors import InputError
+from nbcli.errors import InputError, SettingsError
 from nbcli.settings import TOKENIZERS
-from nbcli.sources import streams
+from nbcli.sources import limits, streams
 from nbcli.sources.compression import compression_of, unpacked
 from nbcli.sources.decoding import guess
 from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece, in_batches
 from nbcli.sources.file_walk import File, file_of, files_of, not_found, split_label
 from nbcli.sources.format_detection import format_of, is_binary, refuse_unreadable
-from nbcli.sources.formats import FORMATS, function, url_reader
-from nbcli.sources.open_file import OpenFile, ready
+from nbcli.sources.formats import FORMATS, UrlReader, url_reader
+from nbcli.sources.open_file import OpenFile, failure_text, ready
 from nbcli.sources.read_options import ReadOptions
 
 _HEAD_BYTES = 1 << 16
@@ -23,7 +23,7 @@ Batch = list[Piece]
 
 
 def batches(sources: Sequence[str], reading: ReadOptions) -> Iterator[Batch | None]:
-    """Batches for `documents_in`, with None wherever a pipe paused.
+    """Yields batches for `documents_in`, with None wherever a pipe paused.
 
     An unreadable input becomes a document with an error. Where labels are needed, a source that
     was named itself raises InputError instead, as a model without it would be the wrong model.
@@ -56,12 +56,32 @@ def one_message(
     for_learning: bool = False,
     always_mail: bool = False,
 ) -> Document:
-    """A delivered message: never a mailbox, and never a table. Without a header it is text."""
+    """Reads one delivered message, never as a mailbox or a table. Without a header it is text."""
     reading, head = ReadOptions(for_learning=for_learning, tokenizer=tokenizer), data[:_HEAD_BYTES]
     kind = "mail" if always_mail else format_of(head, File("-", None), reading)
     kind = {"mail": "mail", "mbox": "mail", "html": "html"}.get(kind, "text")
-    (piece,) = filter(None, _read(kind, OpenFile(name, label, head, iter([data]), None, reading)))
-    return piece.read()[0]
+    opened = OpenFile(name, label, head, iter([data]), None, reading)
+    (piece,) = filter(None, FORMATS[kind].reader(opened))
+    document = piece.read()[0]
+    if document.error:
+        raise InputError(document.error)
+    return document
+
+
+def stored_mail(path: str, most: int = limits.MESSAGE_BYTES + 1) -> bytes:
+    """Returns about the first `most` bytes of a Maildir's file, unpacked if it is compressed."""
+    with open(path, "rb") as file:
+        blocks = iter(partial(file.read, min(most, streams.BLOCK_BYTES)), b"")
+        head, blocks = _unpacked(blocks, min(most, _HEAD_BYTES))
+        refuse_unreadable(head)
+        return streams.take(blocks, most)
+
+
+def _unpacked(blocks: Iterator[bytes], head_bytes: int) -> tuple[bytes, Iterator[bytes]]:
+    """Returns the start of a stream and the whole of it, unpacked if it is compressed."""
+    head, blocks = streams.peek(blocks, head_bytes)
+    packing = compression_of(head)
+    return streams.peek(unpacked(packing, head, blocks), head_bytes) if packing else (head, blocks)
 
 
 def _pieces(sources: Sequence[str], reading: ReadOptions) -> Iterator[Piece | None]:
@@ -78,7 +98,7 @@ def _pieces(sources: Sequence[str], reading: ReadOptions) -> Iterator[Piece | No
         left_out: Counter[str] = Counter()
         yield from _path_pieces(path, label, reading._replace(leave_out=partial(_count, left_out)))
         if left_out:
-            counts = (f"{count:,} {what}{'s' * (count > 1)}" for what, count in left_out.items())
+            counts = (f"{n:,} {what}s" if n > 1 else f"1 {what}" for what, n in left_out.items())
             reading.warn(f"{path}: left out {', '.join(counts)}")
 
 
@@ -94,15 +114,13 @@ def _path_pieces(path: str, label: str | None, reading: ReadOptions) -> Iterator
         error = file.error
         try:
             yield from () if error else pieces_of(file, reading)
-        except InputError as problem:
-            error = f"{file.path}: {problem}"
-        except UnicodeError as problem:
-            error = f"{file.path}: does not fit its encoding ({problem}); check --encoding"
-        except OSError as problem:
+        except (SettingsError, MemoryError):
+            raise
+        except Exception as problem:  # even a bug must cost only this file
             if file.scan and isinstance(problem, FileNotFoundError):
                 file.scan.missed()
             else:
-                error = f"{file.path}: {problem.strerror}; check the path and its permissions"
+                error = f"{file.path}: {failure_text(problem)}"
         if error and reading.need_labels and file.path == path:
             raise InputError(error)
         if error:
@@ -110,11 +128,11 @@ def _path_pieces(path: str, label: str | None, reading: ReadOptions) -> Iterator
 
 
 def _url_pieces(
-    reader: str, url: str, label: str | None, reading: ReadOptions
+    reader: UrlReader, url: str, label: str | None, reading: ReadOptions
 ) -> Iterator[Piece | None]:
-    """The reader's own message names the source, as only it knows what in a URL is secret."""
+    """Yields a URL's pieces. Its reader words the errors, as only it knows what is secret."""
     try:
-        yield from function(reader)(url, label, reading)
+        yield from reader(url, label, reading)
     except InputError as problem:
         if reading.need_labels:
             raise
@@ -133,7 +151,7 @@ def _is_absent(source: str) -> bool:
 
 
 def _identified_piece(file: File, reading: ReadOptions) -> Iterator[Piece | None]:
-    """The one message, row or line that has the id `file.path`."""
+    """Yields the one message, row or line that has the id `file.path`."""
     reading = reading._replace(keep_unseen=True, leave_out=lambda what: None)
     for piece in filter(None, _file_pieces(file._replace(path=file_of(file.path)), reading)):
         if found := [document for document in piece.read() if document.id == file.path]:
@@ -163,9 +181,7 @@ def stream_pieces(
     head_bytes = (
         2 if reading.lines and not (reading.need_labels or reading.by_columns) else _HEAD_BYTES
     )
-    head, blocks = streams.peek(blocks, head_bytes)
-    if packing := compression_of(head):
-        head, blocks = streams.peek(unpacked(packing, head, blocks), head_bytes)
+    head, blocks = _unpacked(blocks, head_bytes)
     if reading.input_format != "text":
         refuse_unreadable(head)
     is_short = len(head) < head_bytes
@@ -182,11 +198,11 @@ def stream_pieces(
             raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
         if reading.need_labels and file.label is None and not FORMATS[kind].labels:
             raise opened.no_label(kind)
-    return _read(kind, opened)
+    return FORMATS[kind].reader(opened)
 
 
 def _in_narrow_encoding(opened: OpenFile, head_bytes: int) -> OpenFile:
-    """UTF-16 and UTF-32 become UTF-8, so that readers can look for ASCII in the bytes."""
+    """Recodes UTF-16 and UTF-32 as UTF-8, so that readers can look for ASCII in the bytes."""
     codec = (opened.codec or guess(opened.head).codec or "").lower()
     if not codec.startswith(("utf-16", "utf-32")):
         return opened
@@ -195,13 +211,8 @@ def _in_narrow_encoding(opened: OpenFile, head_bytes: int) -> OpenFile:
     return opened._replace(head=head, blocks=blocks, codec="utf-8", is_short=False)
 
 
-def _read(kind: str, opened: OpenFile) -> Iterator[Piece | None]:
-    pieces: Iterator[Piece | None] = function(FORMATS[kind].reader)(opened)
-    return pieces
-
-
 def no_larger_than(characters: int, batches: Iterator[Batch | None]) -> Iterator[Batch | None]:
-    """A batch that has to be cut is read here, and not by a worker."""
+    """Cuts batches down to a size. One that has to be cut is read here, and not by a worker."""
     for batch in batches:
         if batch is None or characters >= BATCH_CHARACTERS:
             yield batch

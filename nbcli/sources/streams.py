@@ -1,4 +1,4 @@
-"""Files and pipes as streams of blocks, read once. An empty block says that a pipe has paused."""
+"""Reads files and pipes as streams of blocks. An empty block says that a pipe has paused."""
 
 import os
 import select
@@ -33,7 +33,7 @@ def read_blocks(descriptor: int, may_pause: bool) -> Iterator[bytes]:
 
 
 def take(blocks: Iterator[bytes], size: int) -> bytes:
-    """At least `size` bytes, unless the stream ends first."""
+    """Returns at least `size` bytes, unless the stream ends first."""
     taken, total = [], 0
     for block in blocks:
         taken.append(block)
@@ -44,13 +44,13 @@ def take(blocks: Iterator[bytes], size: int) -> bytes:
 
 
 def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
-    """The start of a stream, and the whole stream."""
+    """Returns the start of a stream, and the whole stream."""
     head = take(blocks, size)
     return head, chain([head], blocks)
 
 
 def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr, longest: int) -> Iterator[AnyStr]:
-    """Blocks that end where a line does. A line keeps little more than `longest` of its length."""
+    """Yields blocks that end where a line does. A line is cut a little past `longest`."""
     empty = newline[:0]
     unfinished: list[AnyStr] = []
     length = 0

@@ -1,97 +1,169 @@
-"""A model's file, as the classifier of a sweep."""
+"""The sweep's classifier: a model's file, which another program may replace at any moment."""
 
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
-from typing import Any
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from nbcli.errors import SettingsError
-from nbcli.explaining.strongest import strongest_words, verdict_pairs
+from nbcli.errors import InputError, ModelError, SettingsError
+from nbcli.explaining.short_reasons import one_line_reasons
 from nbcli.model import ledger
 from nbcli.model.corrections import require_counts_only
 from nbcli.model.counting import digest
 from nbcli.model.mail_classes import for_mail
 from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
-from nbcli.model.verdicts import Verdicts
-from nbcli.settings import UNSURE
+from nbcli.settings import TOKENIZERS, UNSURE
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches, label_key
-from nbcli.sweep.run import Judgement
+from nbcli.sources.read import one_message
 
-_REASONS = 3
+
+@dataclass
+class RawMail:
+    """A mail's bytes, which each model reads with its own version of the tokenizer."""
+
+    id: str
+    data: bytes
+    _documents: dict[int, Document] = field(default_factory=dict)
+
+    def document(self, tokenizer: int) -> Document:
+        if tokenizer not in self._documents:
+            self._documents[tokenizer] = one_message(
+                self.data, self.id, tokenizer=tokenizer, for_learning=True, always_mail=True
+            )
+        return self._documents[tokenizer]
+
+
+class Judgement(NamedTuple):
+    verdict: str
+    probability: float | None  # of spam; None while the model has one class
+    why: str
+    is_spam: bool
+
+
+class MailClassifier(Protocol):
+    spam: str
+    ham: str
+    tokenizer: int
+
+    def learn(self, examples: list[tuple[RawMail, bool]], overrule: bool) -> list[bool]:
+        """Learns each mail as spam (True) or ham, and returns whether that changed the model.
+
+        Only with `overrule` does a known mail change its class.
+        """
+
+    def judge(self, mails: list[RawMail]) -> list[Judgement]: ...
 
 
 class StoredClassifier:
-    """A dry run learns too, but only in memory, so that it foretells the real verdicts."""
+    """A MailClassifier on a file. A dry run learns in memory, to foretell the real verdicts."""
 
     def __init__(
-        self,
-        store: Store,
-        policy: Mapping[str, Any],
-        warn: Callable[[str], None],
-        dry_run: bool,
-        give_reasons: bool,
+        self, store: Store, policy: Mapping[str, Any], warn: Callable[[str], None], dry_run: bool
     ) -> None:
-        self._store, self._policy, self._warn = store, policy, warn
-        self._dry_run, self._give_reasons = dry_run, give_reasons
-        self._model = store.model()
-        self.tokenizer = self._model.settings.features.tokenizer
-        with store.named():
-            require_counts_only(self._model.settings)
-            _, self.spam, self.ham = for_mail(self._model, policy)
+        self._store, self._policy, self._warn, self._dry_run = store, policy, warn, dry_run
+        self._model: BayesModel | None = None
+        self.spam, self.ham, self.tokenizer = "spam", "ham", TOKENIZERS[-1]
+
+    def model(self) -> BayesModel:
+        """Returns the latest model, whose labels and tokenizer this object then has."""
+        if self._model is None or (not self._dry_run and self._store.has_changed()):
+            return self._adopt(self._store.model())
+        return self._model
+
+    def _adopt(self, model: BayesModel) -> BayesModel:
+        with self._store.named():
+            require_counts_only(model.settings)
+            _, self.spam, self.ham = for_mail(model, self._policy)
         if label_key(self.spam) == "ham":
             raise SettingsError("--positive ham would move ham to Junk; leave it out")
+        self._model, self.tokenizer = model, model.settings.features.tokenizer
+        return model
 
-    def learn(self, documents: list[Document], overrule: bool) -> list[bool]:
+    def scorer(self) -> BayesModel | None:
+        """Returns the latest model under the sweep's policy, or None while it lacks a class."""
+        model = self.model()
+        return None if {self.spam, self.ham} - {*model.labels} else for_mail(model, self._policy)[0]
+
+    def create(self, model: BayesModel) -> bool:
+        """Saves a first model, unless another run has just made one. Returns whether it did."""
+        with self._locked():
+            if os.path.exists(self._store.path):
+                return False
+            self._replace(model)
+        return True
+
+    def learn(self, examples: list[tuple[RawMail, bool]], overrule: bool) -> list[bool]:
         from nbcli.training.recalibration import learn_and_recalibrate
 
-        with nullcontext() if self._dry_run else self._store.locked():
-            old = self._current()
+        with self._locked():
+            old = self.model()
+            documents = [
+                mail.document(self.tokenizer)._replace(label=self.spam if is_spam else self.ham)
+                for mail, is_spam in examples
+            ]
             held = _held(old, documents)
             due = [n for n in range(len(documents)) if overrule or not held[n]]
             # One mail that came twice is still one example.
             due = [*{documents[n].identity: n for n in due}.values()]
-            with self._store.named():
+            try:
                 correction = learn_and_recalibrate(old, Corpus(documents[n] for n in due))
-            self._model = correction.model
-            if self._model is not old and not self._dry_run:
-                self._store.write(self._model)
+            except ModelError as error:  # such as the rescue of its only spam; others may do
+                raise InputError(f"cannot be learned, as the model {error}") from error
+            if correction.model is not old:
+                self._replace(correction.model)
         if warning := correction.warning():
             self._warn(warning)
         changed = {due[n] for n in correction.changes}
         return [n in changed for n in range(len(documents))]
 
-    def judge(self, documents: list[Document]) -> list[Judgement]:
-        model = self._current()
-        if {self.spam, self.ham} - {*model.labels}:
-            return [Judgement(UNSURE, None, "the model has only one class", False)] * len(documents)
-        model = for_mail(model, self._policy)[0]
-        return [judged for batch in in_batches(documents) for judged in self._judged(model, batch)]
+    def recalibrate(self, documents: Corpus, tokenizer: int) -> None:
+        """Holds out afresh those of these mails that the model has learned, if it reads so."""
+        from nbcli.training.recalibration import refresh_trials
 
-    def _judged(self, model: BayesModel, documents: list[Document]) -> list[Judgement]:
-        verdicts = model.judge(documents)[1]
+        with self._locked():
+            old = self.model()
+            if tokenizer == self.tokenizer and (new := refresh_trials(old, documents)) is not old:
+                self._replace(new)
+
+    def judge(self, mails: list[RawMail]) -> list[Judgement]:
+        if not (model := self.scorer()):
+            why = f"the model has not yet learned both {self.spam} and {self.ham}"
+            return [Judgement(UNSURE, None, why, False)] * len(mails)
+        batches = in_batches(mail.document(self.tokenizer) for mail in mails)
+        return [judged for batch in batches for judged in self._judged(model, batch)]
+
+    def _judged(self, model: BayesModel, documents: list[Document]) -> Iterator[Judgement]:
+        checked, verdicts = model.judge(documents)
+        if error := next((document.error for document in checked if document.error), None):
+            raise InputError(error)
         chances = verdicts.probabilities[:, model.labels.index(self.spam)].tolist()
-        whys = _reasons(model, documents, verdicts) if self._give_reasons else [""] * len(documents)
-        judged = []
+        whys = one_line_reasons(model, documents, verdicts)
         for why, verdict, chance, held in zip(
             whys, verdicts.names(), chances, _held(model, documents), strict=True
         ):
-            if verdict == self.spam and (taught := sorted(held - {self.spam})):
-                judged.append(Judgement(taught[0], chance, f"it was learned as {taught[0]}", False))
+            if verdict in (self.spam, UNSURE) and (taught := sorted(held - {self.spam})):
+                yield Judgement(taught[0], chance, f"it was learned as {taught[0]}", False)
             else:
-                judged.append(Judgement(verdict, chance, why, verdict == self.spam))
-        return judged
+                yield Judgement(verdict, chance, why, verdict == self.spam)
 
-    def _current(self) -> BayesModel:
-        if not self._dry_run and self._store.has_changed():
-            self._model = self._store.model()
-        return self._model
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with nullcontext() if self._dry_run else self._store.locked():
+            yield
+
+    def _replace(self, model: BayesModel) -> None:
+        if not self._dry_run:
+            self._store.write(model)
+        self._adopt(model)
 
 
 def _held(model: BayesModel, documents: list[Document]) -> list[set[str]]:
-    """The classes under which the model has learned each."""
+    """Returns the classes under which the model has learned each document."""
     parts = [digest(model.channels, model.settings.features, b) for b in in_batches(documents)]
     held: list[set[str]] = [set() for _ in documents]
     identities = [document.identity for document in documents]
@@ -99,14 +171,3 @@ def _held(model: BayesModel, documents: list[Document]) -> list[set[str]]:
         for index in entry.indices:
             held[index] = {model.labels[number] for number in entry.held}
     return held
-
-
-def _reasons(model: BayesModel, documents: list[Document], verdicts: Verdicts) -> list[str]:
-    pairs = verdict_pairs(verdicts)
-    reasons = []
-    for label, words in zip(
-        pairs[:, 0], strongest_words(model, documents, pairs, _REASONS), strict=True
-    ):
-        names = "; ".join(word.name(False) for word in words)
-        reasons.append(f"most like {model.labels[label]}, by: {names or 'no known word'}")
-    return reasons

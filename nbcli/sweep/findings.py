@@ -1,42 +1,47 @@
-"""What a look at an account finds."""
+"""The result of a survey: where each mail that matters is, and with which flags."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from nbcli.sources.imap.folders import Folder
 from nbcli.sweep.folder_roles import Role
-from nbcli.sweep.state import Contents
+from nbcli.sweep.state import Contents, Sighting
 
 
 class Copy(NamedTuple):
     """One place where a mail is."""
 
-    folder: str
+    folder: Folder
     key: str
     role: Role
     unread: bool
     deleted: bool
+    valued: bool  # answered, starred, or marked as not junk
+    marked_junk: bool
     fresh: bool  # its key is new since the last sweep
-
-
-class Sighting(NamedTuple):
-    arrived: float
-    filtered: bool  # it carries a filter's verdict of spam
+    late: bool  # an earlier sweep saw it there, but could not fetch it
 
 
 class Survey(NamedTuple):
     folders: dict[str, Contents]  # by name
     copies: dict[str, list[Copy]]  # by fingerprint
-    sightings: dict[str, Sighting]  # of the mails that were downloaded
+    sightings: dict[str, Sighting]  # by fingerprint, for the mails that have a new key
 
     def shown(self, fingerprint: str) -> list[Copy]:
-        """Those that a mail client shows."""
+        """Returns the copies that a mail client shows."""
         return [copy for copy in self.copies.get(fingerprint, ()) if not copy.deleted]
 
+    def place(self, fingerprint: str) -> Copy | None:
+        """Returns the copy that stands for a mail: that in Junk, else that in the inbox, or any."""
+        order = [Role.JUNK, Role.UNSURE, *reversed(Role)]
+        shown = self.shown(fingerprint)
+        return min(shown, key=lambda c: (c.role == Role.VIEW, order.index(c.role)), default=None)
+
     def let_go(self, copies: Iterable[Copy]) -> None:
-        """Later sweeps will not see them, so one that merely stays behind when its mail goes to
-        Junk does not pass for a rescue when Junk is emptied."""
+        """Hides copies from later sweeps, so that one that merely stays behind when its mail goes
+        to Junk does not pass for a rescue when Junk is emptied."""
         for copy in copies:
-            self.folders[copy.folder].fingerprints[copy.key] = ""
+            self.folders[copy.folder.name].fingerprints[copy.key] = ""
 
 
 def roles_of(copies: Iterable[Copy]) -> set[Role]:

@@ -1,77 +1,113 @@
 """An IMAP account, for a sweep. Keys are UIDs."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence, Set
+
+from imapclient import IMAPClient
 
 from nbcli.errors import InputError
-from nbcli.sources.imap.client import ImapConnection, SelectedFolder, in_commands
-from nbcli.sources.imap.folders import Folder
-from nbcli.sources.imap.login import explained
-from nbcli.sweep.account import Listing
+from nbcli.sources.imap.client import ImapConnection, in_commands
+from nbcli.sources.imap.folders import Folder, Refusal
+from nbcli.sweep.account import JUNK_KEYWORDS, NOT_JUNK_KEYWORDS, Listing, Metadata, arrival_before
+
+_FIELDS = "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC MESSAGE-ID AUTO-SUBMITTED RECEIVED DATE)]"
 
 
 class ImapAccount:
     def __init__(self, server: ImapConnection) -> None:
-        self.name = str(server.login)
-        self._server = server
-        self._validities: dict[Folder, int] = {}
+        self.name, self.user = str(server.login), server.login.user
+        self._server, self.is_gmail = server, server.offers("X-GM-EXT-1")
 
     def folders(self) -> list[Folder]:
-        """Not those of other users, nor shared ones: what happens there is not the owner's word."""
+        """Returns the owner's own folders: what happens in a shared one is not the owner's word."""
         foreign: tuple[str, ...] = ()
         if self._server.offers("NAMESPACE"):
-            with explained(self.name):
-                _, others, shared = self._server.client.namespace()
+            _, others, shared = self._server.ask(IMAPClient.namespace)
             spaces = (*(others or ()), *(shared or ()))
             foreign = tuple(prefix.decode("latin-1") for prefix, _ in spaces if prefix)
         return [f for f in self._server.folders() if not f.stored_as.startswith(foreign)]
 
     def listing(self, folder: Folder) -> Listing:
-        opening = self._open(folder)
+        validity, size, in_use = self._server.open(folder)
+
+        def search(*criteria: str) -> set[str]:
+            return {str(uid) for each in criteria if size for uid in self._server.search(each)}
+
+        def keywords(wanted: Set[str]) -> list[str]:
+            return [f"KEYWORD {keyword}" for keyword in in_use if keyword.lower() in wanted]
+
         # The flags come second, so that a mail that arrives in between is not taken as read.
-        uids, unread, deleted = (
-            self._server.search(criteria) if opening.size else []
-            for criteria in ("ALL", "UNSEEN", "DELETED")
+        keys = sorted(search("ALL"), key=int)
+        return Listing(
+            validity,
+            keys,
+            unread=search("UNSEEN"),
+            deleted=search("DELETED"),
+            valued=search("ANSWERED", "FLAGGED", *keywords(NOT_JUNK_KEYWORDS)),
+            marked_junk=search(*keywords(JUNK_KEYWORDS)),
+            warning=self._server.why_partial(folder, size, len(keys)),
         )
-        next_uid = opening.next_uid and max(opening.next_uid, max(uids, default=0) + 1)
-        keys = [*map(str, uids)]
-        return Listing(opening.validity, keys, {*map(str, unread)}, {*map(str, deleted)}, next_uid)
 
-    def arrivals(self, folder: Folder, keys: Sequence[str]) -> Iterator[tuple[str, float]]:
-        for uid, facts in self._server.facts(self._uids(folder, keys), "INTERNALDATE"):
-            arrived = facts.get(b"INTERNALDATE")
-            yield str(uid), arrived.timestamp() if arrived else 0.0
+    def metadata(
+        self, folder: Folder, keys: Sequence[str]
+    ) -> Iterator[tuple[str, Metadata | InputError]]:
+        gmail = ["X-GM-MSGID"] if self.is_gmail else []
+        undated = []
+        for uid, items in self._server.fetch(self._uids(folder, keys), "INTERNALDATE", *gmail):
+            if isinstance(items, InputError):
+                yield str(uid), items
+            elif date := items.get(b"INTERNALDATE"):
+                yield (
+                    str(uid),
+                    Metadata(date.timestamp(), None, str(items.get(b"X-GM-MSGID") or "")),
+                )
+            else:
+                undated.append(str(uid))
+        for key, header in self.headers(folder, undated):
+            yield key, Metadata(arrival_before(time.time(), header))
 
-    def mails(self, folder: Folder, keys: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
+    def headers(
+        self, folder: Folder, keys: Sequence[str]
+    ) -> Iterator[tuple[str, bytes | InputError]]:
+        found = self._server.sections(self._uids(folder, keys), _FIELDS)
+        return ((str(uid), header) for uid, header in found)
+
+    def mails(
+        self, folder: Folder, keys: Sequence[str]
+    ) -> Iterator[tuple[str, bytes | InputError]]:
         return ((str(uid), data) for uid, data in self._server.mails(self._uids(folder, keys)))
 
     def id_of(self, folder: Folder, key: str) -> str:
-        return self._server.login.id_of(folder.name, self._validities[folder], int(key))
+        return self._server.id_of(folder, int(key))
 
-    def send(self, folder: Folder, keys: Sequence[str], target: Folder) -> None:
-        client = self._server.client
-        send = client.move if self._server.offers("MOVE") else client.copy
+    def send(self, folder: Folder, keys: Sequence[str], target: Folder) -> dict[str, str]:
+        failures: dict[str, str] = {}
         for some in in_commands(self._uids(folder, keys, to_change=True)):
-            with explained(self._server.login.url_of(target.name)):
-                send(some, target.stored_as)
+            failures |= self._send(some, target)
+        return failures
+
+    def _send(self, uids: Sequence[int], target: Folder) -> dict[str, str]:
+        send = IMAPClient.move if self._server.offers("MOVE") else IMAPClient.copy
+        try:
+            self._server.ask(lambda client: send(client, uids, target.stored_as))
+        except Refusal as error:  # one mail, too large for the quota, fails the command for all
+            if len(uids) == 1:
+                return {str(uids[0]): f"the server refused: {error.said}"}
+            return {key: why for uid in uids for key, why in self._send([uid], target).items()}
+        return {}
 
     def remove(self, folder: Folder, keys: Sequence[str]) -> None:
-        """Without UIDPLUS they are only marked: EXPUNGE would take the owner's marked mail too."""
         for some in in_commands(self._uids(folder, keys, to_change=True)):
-            with explained(self._server.login.url_of(folder.name)):
-                self._server.client.delete_messages(some, silent=True)
-                if self._server.offers("UIDPLUS"):
-                    self._server.client.uid_expunge(some)
+            self._remove(some, self._server.login.url_of(folder.name))
+
+    def _remove(self, uids: Sequence[int], url: str) -> None:
+        self._server.ask(lambda client: client.delete_messages(uids, silent=True), url)
+        # Without UIDPLUS they are only marked: EXPUNGE would take the owner's marked mail too.
+        if self._server.offers("UIDPLUS"):
+            self._server.ask(lambda client: client.uid_expunge(uids), url)
 
     def _uids(self, folder: Folder, keys: Sequence[str], to_change: bool = False) -> list[int]:
+        """Opens the folder, unless there is nothing to do in it, and returns the keys as UIDs."""
         if keys:
-            self._open(folder, to_change)
+            self._server.open(folder, to_change)
         return [*map(int, keys)]
-
-    def _open(self, folder: Folder, to_change: bool = False) -> SelectedFolder:
-        opening = self._server.open(folder, to_change)
-        if self._validities.setdefault(folder, opening.validity) != opening.validity:
-            raise InputError(
-                f"{self._server.login.url_of(folder.name)}: was renumbered by the server during "
-                "the sweep; the next one carries on"
-            )
-        return opening

@@ -4,20 +4,25 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
+from string import ascii_lowercase
 
 from nbcli.errors import InputError
 from nbcli.sources import limits
 from nbcli.sources.imap.folders import Folder, Refusal, decoded_name
-from nbcli.sweep.account import Listing
+from nbcli.sources.mail.maildir import mail_files, split_file_name
+from nbcli.sources.open_file import failure_text
+from nbcli.sources.read import stored_mail
+from nbcli.sweep.account import JUNK_KEYWORDS, NOT_JUNK_KEYWORDS, Listing, Metadata, arrival_before
 
 _PARTS = ("new", "cur", "tmp")
+_DATED_WITHIN_BYTES = 16_384
 
 
 class Maildir:
     def __init__(self, path: str) -> None:
-        self.name = os.path.realpath(path)
+        self.name, self.user, self.is_gmail = os.path.realpath(path), "", False
         self._paths: dict[Folder, dict[str, str]] = {}
         top = os.listdir(path) if os.path.isdir(path) else []
         if not {"new", "cur", "inbox"} & {name.lower() for name in top}:
@@ -27,7 +32,7 @@ class Maildir:
             )
 
     def folders(self) -> list[Folder]:
-        """In Maildir++'s layout, as in .Lists.Work, or in nested folders, as mbsync has them."""
+        """Finds Maildir++'s folders, such as .Lists.Work, and nested ones, as mbsync has them."""
         found = {}
         for path, inside, _ in os.walk(self.name, followlinks=True):
             real = os.path.realpath(path)
@@ -44,31 +49,67 @@ class Maildir:
         return [folder for folder in found.values() if folder]
 
     def listing(self, folder: Folder) -> Listing:
-        paths = self._scan(folder)
-        flags = {key: os.path.basename(path).partition(":2,")[2] for key, path in paths.items()}
-        unread = {key for key in paths if "S" not in flags[key]}
-        deleted = {key for key in paths if "T" in flags[key]}
-        return Listing(os.stat(folder.stored_as).st_ino, sorted(paths), unread, deleted)
-
-    def arrivals(self, folder: Folder, keys: Sequence[str]) -> Iterator[tuple[str, float]]:
-        for key in keys:
-            with suppress(FileNotFoundError):
-                yield key, float(int(os.stat(self._paths[folder][key]).st_mtime))
-
-    def mails(self, folder: Folder, keys: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
-        for key in keys:
+        paths, flags = {}, {}
+        for part in ("new", "cur"):  # the way that a file travels, so none slips past
             try:
-                with open(self._paths[folder][key], "rb") as file:
-                    yield key, file.read(limits.MESSAGE_BYTES + 1)
+                for key, letters, entry in mail_files(os.path.join(folder.stored_as, part)):
+                    if entry.is_file():
+                        paths[key], flags[key] = entry.path, letters
             except FileNotFoundError:
                 continue
-            except OSError:
-                yield key, None
+            except OSError as error:
+                raise Refusal(
+                    f"{error.filename}: {error.strerror}; check its permissions"
+                ) from error
+        self._paths[folder] = paths
+
+        def having(*letters: str) -> set[str]:
+            return {key for key in flags if any(letter in flags[key] for letter in letters)}
+
+        return Listing(
+            os.stat(folder.stored_as).st_ino,
+            sorted(paths),
+            unread=paths.keys() - having("S"),
+            deleted=having("T"),
+            valued=having("R", "F", *_keyword_letters(folder, NOT_JUNK_KEYWORDS)),
+            marked_junk=having(*_keyword_letters(folder, JUNK_KEYWORDS)),
+        )
+
+    def metadata(
+        self, folder: Folder, keys: Sequence[str]
+    ) -> Iterator[tuple[str, Metadata | InputError]]:
+        """Dates each mail by its header, as a first download or a restore makes all files new."""
+        for key, header in self._read(folder, keys, _DATED_WITHIN_BYTES):
+            with suppress(FileNotFoundError):
+                file_time = float(int(os.stat(self._paths[folder][key]).st_mtime))
+                yield key, Metadata(arrival_before(file_time, header), file_time)
+
+    def headers(
+        self, folder: Folder, keys: Sequence[str]
+    ) -> Iterator[tuple[str, bytes | InputError]]:
+        return self._read(folder, keys, limits.HEADER_BYTES)
+
+    def mails(
+        self, folder: Folder, keys: Sequence[str]
+    ) -> Iterator[tuple[str, bytes | InputError]]:
+        return self._read(folder, keys, limits.MESSAGE_BYTES + 1)
+
+    def _read(
+        self, folder: Folder, keys: Sequence[str], most: int
+    ) -> Iterator[tuple[str, bytes | InputError]]:
+        for key in keys:
+            try:
+                yield key, stored_mail(self._paths[folder][key], most)
+            except FileNotFoundError:
+                continue
+            except (OSError, InputError) as error:
+                yield key, InputError(failure_text(error))
 
     def id_of(self, folder: Folder, key: str) -> str:
         return self._paths[folder][key]
 
-    def send(self, folder: Folder, keys: Sequence[str], target: Folder) -> None:
+    def send(self, folder: Folder, keys: Sequence[str], target: Folder) -> dict[str, str]:
+        failures = {}
         for key in keys:
             path = self._paths[folder][key]
             part = os.path.join(target.stored_as, os.path.basename(os.path.dirname(path)))
@@ -78,34 +119,29 @@ class Maildir:
                 with suppress(FileNotFoundError):
                     os.rename(path, os.path.join(part, _new_name(os.path.basename(path))))
             except OSError as error:
-                raise InputError(
-                    f"{path}: cannot be moved to {part} ({error.strerror}); check that both "
-                    "folders are writable, and on one file system"
-                ) from error
+                failures[key] = (
+                    f"{error.strerror}; both folders must be writable, and on one file system"
+                )
+        return failures
 
     def remove(self, folder: Folder, keys: Sequence[str]) -> None:
-        """A rename leaves no original behind, so a second file is the owner's, and it stays."""
+        """Does nothing: a rename leaves no original behind, so a second file is the owner's."""
 
-    def _scan(self, folder: Folder) -> dict[str, str]:
-        paths = self._paths[folder] = {}
-        for part in ("new", "cur"):  # the way that a file travels, so none slips past
-            try:
-                with os.scandir(os.path.join(folder.stored_as, part)) as entries:
-                    files = (e for e in entries if e.is_file() and not e.name.startswith("."))
-                    paths.update((file.name.partition(":")[0], file.path) for file in files)
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                raise Refusal(
-                    f"{error.filename}: {error.strerror}; check its permissions"
-                ) from error
-        return paths
+
+def _keyword_letters(folder: Folder, keywords: Set[str]) -> list[str]:
+    """Returns the letters by which Dovecot writes these keywords in this folder's file names."""
+    try:
+        with open(os.path.join(folder.stored_as, "dovecot-keywords"), encoding="latin-1") as file:
+            table = re.findall(r"(?m)^(1?\d|2[0-5]) (\S+)", file.read())
+    except OSError:
+        return []
+    return [ascii_lowercase[int(number)] for number, name in table if name.lower() in keywords]
 
 
 def _new_name(old: str) -> str:
-    """Sizes and flags carry over. A synchroniser's UID and Dovecot's keyword letters do not, as
-    they mean something else in another folder."""
-    key, mark, flags = old.partition(":2,")
+    """Returns a name for another folder, with the same sizes and flags. A synchroniser's UID and
+    Dovecot's keyword letters would mean something else there."""
+    key, mark, flags = split_file_name(old)
     sizes = "".join(re.findall(r",[SW]=\d+", key))
     flags = re.sub("[a-z]", "", flags)
     return f"{int(time.time())}.R{secrets.token_hex(12)}.nbcli{sizes}{mark}{flags}"

@@ -1,85 +1,212 @@
-"""Looking at an account: where each mail that matters is now. It changes nothing."""
+"""Looks at an account and downloads from it, trying a mail that fails again in later sweeps."""
 
 import hashlib
+import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
+from nbcli.errors import InputError
+from nbcli.sources.imap.client import ServerBusy
 from nbcli.sources.imap.folders import Folder, Refusal
-from nbcli.sources.mail.headers import split_mail
 from nbcli.sources.mail.identity import identity_of
-from nbcli.sources.mail.message import without_preamble
-from nbcli.sweep.account import Account, Listing
-from nbcli.sweep.findings import Copy, Sighting, Survey
+from nbcli.sweep.account import Account, Listing, Metadata, fields_of
+from nbcli.sweep.findings import Copy, Survey
 from nbcli.sweep.folder_roles import Role
-from nbcli.sweep.rules import worth_reading
-from nbcli.sweep.state import Contents, State
+from nbcli.sweep.rules import DAY, worth_reading
+from nbcli.sweep.session import Session
+from nbcli.sweep.state import Contents, Failure, NextStep, Sighting
 
 Progress = Callable[[str, int, int | None], None]
-_HEADER_BYTES = 200_000
+Fetched = TypeVar("Fetched")
+Fetch = Callable[[Folder, Sequence[str]], Iterator[tuple[str, Fetched | InputError]]]
+
+_RETRY_DAYS, _FEWEST_TRIES = 7, 3
+_CACHE_BYTES = 50_000_000
+_SAVE_SECONDS = 30
+_SERVER_MARKS = ("x-spam-flag", "x-spam", "x-spam-status")
 
 
-def survey(
-    account: Account,
-    roles: Mapping[Folder, Role],
-    state: State,
-    now: float,
-    warn: Callable[[str], None],
-    progress: Progress,
-) -> Survey:
-    """Only a mail whose key is new to its folder is ever downloaded."""
-    found = Survey({}, defaultdict(list), {})
-    for folder, role in roles.items():
-        old = state.folders.get(folder.name)
-        try:
-            listing = account.listing(folder)
-        except Refusal:
-            if role in (Role.INBOX, Role.JUNK, Role.TRASH):
-                raise
-            if old:
-                found.folders[folder.name] = old
-            continue
-        is_same = old and (old.role, old.validity) == (role, listing.validity)
-        known = old.fingerprints if old and is_same else {}
-        arrivals = dict(account.arrivals(folder, [key for key in listing.keys if key not in known]))
-        wanted = worth_reading(arrivals, listing.unread, role, state, now)
-        fresh = dict.fromkeys(arrivals.keys() - {*wanted}, "")
-        for done, (key, data) in enumerate(account.mails(folder, wanted), 1):
-            if data is None:
-                warn(f"{account.id_of(folder, key)}: cannot be read, so it is left alone")
-                fresh[key] = ""
+class Surveyor:
+    """Reads an account for one sweep, and changes nothing in it."""
+
+    def __init__(self, account: Account, session: Session, progress: Progress) -> None:
+        self.account, self.session, self.progress = account, session, progress
+        self.state, self.now = session.state, session.now
+        self.given_up: set[str] = set()  # places and fingerprints
+        self._cache: dict[str, bytes] = {}  # by fingerprint, oldest first
+        self._cached_bytes = 0
+        self._saved_at = time.monotonic()
+        self._sent_gmail_ids: set[str] = set()
+
+    def survey(self, roles: Mapping[Folder, Role], last: Mapping[str, Contents]) -> Survey:
+        """Lists these folders. Only a mail whose key is not in `last` is ever downloaded."""
+        found = Survey({}, defaultdict(list), {})
+        for folder, role in roles.items():
+            old = last.get(folder.name)
+            if not (listing := self.listing(folder, role)):
+                found.folders.update({folder.name: old} if old else {})
+                continue
+            if listing.warning and not old:
+                self.session.warn(listing.warning)
+            is_same = old and (old.role, old.validity) == (role, listing.validity)
+            known = old.fingerprints if old and is_same else {}
+            contents = Contents(role, listing.validity, {})
+            contents.fingerprints = {key: known[key] for key in listing.keys if key in known}
+            found.folders[folder.name] = contents
+            if role == Role.SENT:
+                self._read_sent(folder, listing, contents)
             else:
-                fresh[key], filtered = _identify(data)
-                found.sightings[fresh[key]] = Sighting(arrivals[key], filtered)
-            if done % 100 == 0:
-                progress("Reading", done, len(wanted))
-        _add(found, folder, role, listing, known, fresh)
-    return found
+                self._read_new(folder, listing, contents, found)
+        return found
+
+    def listing(self, folder: Folder, role: Role) -> Listing | None:
+        """Returns None for a folder that cannot be opened, if no rule depends on it."""
+        try:
+            return self.account.listing(folder)
+        except Refusal:
+            if role in (Role.OTHER, Role.ARCHIVE, Role.VIEW):
+                return None
+            raise
+
+    def _read_sent(self, folder: Folder, listing: Listing, contents: Contents) -> None:
+        self.state.folders[folder.name] = contents  # a sweep that is cut off goes on from here
+        new = _places(folder, listing, [k for k in listing.keys if k not in contents.fingerprints])
+        for key, header in self._fetched(self.account.headers, folder, new, "Reading"):
+            self.state.people.add_sent(fields_of(header))
+            contents.fingerprints[key] = ""
+        contents.fingerprints |= {key: "" for key in new if new[key] in self.given_up}
+        if self.account.is_gmail:
+            found = self.metadata(folder, listing, [*new])
+            self._sent_gmail_ids.update(each.gmail_id for each in found.values() if each.gmail_id)
+
+    def _read_new(
+        self, folder: Folder, listing: Listing, contents: Contents, found: Survey
+    ) -> None:
+        role, fingerprints = contents.role, contents.fingerprints
+        new = _places(folder, listing, [key for key in listing.keys if key not in fingerprints])
+        late = {key for key in new if new[key] in self.state.failures}
+        metadata = self.metadata(folder, listing, [*new])
+        wanted = worth_reading(metadata, listing.unread, role, self.state, self.now)
+        if role == Role.VIEW:
+            wanted = [key for key in wanted if metadata[key].gmail_id not in self._sent_gmail_ids]
+        fingerprints |= dict.fromkeys(metadata.keys() - {*wanted}, "")
+        self._recognise_labels({new[key]: metadata[key] for key in wanted})
+        unseen = {key: metadata[key] for key in wanted if new[key] not in self.state.sightings}
+        for _, sighting, data in self.download(folder, listing, unseen, "Reading"):
+            self._remember(sighting.fingerprint, data)
+        for key, place in new.items():
+            if seen := self.state.sightings.get(place):
+                fingerprints[key], found.sightings[seen.fingerprint] = seen.fingerprint, seen
+            elif place in self.given_up:
+                fingerprints[key] = ""
+        flagged = listing.unread, listing.deleted, listing.valued, listing.marked_junk, new, late
+        for key in listing.keys:
+            if fingerprint := fingerprints.get(key):
+                flags = (key in keys for keys in flagged)
+                found.copies[fingerprint].append(Copy(folder, key, role, *flags))
+
+    def _recognise_labels(self, wanted: Mapping[str, Metadata]) -> None:
+        """Records, by place, the mails that Gmail has already given under another label."""
+        if not (self.account.is_gmail and wanted):
+            return
+        known = {m.gmail_id: Sighting(f, m.arrived) for f, m in self.state.mails.items()}
+        known |= {sighting.gmail_id: sighting for sighting in self.state.sightings.values()}
+        for place, (_, _, gmail_id) in wanted.items():
+            if gmail_id and gmail_id in known:
+                self.state.sightings[place] = replace(known[gmail_id], gmail_id=gmail_id)
+
+    def metadata(self, folder: Folder, listing: Listing, keys: list[str]) -> dict[str, Metadata]:
+        places = _places(folder, listing, keys)
+        return dict(self._fetched(self.account.metadata, folder, places, "Listing"))
+
+    def download(
+        self, folder: Folder, listing: Listing, wanted: Mapping[str, Metadata], stage: str
+    ) -> Iterator[tuple[str, Sighting, bytes]]:
+        """Yields each mail's key, sighting and bytes, and records the sighting in the state."""
+        places = _places(folder, listing, [*wanted])
+        for key, data in self._fetched(self.account.mails, folder, places, stage):
+            sighting = self.state.sightings[places[key]] = _sighting(data, wanted[key])
+            yield key, sighting, data
+
+    def mails(self, copies: Mapping[str, Copy], stage: str) -> Iterator[tuple[str, bytes]]:
+        """Yields the bytes of mails by fingerprint, from the cache if this sweep has had them."""
+        wanted: dict[Folder, dict[str, str]] = defaultdict(dict)
+        for fingerprint, copy in copies.items():
+            if fingerprint in self._cache:
+                yield fingerprint, self._cache[fingerprint]
+            else:
+                wanted[copy.folder][copy.key] = fingerprint
+        for folder, fingerprints in wanted.items():
+            for key, data in self._fetched(self.account.mails, folder, fingerprints, stage):
+                yield fingerprints[key], data
+
+    def _fetched(
+        self, fetch: Fetch[Fetched], folder: Folder, names: Mapping[str, str], stage: str
+    ) -> Iterator[tuple[str, Fetched]]:
+        """Yields what `fetch` gives for these keys, and records each failure under its name.
+
+        Mails that have failed before come last, and cannot make the server seem busy.
+        """
+
+        def attempts() -> Iterator[tuple[str, Fetched | InputError]]:
+            again = {key: None for key, name in names.items() if name in self.state.failures}
+            yield from fetch(folder, [key for key in names if key not in again])
+            with suppress(ServerBusy):
+                yield from fetch(folder, sorted(again, key=partial(self._tries, names)))
+
+        for done, (key, result) in enumerate(attempts(), 1):
+            if isinstance(result, InputError):
+                self.failed(names[key], f"{self.account.id_of(folder, key)}: {result}")
+            else:
+                yield key, result
+            if done % 25 == 0:
+                self.progress(f"{stage} {folder.name}", done, len(names))
+            if time.monotonic() > self._saved_at + _SAVE_SECONDS:
+                self.session.save()
+                self._saved_at = time.monotonic()
+
+    def _tries(self, names: Mapping[str, str], key: str) -> int:
+        return self.state.failures[names[key]].count
+
+    def failed(self, name: str, problem: str) -> None:
+        """Records a mail's failure by its place or fingerprint. Reports the first and last."""
+        failure = self.state.failures.setdefault(name, Failure(self.now, self.now))
+        failure.last, failure.count = self.now, failure.count + 1
+        if failure.count == 1:
+            self.session.fail(f"{problem}; sweeps will try it again for {_RETRY_DAYS} days")
+        elif failure.count >= _FEWEST_TRIES and failure.first <= self.now - _RETRY_DAYS * DAY:
+            self.session.fail(f"{problem}; after {failure.count:,} tries it is left alone")
+            del self.state.failures[name]
+            self.given_up.add(name)
+            if (mail := self.state.mails.get(name)) and not mail.originals:
+                mail.step = NextStep.NOTHING
+
+    def _remember(self, fingerprint: str, data: bytes) -> None:
+        if fingerprint not in self._cache:
+            self._cache[fingerprint] = data
+            self._cached_bytes += len(data)
+        while self._cached_bytes > _CACHE_BYTES:
+            self._cached_bytes -= len(self._cache.pop(next(iter(self._cache))))
 
 
-def _add(
-    found: Survey,
-    folder: Folder,
-    role: Role,
-    listing: Listing,
-    known: dict[str, str],
-    fresh: dict[str, str],
-) -> None:
-    either = known | fresh
-    fingerprints = {key: either[key] for key in listing.keys if key in either}
-    found.folders[folder.name] = Contents(role, listing.validity, listing.next_uid, fingerprints)
-    for key, fingerprint in fingerprints.items():
-        if fingerprint:
-            flags = key in listing.unread, key in listing.deleted, key in fresh
-            found.copies[fingerprint].append(Copy(folder.name, key, role, *flags))
+def _places(folder: Folder, listing: Listing, keys: list[str]) -> dict[str, str]:
+    """Returns for each key a name that no other mail of the account has."""
+    return {key: f"{folder.name}:{listing.validity}.{key}" for key in keys}
 
 
-def _identify(data: bytes) -> tuple[str, bool]:
-    """Its fingerprint, and whether a filter has marked it as spam.
-
-    The last Received field tells a spam that was sent again from one that was moved back.
-    """
-    fields = split_mail(without_preamble(data[:_HEADER_BYTES]))[0]
+def _sighting(data: bytes, metadata: Metadata) -> Sighting:
+    fields = fields_of(data)
+    # The last Received field tells a spam that was sent again from one that was moved back.
     delivery = b"".join(fields.get("received", b"").split())
     fingerprint = hashlib.sha256(identity_of(data).to_bytes(8) + delivery).hexdigest()[:20]
-    verdicts = (fields.get(name, b"").strip().lower() for name in ("x-nbcli", "x-spam-flag"))
-    return fingerprint, any(verdict.startswith((b"spam", b"yes")) for verdict in verdicts)
+
+    def is_marked(*names: str) -> bool:
+        verdicts = (fields.get(name, b"").strip().lower() for name in names)
+        return any(verdict.startswith((b"spam", b"yes", b"true")) for verdict in verdicts)
+
+    marked_by = "nbcli" if is_marked("x-nbcli") else "server" if is_marked(*_SERVER_MARKS) else ""
+    return Sighting(fingerprint, metadata.arrived, marked_by, metadata.gmail_id)

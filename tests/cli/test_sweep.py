@@ -93,7 +93,12 @@ def test_a_dry_run_foretells_the_run_and_changes_nothing(owner, model, arguments
     foretold = record(*arguments, "--dry-run", env=owner.env)
     assert (owner.listing("INBOX"), model.read_bytes()) == before
     assert [*tmp_path.iterdir()] == [model]
-    assert record(*arguments, env=owner.env) == foretold | {"dry_run": False}
+    done = record(*arguments, env=owner.env)
+    (moved,) = [action for action in done["actions"] if action["action"] == "move"]
+    assert record("explain", "-m", model, moved["id"], env=owner.env)["label"] == "spam"
+    for action in (*foretold["actions"], *done["actions"]):
+        del action["id"], action["folder"]
+    assert done == foretold | {"dry_run": False}
     assert counts(foretold) == (2, 1, {"ham": 1, "spam": 0})
 
 

@@ -9,23 +9,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbcli.sources.imap.folders import Folder
-from nbcli.sweep.account import Listing
+from nbcli.sweep.account import Listing, Metadata
 from nbcli.sweep.folder_roles import layout_of
-from nbcli.sweep.run import Sweep
+from nbcli.sweep.journal import Journal
+from nbcli.sweep.session import Session
 from nbcli.sweep.state import State
-from sweeping import PrizeIsSpam, ham, spam
+from sweeping import PrizeIsSpam, ham, run_sweep, spam
 
 FOLDERS = ("INBOX", "Junk", "Trash", "Bills")
 
 
-class Killed(Exception):
+class Killed(BaseException):
     pass
 
 
 class Memory:
     """It can be killed between any two changes, even within a command."""
 
-    name = "memory"
+    name, user, is_gmail = "memory", "", False
 
     def __init__(self, can_move):
         self.can_move, self.uids, self.fuse, self.state = can_move, count(), 0, State()
@@ -40,8 +41,8 @@ class Memory:
         keys = [*self.held[folder.name]]
         return Listing(self.validity[folder.name], keys, {*keys}, set())
 
-    def arrivals(self, folder, keys):
-        return ((key, 0.0) for key in keys)
+    def metadata(self, folder, keys):
+        return ((key, Metadata(0.0)) for key in keys)
 
     def mails(self, folder, keys):
         return ((key, self.held[folder.name][key]) for key in keys)
@@ -55,14 +56,15 @@ class Memory:
             self.sent.append(source[key])
             self.put(target.name, source.pop(key) if self.can_move else source[key])
             self.burn()
+        return {}
 
     def remove(self, folder, keys):
         for key in keys:
             del self.held[folder.name][key]
             self.burn()
 
-    def save(self, state):
-        self.state = copy.deepcopy(state)
+    def save(self, run):
+        self.state = copy.deepcopy(run.state)
         self.burn()
 
     def burn(self):
@@ -81,10 +83,10 @@ class Memory:
 
     def sweep(self, classifier, fuse=0):
         self.fuse, layout = fuse, layout_of(self.folders(), self.name, None, None)
-        run = Sweep(self, layout, classifier, copy.deepcopy(self.state), self.save, print, now=1)
+        run = Session(copy.deepcopy(self.state), Journal(self.name), self.save, print, now=1)
         with suppress(Killed):
-            run.decide()
-            run.move()
+            run_sweep(self, layout, classifier, run)
+            run.save()
 
 
 EVENTS = st.one_of(

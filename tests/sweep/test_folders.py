@@ -12,7 +12,7 @@ from support import write
 def layout(*names, junk=None, trash=None, **uses):
     folders = [Folder(name, name, frozenset(uses.get(name, ()))) for name in ("INBOX", *names)]
     found = layout_of(folders, "account", junk, trash)
-    return found.junk.name, {folder.name: role for folder, role in found.roles.items()}
+    return found.targets["junk"].name, {folder.name: role for folder, role in found.roles.items()}
 
 
 def test_a_name_outranks_a_special_use_and_that_a_usual_name():

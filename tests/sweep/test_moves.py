@@ -10,11 +10,12 @@ from imapclient import IMAPClient
 
 from nbcli.errors import InputError
 from nbcli.sweep import maildir_account
+from nbcli.sweep.session import Session
 from servers import JUNK
 from sweeping import SERVERS, MaildirOwner, PrizeIsSpam, Sweeper, ham, spam
 
 CHANGES = [(IMAPClient, name) for name in ("move", "copy", "delete_messages", "uid_expunge")]
-CHANGES += [(maildir_account.os, "rename"), (Sweeper, "save"), (PrizeIsSpam, "learn")]
+CHANGES += [(maildir_account.os, "rename"), (Session, "save"), (PrizeIsSpam, "learn")]
 without_move = pytest.mark.parametrize("owner", [*SERVERS][1:], indirect=True)
 
 
@@ -25,24 +26,28 @@ class Killed(BaseException):
 @contextmanager
 def after_call(number, calls, then):
     """Runs `then` on the first argument of the call with this number, once that has returned."""
-    numbers = count(1)
+    numbers, happened = count(1), []
 
     def counting(function):
         def call(*arguments, **options):
             result = function(*arguments, **options)
             if next(numbers) == number:
+                happened.append(number)
                 then(arguments[0])
             return result
 
         return call
 
     with pytest.MonkeyPatch.context() as patch:
+        write = Session.save
+        patch.setattr(Session, "save", lambda run: happened and then is kill or write(run))
         for holder, name in calls:
             patch.setattr(holder, name, counting(getattr(holder, name)))
-        yield
+        yield happened
 
 
 def kill(_):
+    """As SIGKILL, it leaves the sweep no chance to save."""
     raise Killed
 
 
@@ -69,14 +74,14 @@ def interrupt_everywhere(new_sweeper, calls, then, failure):
     """How many places there were."""
     for number in count(1):
         with new_sweeper() as sweep:
-            owner, finished = sweep.owner, False
+            owner = sweep.owner
             owner.receive(spam(0), folder=JUNK)
             owner.receive(ham(9), flags=[r"\Deleted"])
             sweep()
             owner.move(spam(0), JUNK, "INBOX")
             owner.receive(spam(1), spam(2), spam(2), ham())
-            with after_call(number, calls, then), suppress(failure):
-                finished = sweep()
+            with after_call(number, calls, then) as happened, suppress(failure):
+                sweep()
             assert {*owner.mails(), *owner.mails(JUNK)} == {ham(), spam(0), spam(1), spam(2)}
             sweep()
             assert sweep() == (0, 0, 0)
@@ -84,7 +89,7 @@ def interrupt_everywhere(new_sweeper, calls, then, failure):
             assert owner.mails(JUNK) == [spam(1), spam(2), spam(2)]
             assert ham(9) in [data for _, data, _ in owner.listing("INBOX")]
             assert sweep.known == {"prize 0": "ham"} and not sweep.warnings
-        if finished:
+        if not happened:
             return number - 1
 
 

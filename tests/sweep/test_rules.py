@@ -8,7 +8,6 @@ from support import mail
 from sweeping import Sweeper, ham, spam
 
 READ = [r"\Seen"]
-on_imap = pytest.mark.parametrize("owner", ["modern"], indirect=True)
 
 
 def test_only_new_unread_spam_moves_and_no_flag_changes(owner, sweep):
@@ -96,17 +95,11 @@ def test_mail_that_no_sweep_saw_is_learned_if_it_went_to_junk_read_or_old(owner,
     assert sweep.known == {"lunch 1": "spam", "lunch 2": "spam"}
 
 
-@on_imap
-def test_the_inbox_s_numbers_show_who_junked_an_unread_mail(owner, sweep):
+def test_a_gap_in_the_inbox_s_numbers_proves_nothing(owner, sweep):
     sweep()
     owner.receive(ham(1))
     owner.move(ham(1), "INBOX", JUNK)
-    sweep()
-    owner.receive(ham(2))
-    owner.move(ham(2), "INBOX", TRASH)
-    owner.receive(ham(3), folder=JUNK)
-    sweep()
-    assert sweep.known == {"lunch 1": "spam"}
+    assert sweep() == (0, 0, 0)
 
 
 def test_ham_is_learned_a_week_after_it_was_read(owner, sweep):

@@ -14,6 +14,10 @@ _USES = {"junk", "trash", "archive", "sent", "drafts"}
 class Refusal(InputError):
     """The account would not do one thing, such as open a folder, and may still do others."""
 
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said  # the server's own words
+
 
 class Folder(NamedTuple):
     name: str  # as its owner reads it, with "/" between the levels
@@ -22,7 +26,7 @@ class Folder(NamedTuple):
 
 
 def decoded_name(stored: str) -> str:
-    """From IMAP's UTF-7, if it is that."""
+    """Decodes a name from IMAP's UTF-7. Any other name stays as it is."""
     try:
         name: str = imap_utf7.decode(stored.encode("ascii"))
         return name if imap_utf7.encode(name).decode() == stored else stored
@@ -31,8 +35,8 @@ def decoded_name(stored: str) -> str:
 
 
 def find_folder(folders: Iterable[Folder], name: str, account: object) -> Folder:
-    """By its exact name; else, if only one fits, in any case and with any separator of levels;
-    else by its special use, so that Junk finds Gmail's Spam in any language."""
+    """Finds a folder by its exact name; else, if only one fits, in any case and with any separator
+    of levels; else by its special use, so that Junk finds Gmail's Spam in any language."""
     folders = list(folders)
     for spelling in (str, _loosely):
         fitting = [f for f in folders if spelling(f.name) == spelling(name)]

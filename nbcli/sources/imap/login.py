@@ -13,9 +13,18 @@ from functools import cache
 from imapclient import IMAPClient
 from imapclient.exceptions import LoginError
 
+from nbcli import __version__
 from nbcli.errors import InputError
 from nbcli.sources.imap.folders import Refusal
 from nbcli.sources.imap.url import Login
+
+
+class ConnectionLost(InputError):
+    """The server has closed the connection, or fallen silent."""
+
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said  # the server's last words, or the system's
 
 
 @cache  # several folders of one account ask once
@@ -34,7 +43,7 @@ def secret_of(login: Login, command: str | None) -> str:
 
 
 def _printed_by(command: str, login: Login) -> str:
-    """Its first line. No message names the command, which may hold the secret."""
+    """Returns the command's first line. No message names the command, as it may hold a secret."""
     done = subprocess.run(
         command,
         shell=True,
@@ -54,8 +63,8 @@ _TIMEOUT_SECONDS = 120
 imaplib._MAXLINE = 100_000_000  # type: ignore[attr-defined]
 
 
-@contextmanager
-def session(login: Login, password_command: str | None) -> Iterator[IMAPClient]:
+def logged_in(login: Login, password_command: str | None) -> IMAPClient:
+    """Returns a new connection, which the caller must shut down."""
     method = os.environ.get("NBCLI_AUTH", "").lower()
     if method not in ("", "password", "oauth2"):
         raise InputError("NBCLI_AUTH is neither password nor oauth2; set it to one, or unset it")
@@ -64,23 +73,28 @@ def session(login: Login, password_command: str | None) -> Iterator[IMAPClient]:
     try:
         with explained(login):
             _log_in(client, login, secret, method)
-        yield client
-        with suppress(OSError, IMAPClient.Error):
-            client.logout()
-    finally:
-        with suppress(OSError):  # never CLOSE, which expunges
+        with suppress(Refusal), explained(login):
+            if client.has_capability("ID"):  # NetEase opens no folder for a nameless client
+                client.id_({"name": "nbcli", "version": __version__})
+    except BaseException:
+        with suppress(OSError):
             client.shutdown()
+        raise
+    client.folder_encode = False  # a name goes back exactly as it came
+    client.normalise_times = False
+    return client
 
 
 @contextmanager
 def explained(name: object) -> Iterator[None]:
-    """The library's failures as InputError."""
+    """Turns the library's failures into a ConnectionLost or a Refusal."""
     try:
         yield
     except (OSError, IMAPClient.AbortError) as error:
-        raise InputError(f"{name}: lost the connection ({_cause(error)}); try again") from error
+        said = _cause(error)
+        raise ConnectionLost(f"{name}: lost the connection ({said}); try again", said) from error
     except IMAPClient.Error as error:
-        raise Refusal(f"{name}: the server refused ({_cause(error)})") from error
+        raise Refusal(f"{name}: the server refused ({_cause(error)})", _cause(error)) from error
 
 
 def _connect(login: Login) -> IMAPClient:
@@ -147,7 +161,7 @@ def _log_in(client: IMAPClient, login: Login, secret: str, method: str) -> None:
 
 
 def _send_token(client: IMAPClient, user: str, token: str) -> None:
-    """Not with the library's own calls, which answer a refusal by sending the token again."""
+    """Logs in with a token. The library's own calls answer a refusal by sending it again."""
     if client.has_capability("AUTH=XOAUTH2"):
         mechanism, start, give_up = "XOAUTH2", f"user={user}", ""
     else:
@@ -159,4 +173,5 @@ def _send_token(client: IMAPClient, user: str, token: str) -> None:
 
 def _cause(error: Exception) -> str:
     text = getattr(error, "strerror", None) or str(error)
-    return re.sub(r"\bb(['\"])(.*)\1", r"\2", text).strip(". ")  # the library prints bytes
+    text = re.sub(r"\[b(['\"])(.*)\1\]$", r"\2", text)  # the library prints lists and bytes
+    return re.sub(r"\bb(['\"])(.*)\1", r"\2", text).strip(". ")

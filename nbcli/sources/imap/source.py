@@ -14,7 +14,7 @@ from nbcli.sources.read_options import ReadOptions
 
 
 def url_pieces(source: str, label: str | None, reading: ReadOptions) -> Iterator[Piece]:
-    """A piece holds a mail's bytes, and nothing of the connection or the secret."""
+    """Yields a piece for each mail, which holds nothing of the connection or the secret."""
     url = parse_url(source)
     if reading.by_columns:
         raise InputError(f"{source}: is mail, but this variant classifies rows; give it a table")
@@ -22,11 +22,14 @@ def url_pieces(source: str, label: str | None, reading: ReadOptions) -> Iterator
         raise InputError(f"{source}: is mail with no label; give it one, as in: spam={source}")
     with connected(url.login, reading.password_command) as server:
         folder = find_folder(server.folders(), url.folder, url.login)
-        validity = server.open(folder).validity
+        validity, size, _ = server.open(folder)
         if url.uid is None:
             uids = server.search("UNDELETED")
             if deleted := len(server.search("DELETED")):
-                reading.warn(f"{source}: left out {deleted:,} deleted mail{'s' * (deleted > 1)}")
+                mails = "mail" if deleted == 1 else "mails"
+                reading.warn(f"{source}: left out {deleted:,} deleted {mails}")
+            if warning := server.why_partial(folder, size, len(uids) + deleted):
+                reading.warn(warning)
         elif url.validity != validity or not (uids := server.search(f"UID {url.uid}")):
             raise InputError(
                 f"{source}: no mail has this id now; it was moved, deleted or renumbered, "
@@ -34,9 +37,9 @@ def url_pieces(source: str, label: str | None, reading: ReadOptions) -> Iterator
             )
         for done, (uid, data) in enumerate(server.mails(uids), 1):
             reading.reached(done, len(uids))
-            name = url.login.id_of(folder.name, validity, uid)
-            if data is None:
-                yield ready([Document(name, error=f"{name}: the server cannot give this mail")])
+            name = server.id_of(folder, uid)
+            if isinstance(data, InputError):
+                yield ready([Document(name, error=f"{name}: {data}")])
             else:
                 yield _piece(OpenFile(name, label, data, iter(()), reading.encoding, reading))
 

@@ -1,4 +1,4 @@
-"""imaps://USER@HOST[:PORT]/FOLDER, and the id of one mail in it."""
+"""Parses and writes imaps://USER@HOST[:PORT]/FOLDER, and the id of one mail in it."""
 
 import re
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _URL = re.compile(
 
 
 class Login(NamedTuple):
-    """Who, and on which server. As text, it is the account's URL."""
+    """A user on a server. As text, it is the account's URL."""
 
     scheme: str
     user: str
@@ -32,7 +32,7 @@ class Login(NamedTuple):
         return f"{self}/{_escaped(folder, '/')}"
 
     def id_of(self, folder: str, validity: int, uid: int) -> str:
-        """A UID alone may name another mail once the server has renumbered the folder."""
+        """Returns a mail's id. A UID alone may name another mail after a renumbering."""
         return f"{self.url_of(folder)}:{validity}.{uid}"
 
 
@@ -44,7 +44,7 @@ class Url(NamedTuple):
 
 
 def parse_url(text: str) -> Url:
-    """A refusal never repeats the URL, as a password may be anywhere in it."""
+    """Splits a URL. An error never repeats it, as a password may be anywhere in it."""
     found = _URL.fullmatch(text)
     if found and ":" in found[2]:
         raise InputError(
@@ -64,5 +64,5 @@ def parse_url(text: str) -> Url:
 
 
 def _escaped(name: str, safe: str = "") -> str:
-    """Letters of any script stay readable, and nothing that is left needs quotes in a shell."""
+    """Percent-encodes what a shell would need quotes for, and keeps letters of any script."""
     return "".join(c if c.isalnum() else quote(c, f"@+{safe}", errors="replace") for c in name)

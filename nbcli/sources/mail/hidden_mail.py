@@ -1,4 +1,4 @@
-"""What mail programs keep beside and within a store, and never show as mail."""
+"""Recognises the index files and deleted messages that mail programs keep but never show."""
 
 import os
 import re
@@ -17,7 +17,7 @@ _FLAGS = re.compile(rb"(?:[0-9a-fA-F]+-)?([0-9a-fA-F]{1,8})\b")
 
 
 def is_index(path: str) -> bool:
-    """Names that anybody might use count only in the place where the program puts them."""
+    """Returns whether a file is a mail program's own. A common name counts only in its place."""
     folder, _, name = path.rpartition("/")
     if name in ("table_of_contents", "Info.plist"):
         return os.path.abspath(folder).endswith(".mbox")
@@ -31,7 +31,7 @@ def is_index(path: str) -> bool:
 
 
 def why_unseen(fields: dict[bytes, bytes]) -> str | None:
-    """Why the owner of an mbox does not see the message that has these fields."""
+    """Returns why the owner of an mbox does not see the message with these fields, or None."""
     if re.match(rb"\d+ +\d+", fields.get(b"x-imap", b"")):
         return "internal message"
     for name, bit in _DELETED_BITS.items():

@@ -1,6 +1,7 @@
-"""A Maildir's mail, once each, while a server or a mail program is moving it."""
+"""Lists a Maildir's files, each once, even while a server or a mail program is moving them."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from nbcli.sources.read_options import ReadOptions
@@ -9,9 +10,26 @@ _MOST_LISTINGS = 20
 
 
 def is_maildir(folder: str) -> bool:
-    """Archives drop empty folders, so `cur` alone will do. A class may be called "new"."""
+    # Archives drop empty folders, so `cur` alone will do. A class may be called "new".
     cur, new, tmp = (os.path.isdir(os.path.join(folder, name)) for name in ("cur", "new", "tmp"))
     return cur or (new and tmp)
+
+
+def split_file_name(name: str) -> tuple[str, str, str]:
+    """Returns the part of a file's name that lasts, the mark before its flags, and the flags."""
+    # Where a name cannot hold a colon, programs write one of the others.
+    found = re.fullmatch(r"(?s)(.*?)([:;!]2,)([^.]*).*", name)
+    return (found[1], found[2], found[3]) if found else (name, "", "")
+
+
+def mail_files(folder: str) -> Iterator[tuple[str, str, os.DirEntry[str]]]:
+    """Yields the lasting name, the flags and the entry of each file in a `cur` or a `new`."""
+    with os.scandir(folder) as entries:
+        found = sorted(entries, key=lambda entry: entry.name)
+    for entry in found:
+        if not entry.name.startswith("."):
+            name, _, flags = split_file_name(entry.name)
+            yield name, flags, entry
 
 
 class Scan:
@@ -31,7 +49,7 @@ class Scan:
         listed: set[str] = set()
         done: set[str] = set()
         for _ in range(_MOST_LISTINGS):
-            waiting = [mail for mail in self._listing() if mail[0] not in done]
+            waiting = [m for folder in self.folders for m in mail_files(folder) if m[0] not in done]
             if not waiting:
                 break
             files = set()  # two files of one name are two mails, but two names of one file are not
@@ -49,15 +67,3 @@ class Scan:
                     files.add((name, entry.inode()))
         for _ in range(len(listed) - len(done)):
             self.reading.leave_out("vanished mail")
-
-    def _listing(self) -> Iterator[tuple[str, str, os.DirEntry[str]]]:
-        """Each file's lasting name, its flags and its entry."""
-        for folder in self.folders:
-            with os.scandir(folder) as entries:
-                found = sorted(entries, key=lambda entry: entry.name)
-            for entry in found:
-                if not entry.name.startswith("."):
-                    # Where a name cannot hold a colon, programs write one of the others.
-                    spelt = entry.name.replace(";2,", ":2,").replace("!2,", ":2,")
-                    name, _, flags = spelt.partition(":2,")
-                    yield name, flags.partition(".")[0], entry

@@ -110,7 +110,7 @@ def test_mails_come_in_order_in_bounded_fetches(owner, read, monkeypatch):
 
 def test_a_mail_that_the_server_cannot_give_costs_only_itself(owner, read, monkeypatch):
     def fetch(client, uids, items, fetch=IMAPClient.fetch):
-        if 2 in uids and items == ["BODY.PEEK[]"]:
+        if 2 in uids and "BODY.PEEK[]" in items:
             raise IMAPClient.Error("fetch failed")
         return fetch(client, uids, items)
 

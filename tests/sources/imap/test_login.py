@@ -10,7 +10,7 @@ import pytest
 from imapclient import IMAPClient
 
 from nbcli.errors import InputError
-from nbcli.sources.imap.login import session
+from nbcli.sources.imap.login import logged_in
 from nbcli.sources.imap.url import Login
 from servers import HOST, PASSWORD, dovecot, free_ports
 from support import NBCLI, mail, run
@@ -102,9 +102,9 @@ def test_a_server_with_only_the_login_command(monkeypatch):
     with dovecot(files={"passwords": 'anyone:{PLAIN}a "b" \\c\n'}) as old:
         monkeypatch.setenv("SSL_CERT_FILE", str(old.certificate))
         login = Login("imaps", "me", HOST, old.tls_port)
-        with session(login, """printf %s 'a "b" \\c'""") as client:
+        with logged_in(login, """printf %s 'a "b" \\c'""") as client:
             assert client.folder_exists("INBOX")
-        with pytest.raises(InputError, match="cannot be sent"), session(login, "echo ä"):
+        with pytest.raises(InputError, match="cannot be sent"), logged_in(login, "echo ä"):
             pass
 
 
