@@ -8,9 +8,8 @@ from typing import Any, Self, overload
 
 from nbcli.api.inputs import Item, as_documents, as_labelled, is_single, warn_of_misnamed
 from nbcli.errors import SettingsError
-from nbcli.explaining import steps
+from nbcli.explaining.breakdown import Breakdown, StepList
 from nbcli.explaining.reasons import BY, Reason
-from nbcli.explaining.steps import Breakdown
 from nbcli.files import LOCK_SECONDS
 from nbcli.model import corrections
 from nbcli.model.corrections import Correction, Forgotten, Learned, Result
@@ -18,7 +17,7 @@ from nbcli.model.counting import require_readable
 from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
 from nbcli.model.verdicts import Prediction
-from nbcli.render.explanation import Story, story_of
+from nbcli.render.explanation import ExplanationReport, explanation_report
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches
@@ -27,7 +26,7 @@ from nbcli.training.recalibration import learn_and_recalibrate
 from nbcli.training.requested_settings import request_of
 
 
-class Explanation(steps.StepList):
+class Explanation(StepList):
     """Why an item got its verdict. In a notebook, it draws itself.
 
     `steps` add up to `log_odds`, and so do `baseline`, `reasons` and `rest`. Those three are
@@ -37,19 +36,19 @@ class Explanation(steps.StepList):
     reasons: list[Reason]
     baseline: dict[str, float]
     rest: dict[str, float]
-    _story: Story | None = None
+    _report: ExplanationReport | None = None
 
     @classmethod
-    def _of(cls, story: Story) -> Self:
-        why = cls(*story.why)
-        _, why.reasons, why.baseline, why.rest, _ = story.reasons
-        why._story = story
+    def _of(cls, report: ExplanationReport) -> Self:
+        why = cls(*report.why)
+        _, why.reasons, why.baseline, why.rest, _ = report.reasons
+        why._report = report
         return why
 
     def _repr_html_(self) -> str | None:
         from nbcli.render.html_pages import explanation_fragment
 
-        return explanation_fragment(self._story) if self._story else None
+        return explanation_fragment(self._report) if self._report else None
 
 
 class Model:
@@ -104,13 +103,15 @@ class Model:
         require_readable(self._core.channels, [document])
         warn_of_misnamed(document, self._core.settings)
         against = None if against is None else name_of(against)
-        return Explanation._of(story_of(Breakdown(self._core, document, against), top, by))
+        return Explanation._of(
+            explanation_report(Breakdown(self._core, document, against), top, by)
+        )
 
     def learn(
         self, items: Item | Iterable[Item], labels: Any, recalibrate: bool = False
     ) -> Learned:
         """Adds new items, and moves those that are known under another label."""
-        corpus = Corpus(as_labelled(items, labels, self._core.settings))
+        corpus = Corpus(as_labelled(items, labels, self._core.settings, self.labels))
         learn = learn_and_recalibrate if recalibrate else corrections.learn
         return self._adopt(learn(self._core, corpus))
 
@@ -120,7 +121,7 @@ class Model:
         documents = (
             as_documents(items, settings, for_learning=True)
             if labels is None
-            else as_labelled(items, labels, settings)
+            else as_labelled(items, labels, settings, self.labels)
         )
         return self._adopt(corrections.forget(self._core, Corpus(documents)))
 

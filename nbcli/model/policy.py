@@ -55,8 +55,7 @@ def spam_among(labels: Sequence[str]) -> str | None:
 def caution_limit(classes: Classes, head: Head, positive: int) -> float:
     """Returns the log odds that a cautious verdict of the positive class takes."""
     size = classes.documents.sum()
-    spams = classes.documents[positive]
-    hams = size - spams
+    spams, hams = np.maximum([classes.documents[positive], size - classes.documents[positive]], 1)
     measured = head.caution.get(label_key(classes.labels[positive]))
     if measured is None:  # as in the models of releases 1 and 2
         return float(max(60 / np.sqrt(min(spams, hams)), np.log(99)))

@@ -19,6 +19,7 @@ from nbcli.model.model import BayesModel
 from nbcli.model.policy import class_number, positive_class, spam_among
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
+from nbcli.sources.labels import Spellings
 from nbcli.training.recalibration import refitted
 
 _MEANING, _MEANING_PRODUCTS = "meaning", ("meaning products", "")
@@ -50,9 +51,10 @@ def class_map(
 ) -> ClassMap:
     """Checks the changes, which all apply at once, so that two classes can swap names."""
     targets: dict[int, str | None] = {}
+    spelt = Spellings(labels).name
     for old, new in [*renames, *((label, None) for label in drop)]:
-        number = class_number(old, labels, "--drop" if new is None else "relabel")
-        if new is not None and not (new := new.strip()):
+        number = class_number(spelt(old), labels, "--drop" if new is None else "relabel")
+        if new is not None and not (new := spelt(new)):
             raise SettingsError(f"{old}= gives no new name; give one, or use --drop {old}")
         if targets.setdefault(number, new) != new:
             raise SettingsError(f"{old} is given two changes; keep one")
@@ -74,7 +76,7 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
     new = model.replace(
         settings=settings,
         counts=counts,
-        head=_relabelled_head(model.head, classes, model.counts.documents),
+        head=_relabelled_head(model.head, classes, np.maximum(model.counts.documents, 1)),
         solved={name: _renumbered(table, classes) for name, table in model.solved.items()},
         trials=_relabelled_trials(model, classes),
     )

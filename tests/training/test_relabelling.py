@@ -141,6 +141,12 @@ def test_a_wrong_change_is_refused(renames, drop, message):
     assert model.labels == ("a", "b", "c")
 
 
+def test_names_are_matched_however_their_spaces_and_accents_are_typed():
+    model = model_of(["x", "y", "z"], ["a b", "café", "c"], variant="multinomial")
+    model.relabel({"A\xa0b": "cafe\u0301"})
+    assert model.documents == {"c": 1, "café": 2}
+
+
 def test_only_renaming_is_open_to_a_model_that_is_more_than_counts():
     with pytest.raises(nbcli.ModelError, match="train it again"):
         Model(sample_model("nbsvm", 4)).relabel({"ham0": "ham1"})
