@@ -40,7 +40,7 @@ def after_call(number, calls, then):
 
     with pytest.MonkeyPatch.context() as patch:
         write = Session.save
-        patch.setattr(Session, "save", lambda run: happened and then is kill or write(run))
+        patch.setattr(Session, "save", lambda run: (happened and then is kill) or write(run))
         for holder, name in calls:
             patch.setattr(holder, name, counting(getattr(holder, name)))
         yield happened
