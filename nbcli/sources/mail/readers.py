@@ -57,9 +57,10 @@ def mbox_pieces(opened: OpenFile) -> Iterator[Piece]:
         if why:
             reading.leave_out(why)
             continue
-        read = mail_reader(data, opened.path if alone else f"{opened.path}:{number}", label, opened)
+        name = opened.path if alone else f"{opened.path}:{number}"
+        read = mail_reader(data, name, label, opened)
         written = data.replace(b"\n", b"\r") if old_mac else data
-        yield opened.piece(size_of_mail(data), read, written, "whole" if is_file else "mbox")
+        yield opened.piece(size_of_mail(data), read, written, "whole" if is_file else "mbox", name)
     if gmail:
         gmail.report()
 
