@@ -13,7 +13,7 @@ _NO_BREAK = str.maketrans("\xa0\u2007\u202f", "   ")
 _SEPARATOR = re.compile(r"[;,|；，、｜]|(?<!\S)__label__")
 # JSON's and Python's lists, tuples and sets, and what Label Studio puts around a list.
 _LIST = re.compile(r"""(?:\{"choices": ?)?(?:\[|[({](?=['"]))([^;|]*|['"].*)[\])}]""", re.DOTALL)
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+["]""")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?""")
 _LONGEST_LIST = 10_000  # characters
 
 
@@ -97,7 +97,8 @@ def listed(cell: str) -> list[str] | None:
     if len(cell) > _LONGEST_LIST or not (found := _LIST.fullmatch(cell.strip())):
         return None
     inside = found[1].removesuffix("]")
-    return list(map(_unquoted, _QUOTED.findall(inside))) or inside.split(",")
+    is_quoted = inside.lstrip().startswith(("'", '"'))
+    return list(map(_unquoted, _QUOTED.findall(inside))) if is_quoted else inside.split(",")
 
 
 def _unquoted(literal: str) -> str:

@@ -10,7 +10,10 @@ SHEET_ERRORS = frozenset(
 )
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "—", "."}
 _MISSING.update(map(str.lower, SHEET_ERRORS))
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_MONTH = (
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(?:r?uary|ch|il|e|y|ust|t|(?:t?em|o)ber)?\.?"
+)
 _DATE = (
     r"(?i)(?:[a-z]{3,9}, )?(?:(?:19|20)\d\d[-/年][01]?\d(?!\d)|\d\d?/\d\d?/\d\d|\d\d?:\d\d"
     r"|\d\d?[-.]\d\d?[-.](?:19|20)\d\d|(?:19|20)\d\d(?:\.\d\d?\.\d|[01]\d[0-3]\d$)|\d\d?月\d"

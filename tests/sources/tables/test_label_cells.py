@@ -70,6 +70,11 @@ def test_dates_are_no_classes(labelled, day):
     assert labelled(sheet(("created", "text", "queue"), *rows))[0][0] == "a"
 
 
+def test_a_label_may_start_as_a_month_does(labelled):
+    rows = [(f"marketing {n % 2}", f"some words here {n}") for n in range(30)]
+    assert labelled(sheet(("queue", "text"), *rows)) == rows
+
+
 def test_label_studio_exports(labelled):
     rows = [("ab"[n % 2], f"some words here {n}") for n in range(30)]
 
