@@ -15,7 +15,7 @@ from nbcli.parallel.batches import Work
 from nbcli.settings import UNSURE, Layout, Settings
 from nbcli.sources.document import Document, Original, label_key, within_limit
 from nbcli.sources.file_walk import file_of, split_label
-from nbcli.sources.labels import Spellings
+from nbcli.sources.labels import Spellings, nearest_class
 from nbcli.sources.read import Batch, batches, documents_in, ready
 from nbcli.sources.read_options import ReadOptions, TableLayout
 
@@ -34,6 +34,14 @@ _OVERRIDES = (
     "password_command",
 )
 _EXAMPLES = 3
+
+
+def _warn_of_mistyped(sizes: dict[str, int]) -> None:
+    """Points out labels of one or two documents that are nearly the name of a large class."""
+    large = [label for label, size in sizes.items() if size >= 10]
+    for label in [label for label, size in sizes.items() if size <= 2][:20]:
+        if meant := nearest_class(label, large):
+            complain(f"the rare label {label} is nearly {meant}; if they are one, spell them alike")
 
 
 class Inputs:
@@ -138,6 +146,8 @@ class Inputs:
         corpus = Corpus(self._usable(chain.from_iterable(decoded), need_labels))
         if not may_be_empty:
             self._refuse_empty_sources(corpus.labels)
+        if need_labels and not (self.reading.tags or self.reading.expected_labels):
+            _warn_of_mistyped(dict(zip(corpus.labels, corpus.documents.tolist(), strict=True)))
         return corpus
 
     def _usable(self, documents: Iterable[Document], need_labels: bool) -> Iterator[Document]:

@@ -147,3 +147,11 @@ def test_a_scored_sheet_goes_back_without_its_unsure_rows(model):
     assert done.stdout.startswith(b"m.npz: added 1,")
     assert b"left out 1 with the verdict unsure: scored.csv:3" in done.stderr
     assert b"no class may be" in run("learn", "-m", model, "unsure=new.csv", expect=1).stderr
+
+
+def test_a_rare_label_that_is_nearly_a_common_one_is_pointed_out():
+    rows = [
+        f"{label},words {n}\n" for n, label in enumerate(["spam", "ham"] * 10 + ["spam.", "ad"])
+    ]
+    said = run("learn", "--create", "-m", "m.npz", "-", stdin="".join(rows).encode()).stderr
+    assert said.count(b"is nearly") == 1 and b"the rare label spam. is nearly spam;" in said

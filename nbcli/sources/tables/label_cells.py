@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 from nbcli.errors import InputError, some_of
 from nbcli.sources.document import label_key
-from nbcli.sources.labels import ListCell, listed, split_tags, tags_of
-from nbcli.sources.labels import Spellings as Spellings
+from nbcli.sources.labels import ListCell, Spellings, listed, split_tags, tags_of
 from nbcli.sources.read_options import ReadOptions
 from nbcli.sources.tables.numbers import SHEET_ERRORS
 
