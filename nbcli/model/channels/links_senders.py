@@ -23,6 +23,7 @@ Finding = tuple[str, str, str]  # the field, the feature, and the words that a p
 class _Findings(WeightedChannel):
     in_plain_text = False
     has_few_features = True
+    usual_weight = 0.4
 
     def findings(self, document: Document) -> Iterator[Finding]:
         raise NotImplementedError
