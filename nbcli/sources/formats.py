@@ -103,11 +103,7 @@ SCHEMES: dict[str, UrlReader] = dict.fromkeys(
 )
 
 
-def function(reader: Any) -> Any:
-    return reader
-
-
-def url_reader(source: str) -> Any:
+def url_reader(source: str) -> UrlReader | None:
     """Returns the reader for a source that is a URL, and None for any other."""
     scheme, separator, _ = source.partition("://")
     return SCHEMES.get(scheme.lower()) if separator else None
