@@ -192,7 +192,3 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 def step_name(step: Step) -> str:
     return step.name if step.cell is None else f"{step.name} = {step.cell}"
-
-
-Story = ExplanationReport
-story_of = explanation_report
