@@ -8,7 +8,7 @@ from nbcli.errors import InputError, ModelError, NbcliError, SettingsError
 if TYPE_CHECKING:
     from nbcli.api.model import Explanation, Model, load, train
     from nbcli.api.sklearn_estimator import Classifier
-    from nbcli.explaining.steps import Step
+    from nbcli.explaining.breakdown import Step
     from nbcli.model.verdicts import Prediction
 
 __version__ = "1.1.0"
@@ -30,7 +30,7 @@ _HOMES = {
     "Explanation": "nbcli.api.model",
     "Model": "nbcli.api.model",
     "Prediction": "nbcli.model.verdicts",
-    "Step": "nbcli.explaining.steps",
+    "Step": "nbcli.explaining.breakdown",
     "load": "nbcli.api.model",
     "train": "nbcli.api.model",
 }

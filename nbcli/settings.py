@@ -28,6 +28,7 @@ class Features(NamedTuple):
     meaning: bool = False
     encoder: str = ""  # a name on the hub, or a folder's whole path
     encoder_fingerprint: str = ""
+    encoder_revision: str = ""  # its commit on the hub
     density: str = "normal"
     bin_widths: Mapping[str, float] = {}
     links_and_senders: bool = False
@@ -45,6 +46,7 @@ class Features(NamedTuple):
         return self._replace(
             weighting="binary" if self.binary else "count",
             encoder="",
+            encoder_revision="",
             columns={name.lower(): kind for name, kind in self.used_columns().items()},
             bin_widths={name.lower(): width for name, width in self.bin_widths.items()},
         )

@@ -116,6 +116,9 @@ class Counts(NamedTuple):
         )
 
 
+NO_COUNTS = Counts((), np.zeros(0, np.int64), {}, {})
+
+
 def merged_labels(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
     names = {label_key(label): label for label in (*second, *first)}
     return tuple(names[key] for key in sorted(names))
@@ -139,7 +142,7 @@ def total_of(parts: Iterable[Counts]) -> Counts:
         while stack and stack[-1][0] == size:
             size, part = 2 * size, stack.pop()[1].plus(part)
         stack.append((size, part))
-    total = stack.pop()[1] if stack else Counts((), np.zeros(0, np.int64), {}, {})
+    total = stack.pop()[1] if stack else NO_COUNTS
     while stack:
         total = stack.pop()[1].plus(total)
     return total._replace(vocabulary=frozenset(vocabulary), identities=frozenset(identities))

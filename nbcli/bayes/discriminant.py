@@ -37,10 +37,11 @@ def discriminants(sizes: np.ndarray, sums: np.ndarray, products: np.ndarray) -> 
     A *distance* view is the log-likelihood. A *direction* view leaves out how far a class lies from
     the centre, which few documents tell badly. Both are in standard deviations.
     """
-    filled, divisors = sizes > 0, np.maximum(sizes, 1)
+    filled = sizes > 0
+    divisors = np.where(filled, sizes, 1)
     means = sums / _UNIT / divisors[:, None]
     centre = sizes @ means / sizes.sum()
-    freedom = sizes.sum() - filled.sum()
+    freedom = max(sizes.sum() - filled.sum(), 0)
     scatters, axes = np.linalg.eigh(products / _UNIT**2 - (means.T * sizes) @ means)
     scatters = np.maximum(scatters, 0)
     typical = scatters.mean() / max(freedom, 1)

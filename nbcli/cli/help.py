@@ -1,6 +1,8 @@
-"""Help that shows the options in groups, with the everyday ones first."""
+"""Help that shows options in groups, with the everyday ones first."""
 
 import click
+
+from nbcli.cli.output import complain
 
 # By parameter name. An option that is in none of these is an everyday one.
 _GROUPS = {
@@ -16,6 +18,14 @@ _GROUPS = {
 
 
 class Command(click.Command):
+    """The class of every nbcli command."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        values, _, given = self.make_parser(ctx).parse_args(list(args))
+        if [option.name for option in given].count("model_path") > 1 and not ctx.resilient_parsing:
+            complain(f"-m takes one model, so only the last is used: {values['model_path']}")
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         titles = {name: title for title, names in _GROUPS.items() for name in names.split()}
         groups: dict[str, list[tuple[str, str]]] = {"Options": [], **{t: [] for t in _GROUPS}}

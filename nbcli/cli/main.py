@@ -15,29 +15,40 @@ from nbcli.cli.process_setup import discard_output
 from nbcli.cli.signals import exit_code
 from nbcli.errors import NbcliError, SettingsError
 
-COMMANDS = (
-    *("train", "predict", "explain", "evaluate", "inspect", "tokens"),
-    *("learn", "forget", "merge", "filter", "sweep", "serve"),
-)
-COMMANDS += tuple(  # type: ignore[assignment]
-    name
-    for name in ("status", "relabel", "undo", "prune", "label")
-    if find_spec(f"nbcli.cli.commands.{name}")
-)
+_GROUPS = {
+    "Filter mail": ("sweep", "status", "filter", "serve"),
+    "Train and classify": ("label", "train", "predict"),
+    "Understand a model": ("explain", "evaluate", "inspect", "tokens"),
+    "Change a model": ("learn", "forget", "relabel", "merge", "prune", "undo"),
+}
+_GROUPS = {
+    t: tuple(n for n in g if find_spec(f"nbcli.cli.commands.{n}")) for t, g in _GROUPS.items()
+}  # noqa
+COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
 
 
 class _Commands(click.Group):
-    """Imports only the command that is run."""
+    """The group of commands. It imports only the one that is run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return (
-            import_module(f"nbcli.cli.commands.{cmd_name}").command
-            if cmd_name in COMMANDS
-            else None
-        )
+        if cmd_name in COMMANDS:
+            return import_module(f"nbcli.cli.commands.{cmd_name}").command
+        from difflib import get_close_matches
+
+        if not ctx.resilient_parsing and (near := get_close_matches(cmd_name.lower(), COMMANDS, 1)):
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{n:8}", c.get_short_help_str(100)) for n, c in commands.items() if c]
+                )
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -46,13 +57,20 @@ def nbcli() -> None:
     """Classify mail, text and tables with naive Bayes, and see why.
 
     \b
-    Example:
-      nbcli train spam=Junk ham=Archive -m mail.npz
-      nbcli explain -m mail.npz message.eml
+    Filter a mailbox:
+      nbcli sweep --create -m mail.npz ~/Maildir
+      nbcli status -m mail.npz
+
+    \b
+    Sort a sheet:
+      nbcli label tickets.csv -o labels.csv
+      nbcli train labels.csv --unlabelled tickets.csv -m tickets.npz
+      nbcli predict -m tickets.npz tickets.csv --keep-columns -o sorted.xlsx
     """
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Runs a command line, turns any failure into a message, and returns the exit code."""
     # bogofilter's 0, 1 and 2 are verdicts, so no failure may end in one of them.
     as_verdict = any(argument.startswith("--exit-verdict") for argument in arguments)
     code: int = Exit.FAILED
@@ -89,7 +107,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _invoke(arguments: Sequence[str]) -> int:
-    """Not through click's `main`, which has its own exit codes for Ctrl-C and a closed pipe."""
+    """Runs the command without click's `main`, which has its own codes for Ctrl-C and pipes."""
     if os.environ.get("_NBCLI_COMPLETE"):
         nbcli.main(prog_name="nbcli")
     try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from nbcli.model.channels import Channel, Members
 from nbcli.model.ledger import digests_of
 from nbcli.settings import UNSURE, Features
 from nbcli.sources.document import Document, label_key
+from nbcli.sources.open_file import failure_text
 
 MOST_CLASSES = 2_000
 
@@ -132,6 +133,18 @@ def checked(channels: Sequence[Channel], documents: Sequence[Document]) -> Seque
                 for n, document in enumerate(documents)
             ]
     return documents
+
+
+def with_faults(
+    process: Callable[[list[Document]], object], documents: Iterable[Document]
+) -> Iterator[Document]:
+    """Tries each document alone, after a batch has failed. One that fails becomes an error."""
+    for document in documents:
+        try:
+            process([document])
+        except Exception as fault:
+            document = Document(document.id, error=f"{document.id}: {failure_text(fault)}")
+        yield document
 
 
 def require_readable(channels: Sequence[Channel], documents: Sequence[Document]) -> None:

@@ -1,7 +1,7 @@
 """Reads and writes a model's .npz file, which docs/model-file.md describes."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from io import BufferedReader
 from typing import Any, BinaryIO, NamedTuple
@@ -10,7 +10,7 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 
 from nbcli.bayes.count_table import EMPTY, Table
-from nbcli.bayes.counts import Counts
+from nbcli.bayes.counts import NO_COUNTS, Counts
 from nbcli.bayes.svm import SvmTable
 from nbcli.errors import ModelError, NbcliError
 from nbcli.model.head import Head
@@ -71,6 +71,7 @@ def _missing(required: Requirements, known: Mapping[str, Any]) -> Iterator[str]:
 
 FORMAT_VERSION = 2
 _MARK = "nbcli_format"
+_GUESSED = "guessed_"  # begins the names of the members that hold guesses
 
 
 def write(file: BinaryIO, model: BayesModel) -> None:
@@ -83,38 +84,54 @@ def write(file: BinaryIO, model: BayesModel) -> None:
 
 def _members(model: BayesModel) -> Iterator[tuple[str, np.ndarray]]:
     counts, settings, head = model.counts, model.settings.flat(), model.head._asdict()
-    families = sorted({*counts.tables, *model.solved})
     trials = model.trials.arrays() if model.trials else {}
     header = {
         "requires": requirements(settings, head, [channel.name for channel in model.channels]),
         "settings": settings,
-        "labels": counts.labels,
-        "documents": counts.documents.tolist(),
-        "families": families,
-        "totals": [[*key, *sums] for key, sums in sorted(counts.totals.items())],
-        "arrays": sorted(counts.arrays),
+        **_counts_header(counts, model.solved),
         "calibration": head,
         "trials": model.trials and {"labels": model.trials.labels, "arrays": list(trials)},
+        "guesses": model.guesses and _counts_header(model.guesses),
     }
     yield _MARK, np.array(FORMAT_VERSION)
     yield "header", np.frombuffer(json.dumps(header).encode(), np.uint8)
-    tables: dict[str, Table | SvmTable] = {"ledger": counts.ledger}
-    for number, name in enumerate(families):
-        tables[f"counts{number}"] = counts.table(name)
-        if name in model.solved:
-            tables[f"svm{number}"] = model.solved[name]
-    for prefix, table in tables.items():
-        for field, column in table._asdict().items():
-            narrow = field != "keys" and column.dtype.kind != "f"
-            kind = np.min_scalar_type(column.max(initial=0)) if narrow else column.dtype
-            yield f"{prefix}_{field}", column.astype(kind, copy=False)
-    for number, key in enumerate(sorted(counts.arrays)):
-        yield f"array{number}", counts.arrays[key]
+    yield from _table_members("ledger", counts.ledger)
+    yield from _counts_members("", counts, model.solved)
+    if model.guesses:
+        yield from _counts_members(_GUESSED, model.guesses)
     for number, array in enumerate(trials.values()):
         yield f"trials{number}", array
     yield "identities", np.array(sorted(counts.identities), np.uint64).reshape(-1, 2)
     words = "\n".join(sorted(counts.vocabulary)).encode(errors="surrogatepass")
     yield "vocabulary", np.frombuffer(words, np.uint8)
+
+
+def _counts_header(counts: Counts, solved: Mapping[str, SvmTable] = {}) -> dict[str, Any]:
+    return {
+        "labels": counts.labels,
+        "documents": counts.documents.tolist(),
+        "families": sorted({*counts.tables, *solved}),
+        "totals": [[*key, *sums] for key, sums in sorted(counts.totals.items())],
+        "arrays": sorted(counts.arrays),
+    }
+
+
+def _counts_members(
+    prefix: str, counts: Counts, solved: Mapping[str, SvmTable] = {}
+) -> Iterator[tuple[str, np.ndarray]]:
+    for number, name in enumerate(sorted({*counts.tables, *solved})):
+        yield from _table_members(f"{prefix}counts{number}", counts.table(name))
+        if name in solved:
+            yield from _table_members(f"svm{number}", solved[name])
+    for number, key in enumerate(sorted(counts.arrays)):
+        yield f"{prefix}array{number}", counts.arrays[key]
+
+
+def _table_members(prefix: str, table: Table | SvmTable) -> Iterator[tuple[str, np.ndarray]]:
+    for field, column in table._asdict().items():
+        narrow = field != "keys" and column.dtype.kind != "f"
+        kind = np.min_scalar_type(column.max(initial=0)) if narrow else column.dtype
+        yield f"{prefix}_{field}", column.astype(kind, copy=False)
 
 
 class ModelFile(NamedTuple):
@@ -132,7 +149,7 @@ class ModelFile(NamedTuple):
         words = _array(archive, "vocabulary").tobytes().decode(errors="surrogatepass").split("\n")
         pairs = _array(archive, "identities").tolist() if self.version > 1 else ()
         counts = model.counts._replace(
-            ledger=_table(archive, "ledger", Table, len(model.labels)),
+            ledger=_table(archive, "ledger", Table, len(model.counts.labels)),
             vocabulary=frozenset(filter(None, words)),
             identities=frozenset(map(tuple, pairs)),
         )
@@ -146,28 +163,38 @@ class ModelFile(NamedTuple):
         return trials_from(stored["labels"], arrays)
 
     def scorer(self, everything: bool = False) -> BayesModel:
-        """Without what only corrections and explanations need, and channels with no weight."""
+        """Reads what scoring needs: no ledger, vocabulary, trials or channel without a weight."""
         archive, _, header = self
-        labels = tuple(header["labels"])
-        documents = np.array(header["documents"], np.int64).reshape(len(labels))
-        totals = {(channel, label): tuple(sums) for channel, label, *sums in header["totals"]}
-        arrays = {
-            tuple(key): _array(archive, f"array{n}") for n, key in enumerate(header["arrays"])
-        }
         head = Head(**{k: v for k, v in header["calibration"].items() if k in Head._fields})
-        model = BayesModel(
-            self.settings(), Counts(labels, documents, {}, totals, arrays=arrays), head
-        )
+        model = BayesModel(self.settings(), NO_COUNTS, head)
         # Selection ranks the features of all channels together.
         everything = everything or model.settings.scoring.select is not None
-        needed = {channel.name for channel in (*model.heard, *model.plain.heard)}
-        tables, solved = {}, {}
-        for number, name in enumerate(header["families"]):
-            if everything or name in needed:
-                tables[name] = _table(archive, f"counts{number}", Table, len(labels))
-                if any(member.startswith(f"svm{number}_") for member in archive.namelist()):
-                    solved[name] = _table(archive, f"svm{number}", SvmTable, len(labels))
-        return model.replace(counts=model.counts._replace(tables=tables), solved=solved)
+        used = model.channels if everything else (*model.heard, *model.plain.heard)
+        needed = {channel.name for channel in used}
+        counts = self._counts("", header, needed)
+        solved = {
+            name: _table(archive, f"svm{number}", SvmTable, len(counts.labels))
+            for number, name in enumerate(header["families"])
+            if name in needed and any(m.startswith(f"svm{number}_") for m in archive.namelist())
+        }
+        guessed = header.get("guesses")
+        guesses = self._counts(_GUESSED, guessed, needed) if guessed else None
+        return model.replace(counts=counts, solved=solved, guesses=guesses)
+
+    def _counts(self, prefix: str, header: Mapping[str, Any], channels: Collection[str]) -> Counts:
+        labels = tuple(header["labels"])
+        documents = np.array(header["documents"], np.int64).reshape(len(labels))
+        tables = {
+            name: _table(self.archive, f"{prefix}counts{number}", Table, len(labels))
+            for number, name in enumerate(header["families"])
+            if name in channels
+        }
+        totals = {(channel, label): tuple(sums) for channel, label, *sums in header["totals"]}
+        arrays = {
+            tuple(key): _array(self.archive, f"{prefix}array{number}")
+            for number, key in enumerate(header["arrays"])
+        }
+        return Counts(labels, documents, tables, totals, arrays=arrays)
 
 
 def _table(archive: ZipFile, prefix: str, kind: Any, class_count: int) -> Any:

@@ -12,11 +12,11 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts, merged_labels
 from nbcli.bayes.feature_selection import selected
-from nbcli.errors import SettingsError
+from nbcli.errors import NbcliError, SettingsError
 from nbcli.features.tokenized_fields import Texts
 from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Weighed, Weigher
-from nbcli.model.counting import Block, checked, features_of
+from nbcli.model.counting import Block, checked, features_of, with_faults
 from nbcli.model.familiarity import familiarity, likeness
 from nbcli.model.head import Head, log_prior
 from nbcli.model.held_out_evidence import Trials
@@ -110,7 +110,14 @@ class BayesModel:
     def judge(self, documents: Sequence[Document]) -> tuple[Sequence[Document], Verdicts]:
         """The verdicts, and the documents with an error on any that the model cannot read."""
         documents = checked(self.channels, documents)
-        return documents, self.decide(self.score(documents))
+        try:
+            scores = self.score(documents)
+        except (NbcliError, MemoryError):
+            raise
+        except Exception:  # a bug of ours must cost only the document that brings it out
+            documents = list(with_faults(self.score, documents))
+            scores = self.score(documents)
+        return documents, self.decide(scores)
 
     def decide(self, scores: Scores) -> Verdicts:
         return decide(scores, self.settings.policy, self.counts, self.is_fitted, self.head)
@@ -186,6 +193,7 @@ class BayesModel:
 
     def log_prior(self) -> np.ndarray:
         scoring, documents = self.settings.scoring, self.scoring_counts.documents
+        documents = np.where(documents > 0, documents, 0.5)  # a fold may have emptied a class
         return log_prior(self.labels, documents, scoring.prior, scoring.prior_alpha)
 
     def all_absent(self) -> np.ndarray:

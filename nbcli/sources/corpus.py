@@ -53,7 +53,10 @@ class Spool(Generic[Item]):
 
 
 class Corpus:
-    """`classes` (indices into `labels`) and `lengths` have one entry per document."""
+    """Documents that can be gone over many times.
+
+    `classes` (indices into `labels`), `lengths` and `is_picked` have one entry per document.
+    """
 
     def __init__(self, documents: Iterable[Document], characters: int = BATCH_CHARACTERS) -> None:
         self._batches: Spool[list[Document]] = Spool()
@@ -61,9 +64,11 @@ class Corpus:
         spellings: dict[str, int] = {}
         spelt: list[int] = []
         lengths: list[int] = []
+        is_picked: list[bool] = []
         for batch in in_batches(documents, characters):
             spelt += (spellings.setdefault(d.label or "", len(spellings)) for d in batch)
             lengths += (len(document.text) for document in batch)
+            is_picked += (document.picked for document in batch)
             self._batches.append(batch)
             self._sizes.append(len(batch))
         # A class goes by its commonest spelling.
@@ -75,6 +80,7 @@ class Corpus:
         self.labels = tuple(names[key] for key in order)
         self.classes = np.array([order[label_key(label)] for label in spellings], np.int32)[spelt]
         self.lengths = np.array(lengths, np.int64)
+        self.is_picked = np.array(is_picked, bool)
         self._kept = np.ones(len(lengths), bool)
 
     def __len__(self) -> int:
@@ -113,6 +119,7 @@ class Corpus:
         present, classes = np.unique(self.classes[chosen], return_inverse=True)
         part.labels = tuple(self.labels[index] for index in present)
         part.classes, part.lengths = classes.astype(np.int32), self.lengths[chosen]
+        part.is_picked = self.is_picked[chosen]
         return part
 
     def sample(self, size: int) -> list[Document]:

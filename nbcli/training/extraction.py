@@ -19,11 +19,14 @@ from nbcli.training.folds import copy_marks
 
 
 class Extracted(NamedTuple):
+    """A corpus's counts, and a way to get the features of any of its documents."""
+
     counts: Counts
     classes: np.ndarray  # (documents,): indices into the labels of the counts
     marks: np.ndarray  # (documents,): equal only for copies of one document
     lengths: np.ndarray  # (documents,), in characters
     take: Callable[[np.ndarray], Block]  # the features of some of the documents
+    is_picked: np.ndarray | None = None  # (documents,): chosen for labelling as a hard case
 
 
 def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> Extracted:
@@ -47,8 +50,8 @@ def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> Extracted:
         return gathered(((blocks[n], own) for n, own in enumerate(places)), len(rows))
 
     counts = total_of(parts())
-    marks = copy_marks(np.concatenate(digests), corpus.classes, settings)
-    return Extracted(counts, corpus.classes, marks, corpus.lengths, take)
+    marks = copy_marks(np.concatenate([np.zeros(0, np.uint64), *digests]), corpus.classes, settings)
+    return Extracted(counts, corpus.classes, marks, corpus.lengths, take, corpus.is_picked)
 
 
 def _count(

@@ -1,7 +1,12 @@
-"""Training: settle the settings, count, then tune on held-out scores."""
+"""Trains a model: settles the settings, counts, then tunes on held-out scores."""
 
+from collections.abc import Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from nbcli.bayes.counts import class_numbers
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import InputError
 from nbcli.model.head import Head
@@ -10,39 +15,41 @@ from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
-from nbcli.training import warnings
+from nbcli.training import self_training, warnings
 from nbcli.training.extraction import Extracted, extract_corpus
 from nbcli.training.held_out_scoring import Sample, draw_sample, solved
 from nbcli.training.policy_cost import outlook
 from nbcli.training.requested_settings import Request, check_classes
 from nbcli.training.tuning import Tuned, tune
-from nbcli.training.warnings import correlation_warnings, giveaway_warnings
+
+# Below this many labels to a class guesses usually help, and held-out labels show it only roughly.
+_FEW_LABELS = 100
 
 
 class Trained(NamedTuple):
+    """A new model, and what the summary of `train` says of it."""
+
     model: BayesModel
     accuracy: float | None = None  # on held-out documents
     held_out: int = 0
     alphas: list[dict[str, float]] = []  # noqa: RUF012
     warnings: list[str] = []  # noqa: RUF012
     outlook: dict[str, Any] = {}  # noqa: RUF012
+    unlabelled: int = 0  # how many such documents the model learned from
 
 
 def train(corpus: Corpus, request: Request, work: Work = LOCAL) -> Trained:
+    """Trains a model on labelled documents."""
     settings, notes = request.settle(corpus)
     tuned, sample = fit(extract_corpus(corpus, settings, work), settings, work)
-    size = len(sample.classes)
     if tuned.model.solved and sample.copies.sum() < len(corpus):
-        notes.append(f"the SVM was fitted on a sample of {size:,} documents")
-    notes += (*tuned.warnings, *warnings.about_labels(tuned), *giveaway_warnings(corpus, settings))
-    notes += (*correlation_warnings(corpus, settings), *warnings.about_settings(settings))
-    return Trained(tuned.model, tuned.accuracy, size, tuned.alphas, notes, outlook(tuned, sample))
+        notes.append(f"the SVM was fitted on a sample of {len(sample.classes):,} documents")
+    return _summarised(tuned, sample, corpus, notes)
 
 
 def fit(corpus: Extracted, settings: Settings, work: Work) -> tuple[Tuned, Sample]:
-    """The corpus may be a fold's, and so lack a class that the settings name."""
-    start = Head(variant_named(settings.variant).starting_weights(settings))
-    model = BayesModel(settings, corpus.counts, start)
+    """Tunes a model of the corpus, which may be a fold's and lack a class that settings name."""
+    model = _untuned(corpus, settings)
     _require_features(model)
     sample = draw_sample(corpus, model)
     tuned = tune(model, sample, work)
@@ -50,13 +57,77 @@ def fit(corpus: Extracted, settings: Settings, work: Work) -> tuple[Tuned, Sampl
 
 
 def train_like(corpus: Corpus, old: BayesModel, work: Work = LOCAL) -> Trained:
-    """New counts under another model's settings and head."""
+    """Counts the documents afresh, under another model's settings, head and guesses."""
     check_classes(corpus)
     extracted = extract_corpus(corpus, old.settings, work)
-    model = BayesModel(old.settings, extracted.counts, old.head, trials=old.trials)
+    model = old.replace(counts=extracted.counts)
     if not model.variant.counts_only:
         model = solved(model, draw_sample(extracted, model))
     return Trained(model)
+
+
+def train_with_unlabelled(
+    corpus: Corpus,
+    unlabelled: Corpus,
+    descriptions: Mapping[str, str],
+    request: Request,
+    work: Work = LOCAL,
+) -> Trained:
+    """Trains on labelled documents, unlabelled ones and the classes' descriptions, by their names.
+
+    Each fold makes its own guesses, so that no held-out label shapes those that score it.
+    """
+    request.require_guesses_possible()
+    known = Corpus(chain(corpus, self_training.name_documents(descriptions)))
+    typical = max(corpus, unlabelled, key=len)
+    settings, notes = request.settle(known, typical) if typical else request.settle_on_names(known)
+    extracted = extract_corpus(corpus, settings, work)
+    extracted = extracted._replace(
+        counts=extracted.counts.with_labels(known.labels),
+        classes=class_numbers(corpus.labels, known.labels)[corpus.classes],
+    )
+    start = _untuned(extracted, settings)
+    guess = self_training.prepare(start, unlabelled, descriptions, work)
+    size = guess.unlabelled.height
+    if (used := self_training.sample_size(unlabelled, len(start.labels))) < len(unlabelled):
+        notes.append(f"used a sample of {used:,} of the {len(unlabelled):,} unlabelled documents")
+    random_labels = np.bincount(extracted.classes[~corpus.is_picked], minlength=len(start.labels))
+    model = guess(start, random_labels)
+    if len(corpus.labels) < 2:
+        notes.append("its accuracy is not known, as that takes labelled documents of two classes")
+        return Trained(model, warnings=notes, unlabelled=size)
+
+    sample = draw_sample(extracted, start)
+    tuned = tune(model, sample._replace(self_training=guess), work)
+    if not unlabelled:
+        return _summarised(tuned, sample, corpus, notes)
+    without = guess._replace(unlabelled=guess.unlabelled.take(np.arange(0)))
+    plain = without(start, random_labels) if descriptions else start
+    other = tune(plain, sample._replace(self_training=without if descriptions else None), work)
+    if size and model.guesses and _helped(tuned, other, sample):
+        return _summarised(tuned, sample, corpus, notes)._replace(unlabelled=size)
+    notes.append("the unlabelled documents did not help, so the model does without them")
+    return _summarised(other, sample, corpus, notes)
+
+
+def _helped(with_guesses: Tuned, without: Tuned, sample: Sample) -> bool:
+    """Compares the held-out verdicts. With few labels, guesses get the benefit of the doubt."""
+    right, was_right = (tuned.predicted == sample.classes for tuned in (with_guesses, without))
+    fixed, broken = (right & ~was_right).sum(), (was_right & ~right).sum()
+    if without.model.counts.documents.mean() < _FEW_LABELS:
+        return bool(broken - fixed <= 2 * np.sqrt(fixed + broken))
+    return bool(fixed > broken)
+
+
+def _untuned(corpus: Extracted, settings: Settings) -> BayesModel:
+    start = Head(variant_named(settings.variant).starting_weights(settings))
+    return BayesModel(settings, corpus.counts, start)
+
+
+def _summarised(tuned: Tuned, sample: Sample, corpus: Corpus, notes: list[str]) -> Trained:
+    notes = [*notes, *tuned.warnings, *warnings.about_training(tuned, sample, corpus)]
+    size = len(sample.classes)
+    return Trained(tuned.model, tuned.accuracy, size, tuned.alphas, notes, outlook(tuned, sample))
 
 
 def _require_features(model: BayesModel) -> None:

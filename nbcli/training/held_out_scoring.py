@@ -16,6 +16,7 @@ from nbcli.parallel.batches import Work
 from nbcli.settings import Settings
 from nbcli.training.extraction import Extracted
 from nbcli.training.folds import deal, ranks_in_class
+from nbcli.training.self_training import SelfTraining
 
 FOLDS = 5
 _MOST_DOCUMENTS = 20_000
@@ -28,17 +29,23 @@ class Sample(NamedTuple):
     """Distinct documents, in an order that depends on their digests alone."""
 
     block: Block
-    classes: np.ndarray  # (documents,), as are the next three
+    classes: np.ndarray  # (documents,), as are the next four
     copies: np.ndarray
     folds: np.ndarray
     marks: np.ndarray
+    is_picked: np.ndarray
+    self_training: SelfTraining | None = None  # if each fold is to make its own guesses
 
     def take(self, rows: np.ndarray) -> "Sample":
-        return Sample(self.block.take(rows), *(column[rows] for column in self[1:]))
+        columns = self.classes, self.copies, self.folds, self.marks, self.is_picked
+        classes, copies, folds, marks, is_picked = (column[rows] for column in columns)
+        return Sample(self.block.take(rows), classes, copies, folds, marks, is_picked)
 
 
 def draw_sample(corpus: Extracted, model: BayesModel) -> Sample:
+    """Draws a bounded, seeded sample of the distinct documents, and deals it into folds."""
     classes, marks = corpus.classes, corpus.marks
+    is_picked = np.zeros(len(classes), bool) if corpus.is_picked is None else corpus.is_picked
     most = min(_MOST_DOCUMENTS, _MOST_SCORES // len(model.labels))
     most = most if model.variant.counts_only else _MOST_TO_SOLVE
     most = min(most, int(_MOST_CHARACTERS / (corpus.lengths.mean() + 1)))
@@ -52,7 +59,9 @@ def draw_sample(corpus: Extracted, model: BayesModel) -> Sample:
     drawn = ranks[firsts] < quotas[owners[firsts]]
     firsts, copies = firsts[drawn], copies[drawn]
     folds = deal(ranks[firsts], owners[firsts], FOLDS)
-    return Sample(corpus.take(firsts), classes[firsts], copies, folds, marks[firsts])
+    return Sample(
+        corpus.take(firsts), classes[firsts], copies, folds, marks[firsts], is_picked[firsts]
+    )
 
 
 Result = TypeVar("Result")
@@ -117,7 +126,8 @@ def _by_fold(
     measure: Callable[[BayesModel, Sample], Result], model: BayesModel, sample: Sample, work: Work
 ) -> Iterator[tuple[np.ndarray, Result]]:
     """Rows of the sample, and their measure by a model that has not seen them."""
-    if len(sample.classes) < _WORTH_WORKERS and model.variant.counts_only:
+    is_quick = model.variant.counts_only and not sample.self_training
+    if is_quick and len(sample.classes) < _WORTH_WORKERS:
         work = work._replace(executor=None)
     folds = np.unique(sample.folds).tolist()
     measuring = partial(_fold, measure, model.replace(counts=model.counts.for_scoring()), sample)
@@ -134,6 +144,10 @@ def _fold(
     rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, members)))
     if not rest.counts.documents.any():
         return []
+    if sample.self_training:
+        rows = (sample.folds != fold) & ~sample.is_picked
+        random_labels = np.bincount(sample.classes[rows], sample.copies[rows], len(model.labels))
+        rest = sample.self_training(rest, random_labels)
     if not model.variant.counts_only:
         rest = solved(rest, sample.take(np.flatnonzero(sample.folds != fold)))
     return [

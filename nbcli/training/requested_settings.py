@@ -14,6 +14,7 @@ from nbcli.sources.corpus import Corpus
 
 _DERIVED = {
     "encoder_fingerprint",
+    "encoder_revision",
     "guess_weight",
     "tokenizer",
     "bin_widths",
@@ -44,13 +45,35 @@ class Request(NamedTuple):
         """With where the training table turned out to have things."""
         return Request({**self.asked, **layout._asdict()}) if layout else self
 
-    def settle(self, corpus: Corpus) -> tuple[Settings, list[str]]:
-        """The settings with every choice but tuning's made, and notes on those choices."""
+    def settle(self, corpus: Corpus, typical: Corpus | None = None) -> tuple[Settings, list[str]]:
+        """Returns the settings with every choice but tuning's made, and notes on those choices.
+
+        The features are chosen to suit the `typical` documents, or else the corpus.
+        """
         check_classes(corpus)
         draft = self.draft()
         positive = _positive(draft, corpus)
-        chosen, notes = self.variant.choices(self.asked, draft, corpus)
+        chosen, notes = self.variant.choices(self.asked, draft, typical or corpus)
         return self.draft(**chosen, positive=positive), notes
+
+    def settle_on_names(self, names: Corpus) -> tuple[Settings, list[str]]:
+        """Settles on the classes' names alone, which show their script but not their language."""
+        from nbcli.features.encoder.encoder import ENGLISH
+
+        if self.asked.get("meaning") and all(document.text.isascii() for document in names):
+            return Request({"encoder": ENGLISH, **self.asked}).settle(names)
+        return self.settle(names)
+
+    def require_guesses_possible(self) -> None:
+        """Refuses the settings that --unlabelled and --classes do not go with."""
+        if (name := self.asked.get("variant", "auto")) != "auto":
+            raise SettingsError(
+                f"--unlabelled and --classes go with the default variant, not with {name}"
+            )
+        if self.asked.get("tags"):
+            raise SettingsError(
+                "--unlabelled and --classes are not built for --tags; leave one out"
+            )
 
 
 def request_of(given: Mapping[str, Any]) -> Request:

@@ -18,10 +18,29 @@ from nbcli.model.model import BayesModel
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, label_key
+from nbcli.training.held_out_scoring import Sample
 from nbcli.training.tuning import Tuned
 
 _ENOUGH_TO_DOUBT = 50
 _FEW_PER_CLASS, _POOR_ACCURACY = 200, 0.85
+
+
+def about_training(tuned: Tuned, sample: Sample, corpus: Corpus) -> Iterator[str]:
+    """Yields all warnings about a model that was just trained on the corpus."""
+    settings = tuned.model.settings
+    yield from _about_picks(tuned, sample) if sample.is_picked.any() else about_labels(tuned)
+    yield from giveaway_warnings(corpus, settings)
+    yield from correlation_warnings(corpus, settings)
+    yield from about_settings(settings)
+
+
+def _about_picks(tuned: Tuned, sample: Sample) -> Iterator[str]:
+    hits = (tuned.predicted == sample.classes)[~sample.is_picked]
+    fair = f"; of the {len(hits):,} others, {hits.mean():.0%} were right" if len(hits) else ""
+    yield (
+        f"{sample.is_picked.sum():,} documents were picked as hard cases, so expect more than "
+        f"the accuracy shown{fair}"
+    )
 
 
 def about_labels(tuned: Tuned) -> Iterator[str]:

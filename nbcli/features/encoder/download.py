@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from nbcli.errors import ModelError
@@ -31,8 +31,11 @@ def lasting_name(given: str) -> str:
     return given
 
 
-def folder_of(name: str) -> Path:
-    """For a lasting name. The hub is asked only for an encoder that is not here yet."""
+def folder_of(name: str, revision: str, must_be_whole: bool) -> Path:
+    """Returns the folder of a lasting name. The hub is asked only for what is not here yet.
+
+    Another program may have cached the weights without the files that say how much to read.
+    """
     if os.path.isabs(name):
         if not os.path.isdir(name):
             raise ModelError(
@@ -42,29 +45,40 @@ def folder_of(name: str) -> Path:
         return Path(name)
     from huggingface_hub import try_to_load_from_cache
 
-    weights = try_to_load_from_cache(name, WEIGHTS)
-    if isinstance(weights, str) and all(Path(weights).with_name(n).exists() for n in NEEDED):
-        return Path(weights).parent
-    return _fetch(name)
+    # Each is a path, a mark that the hub has no such file, or None if it was never asked for.
+    cached = {
+        file: try_to_load_from_cache(name, file, revision=revision or None) for file in _FETCHED
+    }
+    if all(isinstance(cached[file], str) for file in NEEDED) and (
+        not must_be_whole or all(cached.values())
+    ):
+        return Path(str(cached[WEIGHTS])).parent
+    return _fetch(name, revision or None)
 
 
-def _fetch(name: str) -> Path:
+def _fetch(name: str, revision: str | None) -> Path:
     from huggingface_hub import constants, hf_hub_download, snapshot_download
+    from huggingface_hub.errors import EntryNotFoundError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it logs each try again
     cache = constants.HF_HUB_CACHE
     try:
         with disable_progress_bars():
-            files = snapshot_download(name, allow_patterns=_FETCHED, dry_run=True)
+            files = snapshot_download(
+                name, revision=revision, allow_patterns=_FETCHED, dry_run=True
+            )
         if lacking := set(NEEDED) - {file.filename for file in files}:
             raise FileNotFoundError(f"the hub has no {min(lacking)} for it")
-        size = f"{sum(file.file_size or 0 for file in files) / 1e6:,.0f} MB"
+        size = f"{sum(file.file_size or 0 for file in files if file.will_download) / 1e6:,.0f} MB"
         print(f"nbcli: fetching the encoder {name} ({size}), once, into {cache}", file=sys.stderr)
+        for absent in set(_FETCHED) - {file.filename for file in files}:
+            with suppress(EntryNotFoundError):  # the cache notes that it does not exist
+                hf_hub_download(name, absent, revision=revision)
         # The weights come last, as they mark the copy as whole.
         for file in sorted(files, key=lambda file: file.filename == WEIGHTS):
             with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
-                path = hf_hub_download(name, file.filename)
+                path = hf_hub_download(name, file.filename, revision=revision)
     except Exception as error:  # the hub's own, its HTTP library's, and the disk's
         raise ModelError(
             f"{name}: the encoder cannot be fetched ({_cause(error)}); check the name and the "

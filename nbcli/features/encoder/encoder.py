@@ -41,6 +41,7 @@ class Encoder:
         from tokenizers import Tokenizer
 
         _check_kind(folder)
+        self.folder = folder
         self._network = Network(
             _json(folder / download.CONFIG), load_file(folder / download.WEIGHTS)
         )
@@ -120,24 +121,25 @@ def _check_kind(folder: Path) -> None:
         raise ValueError("it does not take the mean of its tokens, so a word has no share")
 
 
-def load(name: str, fingerprint: str | None = None) -> Encoder:
-    """By its lasting name, once in a process."""
-    if name not in _loaded:
-        _loaded[name] = _open(name)
-    encoder = _loaded[name]
+def load(name: str, fingerprint: str | None = None, revision: str = "") -> Encoder:
+    """Returns the encoder of a lasting name, which is opened once in a process."""
+    # A copy that gives the model's fingerprint is whole enough, and needs no hub to say so.
+    encoder = _loaded.get(name) or _open(name, revision, must_be_whole=not fingerprint)
     if fingerprint not in (None, encoder.fingerprint):
-        del _loaded[name]
+        encoder = _open(name, revision, must_be_whole=True)
+    if fingerprint not in (None, encoder.fingerprint):
         raise ModelError(
             f"{name}: is not the encoder that the model was trained with (its fingerprint is "
             f"{encoder.fingerprint}, not {fingerprint}); put that one back, or train again"
         )
+    _loaded[name] = encoder
     return encoder
 
 
-def _open(name: str) -> Encoder:
+def _open(name: str, revision: str, must_be_whole: bool) -> Encoder:
     if not all(map(find_spec, ("huggingface_hub", "safetensors", "tokenizers"))):
         raise ModelError(f"a model with --meaning {needs_extra('meaning')}")
-    folder = download.folder_of(name)
+    folder = download.folder_of(name, revision, must_be_whole)
     try:
         return Encoder(folder)
     except Exception as error:  # tokenizers raises nothing more specific
@@ -161,7 +163,14 @@ def encoder_settings(asked: str | None, corpus: Corpus) -> dict[str, str]:
         name = encoder_for([f"{each.subject} {each.text}" for each in corpus.sample(_SAMPLE)])
     else:
         name = lasting_name(asked)
-    return {"encoder": name, "encoder_fingerprint": load(name).fingerprint}
+    encoder = load(name)
+    # The hub's cache names a copy's folder for its commit.
+    revision = "" if Path(name).is_absolute() else encoder.folder.name
+    return {
+        "encoder": name,
+        "encoder_fingerprint": encoder.fingerprint,
+        "encoder_revision": revision,
+    }
 
 
 def encoder_for(texts: Sequence[str]) -> str:

@@ -76,11 +76,16 @@ class Channel:
     description = ""  # its features as a report lists them, if they are worth a mention
     evidence_source = ""  # what an explanation credits for a word's evidence, if not the word
     has_few_features = False  # so its weights in the head do not compare with the others'
+    few_label_ridge = 0.0  # holds the head nearer its start, the fewer documents it is fitted on
     in_digest = (
         True  # its features are a `FeatureMatrix`, and part of what makes two documents the same
     )
     in_plain_text = True  # it can speak of a text that has no subject or headers
     batch_characters = BATCH_CHARACTERS
+
+    def starting_weights(self, words: float) -> dict[str, float]:
+        """Returns each view's weight before tuning. `words` scales those of counted features."""
+        return {}
 
     def prepare(self) -> None:
         """Loads what it needs from outside the model."""

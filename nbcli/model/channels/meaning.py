@@ -22,6 +22,12 @@ from nbcli.settings import Settings
 from nbcli.sources.document import label_key
 
 _PRODUCTS = "meaning products"
+_VIEW_WEIGHTS = {
+    "fine distance": 0.05,
+    "fine direction": 0.05,
+    "broad distance": 0.2,
+    "broad direction": 0.2,
+}
 
 
 class Embeddings(NamedTuple):
@@ -45,14 +51,20 @@ class Embeddings(NamedTuple):
 class Meaning(Channel):
     views = VIEWS
     evidence_source = "its meaning"
+    # On a hundred documents, luck in the folds can hand the weight of meaning to the words.
+    few_label_ridge = 50_000
     in_digest = False
     batch_characters = 25_000  # a second or two
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings.features
 
+    def starting_weights(self, words: float) -> dict[str, float]:
+        return _VIEW_WEIGHTS
+
     def encoder(self) -> Encoder:
-        return load(self.settings.encoder, self.settings.encoder_fingerprint)
+        settings = self.settings
+        return load(settings.encoder, settings.encoder_fingerprint, settings.encoder_revision)
 
     def prepare(self) -> None:
         self.encoder()

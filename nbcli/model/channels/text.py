@@ -19,9 +19,24 @@ from nbcli.model.channels import SPELLING
 from nbcli.model.channels.sparse import SparseChannel
 from nbcli.settings import Features, Settings
 
+# A small corpus cannot settle thirty weights, so they are pulled toward ones that work widely.
+_VIEW_WEIGHTS = {
+    "common": 0.2,
+    "common, strong": 0.2,
+    "rare": 0.04,
+    "rare, strong": 0.04,
+    "exclusive": 0.07,
+}
+
 
 class WeightedChannel(SparseChannel):
+    """A channel of the default model. It is counted at unit length, and has five views."""
+
     views = (*VIEWS, SVM_VIEW)
+    usual_weight = 1.0  # against the other channels
+
+    def starting_weights(self, words: float) -> dict[str, float]:
+        return {view: words * self.usual_weight * w for view, w in _VIEW_WEIGHTS.items()}
 
     def units(self, sizes: np.ndarray) -> np.ndarray:
         return unit_amounts(sizes)
@@ -41,6 +56,8 @@ class Words(WeightedChannel):
 
 
 class Pairs(WeightedChannel):
+    usual_weight = 0.8
+
     def extract(self, texts: Texts) -> FeatureMatrix | None:
         return _family(texts, _pairs(texts.body, texts.settings.ngrams))
 
@@ -53,6 +70,7 @@ class Characters(WeightedChannel):
 
 
 class Subject(WeightedChannel):
+    usual_weight = 0.5
     description = "mail subjects"
     in_plain_text = False
 
@@ -63,6 +81,7 @@ class Subject(WeightedChannel):
 
 
 class SubjectCharacters(WeightedChannel):
+    usual_weight = 0.5
     evidence_source = SPELLING
     in_plain_text = False
 
@@ -71,6 +90,7 @@ class SubjectCharacters(WeightedChannel):
 
 
 class Headers(WeightedChannel):
+    usual_weight = 0.7
     description = "mail headers"
     in_plain_text = False
 

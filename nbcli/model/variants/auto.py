@@ -13,31 +13,9 @@ if TYPE_CHECKING:
 
 CHAR_NGRAMS = (1, 5)
 SHORT_TEXT = 300  # character n-grams help below this median length, and only cost time above it
-# A small corpus cannot settle thirty weights, so they are pulled toward ones that work widely.
-_CHANNEL_WEIGHTS = {
-    "words": 1.0,
-    "pairs": 0.8,
-    "characters": 1.0,
-    "subject": 0.5,
-    "subject characters": 0.5,
-    "headers": 0.7,
-    "links": 0.4,
-    "senders": 0.4,
-}
-_VIEW_WEIGHTS = {
-    "common": 0.2,
-    "common, strong": 0.2,
-    "rare": 0.04,
-    "rare, strong": 0.04,
-    "exclusive": 0.07,
-}
-_MEANING_WEIGHTS = {
-    "fine distance": 0.05,
-    "fine direction": 0.05,
-    "broad distance": 0.2,
-    "broad direction": 0.2,
-}
+# The head's starting weights are scaled by these.
 _BESIDE_MEANING = 0.4  # much of what the words say is then said twice
+_WITH_GUESSES = 0.5  # a model agrees with its own guesses, which makes it surer than it is right
 
 
 class Auto(Variant):
@@ -79,12 +57,11 @@ class Auto(Variant):
         return [kind(name, settings) for name, kind in kinds.items() if callable(kind)]
 
     def starting_weights(self, settings: Settings) -> dict[str, dict[str, float]]:
-        share = _BESIDE_MEANING if settings.features.meaning else 1.0
+        share = _WITH_GUESSES if settings.scoring.guess_weight else 1.0
+        words = _BESIDE_MEANING if settings.features.meaning else 1.0
         return {
-            name: dict(_MEANING_WEIGHTS)
-            if name == "meaning"
-            else {view: share * _CHANNEL_WEIGHTS[name] * w for view, w in _VIEW_WEIGHTS.items()}
-            for name in (channel.name for channel in self.channels(settings))
+            channel.name: {view: share * w for view, w in channel.starting_weights(words).items()}
+            for channel in self.channels(settings)
         }
 
 

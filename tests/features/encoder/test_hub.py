@@ -34,8 +34,23 @@ def test_a_fetched_encoder_needs_no_hub_and_says_nothing(no_hub, tmp_path):
     folder = tmp_path / "hub" / "models--ours--tiny"
     tiny_encoder.save(folder / "snapshots" / ("a" * 40))
     write(folder / "refs" / "main", "a" * 40)
-    run(*TRAIN, "--encoder", "ours/tiny", env=no_hub)
+    write(folder / ".no_exist" / ("a" * 40) / "tokenizer_config.json", "")
+    trained = record(*TRAIN, "--encoder", "ours/tiny", env=no_hub)
+    assert trained["settings"]["encoder_revision"] == "a" * 40
+
+    tiny_encoder.save(folder / "snapshots" / ("b" * 40), seed=1)  # its owner has published another
+    write(folder / "refs" / "main", "b" * 40)
     assert run("predict", "-m", "m.npz", "--text", "free prize", env=no_hub).stderr == b""
+
+
+def test_a_copy_that_lacks_the_file_with_its_length_is_not_trained_with(no_hub, tmp_path):
+    folder = tmp_path / "hub" / "models--ours--tiny"
+    copy = tiny_encoder.save(folder / "snapshots" / ("a" * 40))
+    write(folder / "refs" / "main", "a" * 40)
+    write(copy / "tokenizer_config.json", "{}")
+    (copy / "sentence_bert_config.json").unlink()
+    said = run(*TRAIN, "--encoder", "ours/tiny", env=no_hub, expect=1).stderr
+    assert b"cannot be fetched" in said
 
 
 @pytest.mark.parametrize("name", ["all-MiniLM-L6-v2", "./gone", "~/gone/encoder", ""])
