@@ -32,7 +32,7 @@ PICTURES = {
         "URGENT: verify your card before lunch to claim a £500 prize",
     ],
 }
-ANSWERS = 48  # given before the picture of `label` is taken
+ANSWERS = 82  # given before the picture of `label` is taken
 # rich's own frame loads a font from the network.
 FRAME = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 <style>
@@ -78,7 +78,7 @@ def label_screen(folder: str) -> Text:
     screen = LabelScreen(session)
     assert session.question
     screen.document = shaded_document(session.question)
-    above, below = screen.lines(80, 17)
+    above, below = screen.lines(80, 18)
     return Text("\n").join([*above, Text.assemble((PROMPT, "bold"), "▏"), *below])
 
 

@@ -22,9 +22,12 @@ from nbcli.sources.document import label_key
 from nbcli.sources.labels import Spellings
 
 FEWEST_RANDOM = 5  # answers, for an accuracy
-_FOLDS = 3
+_FOLDS = 5
 _RECENT = 0.2  # the share of the answers whose effect is measured
-_FEWEST_RECENT = 5
+_FEWEST_RECENT, _MOST_RECENT = 5, 50
+# The model has settled once they change less than this share of all guesses, and of the guesses
+# outside the commonest class, which are few where one class is most of the source.
+_SETTLED, _SETTLED_OF_RARER = 0.03, 0.1
 
 
 class LabellingProgress(NamedTuple):
@@ -35,6 +38,7 @@ class LabellingProgress(NamedTuple):
     accuracy_interval: list[float] | None = None
     recent: int = 0  # the number of latest answers that `changed` is about
     changed: float | None = None  # the share of the source's guesses that they changed
+    more_help: bool | None = None
 
 
 def classes_of(rows: Sequence[LabelRow], named: Sequence[str]) -> list[str]:
@@ -68,6 +72,7 @@ class Guesses:
         return self.model.labels[self.scores[number].argmax()] if self.model else ""
 
     def progress(self) -> LabellingProgress:
+        """Measures the accuracy and the effect of the latest answers, by fitting a few models."""
         found = LabellingProgress(self.labelled, len(self.classes), len(self._random))
         if self.model and found.random >= FEWEST_RANDOM:
             folds = [self._random[fold::_FOLDS] for fold in range(_FOLDS)]
@@ -77,12 +82,14 @@ class Guesses:
             found = found._replace(
                 accuracy=metrics["accuracy"], accuracy_interval=metrics["accuracy_interval"]
             )
-        recent = int(_RECENT * self.labelled)
+        recent = min(int(_RECENT * self.labelled), _MOST_RECENT)
         others = [number for number in range(self.pool.size) if number not in self._labels]
         if self.model and recent >= _FEWEST_RECENT and others:
             before = self._predicted(list(self._labels)[:-recent], others)
             now = class_numbers(self.model.labels, self.classes)[self.scores[others].argmax(axis=1)]
-            found = found._replace(recent=recent, changed=float(np.mean(before != now)))
+            changed, rarer = float(np.mean(before != now)), 1 - np.bincount(now).max() / len(now)
+            more_help = bool(changed >= min(_SETTLED, _SETTLED_OF_RARER * rarer))
+            found = found._replace(recent=recent, changed=changed, more_help=more_help)
         return found
 
     def _classes(self, numbers: list[int]) -> np.ndarray:

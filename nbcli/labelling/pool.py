@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nbcli.errors import InputError
 from nbcli.features.tokenized_fields import Texts
 from nbcli.labelling.sheet import LabelRow
 from nbcli.lazy import lazy
@@ -34,7 +35,9 @@ class Pool:
     ) -> None:
         """`row_of(document, best_guess="", picked="")` gives the row for a sheet."""
         keys = [row_of(document).key for document in corpus]
-        in_source, in_sheet = set(keys), {row.key for row in sheet}
+        in_source, in_sheet = set(keys) - {LabelRow().key}, {row.key for row in sheet}
+        if not in_source:
+            raise InputError("the documents hold nothing that can be shown; check the source")
         self.text_count = len(in_source)
         sample = _sample(sorted(in_source), in_sheet)
         wanted = in_sheet.union(sample)

@@ -31,7 +31,7 @@ class LabellingSession:
     def __init__(self, pool: Pool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> None:
         self.pool, self.sheet, self._rows = pool, sheet, pool.numbered(rows)
         self.classes = classes_of(rows, list(pool.classes))
-        self.progress = LabellingProgress(0, 0, 0)
+        self.progress: LabellingProgress | None = None  # until it is first measured
         self.problem = ""  # why answers cannot go into the sheet just now
         self._lock = threading.Lock()
         self._recent: dict[int, LabelRow] = {}  # the answers since the last save began

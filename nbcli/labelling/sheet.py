@@ -7,6 +7,7 @@ first goes to a small file beside the sheet, and stays there until the sheet has
 import json
 import os
 import threading
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from difflib import SequenceMatcher
@@ -36,7 +37,7 @@ class LabelRow(NamedTuple):
     @property
     def key(self) -> bytes:
         """A hash of the text, without the spacing and invisible marks that saving may change."""
-        words = self.text.replace("\u2060", "").split()
+        words = unicodedata.normalize("NFC", self.text).replace("\u2060", "").split()
         return blake2b(" ".join(words).encode(errors="replace"), digest_size=8).digest()
 
     def is_rewording_of(self, other: "LabelRow") -> bool:

@@ -112,9 +112,12 @@ class WorkbookFile:
         raise InputError(_NO_HEADER)
 
     def put(self, row: int, column: int, value: str) -> None:
+        from openpyxl.cell import MergedCell
         from openpyxl.styles import Alignment, Font
 
         cell = self._sheet.cell(row + 1, column + 1)
+        if isinstance(cell, MergedCell):
+            raise InputError(f"its cell {cell.coordinate} is merged with another; unmerge them")
         cell.value = value or None
         if value:
             cell.data_type = "s"  # not a formula, nor an error such as #N/A

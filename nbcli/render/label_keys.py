@@ -144,9 +144,10 @@ class _LabelApplication:
     async def _learn(self) -> None:
         """Saves, and fits the model again, as often as it can keep up with the answers."""
         session = self.session
+        steps = [session.save, session.measure]
         while True:
             self.answered.clear()
-            for step in (session.save, session.refit, session.measure):
+            for step in steps:
                 await asyncio.to_thread(step)
                 self.application.invalidate()
             while session.problem and not self.answered.is_set():
@@ -155,6 +156,7 @@ class _LabelApplication:
                 await asyncio.to_thread(session.save)
                 self.application.invalidate()
             await self.answered.wait()
+            steps = [session.save, session.refit, session.measure]
 
     async def _shade(self) -> None:
         """Adds the evidence to the document that is shown, which does not wait for it."""

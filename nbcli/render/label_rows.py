@@ -11,7 +11,6 @@ from nbcli.sources.file_walk import file_of
 from nbcli.sources.review_sheet import mark_of
 
 CELL_CHARACTERS = 16_000  # Excel's cell holds 32,767, and counts an emoji as two
-_SETTLED = 0.03  # the share of the guesses that the latest answers may change
 
 
 def label_row(document: Document, best_guess: str = "", picked: str = "") -> LabelRow:
@@ -38,7 +37,7 @@ def accuracy_sentence(progress: LabellingProgress) -> str:
     low, high = progress.accuracy_interval
     return (
         f"Right on {progress.accuracy:.0%} of {progress.random:,} random texts "
-        f"(likely {low:.0%} to {high:.0%} of all)."
+        f"(95% interval: {low:.0%} to {high:.0%})."
     )
 
 
@@ -46,8 +45,8 @@ def trend_sentence(progress: LabellingProgress) -> str:
     """Says whether more answers still help, or nothing while there are too few to tell."""
     if progress.changed is None:
         return ""
-    verdict = "still help" if progress.changed >= _SETTLED else "now add little"
+    verdict = "still help" if progress.more_help else "now add little"
     return (
         f"More answers {verdict}: the last {progress.recent:,} changed "
-        f"{progress.changed:.0%} of the guesses."
+        f"{progress.changed:.1%} of the guesses."
     )

@@ -16,7 +16,7 @@ from nbcli.labelling.sheet import DOUBTFUL, RANDOM, SKIPPED, TYPICAL
 from nbcli.render.highlighting import shaded
 from nbcli.render.label_rows import CELL_CHARACTERS, accuracy_sentence, trend_sentence
 from nbcli.render.plain_text import printable
-from nbcli.render.terminal import WARM, fitted
+from nbcli.render.terminal import COOL, WARM, fitted
 from nbcli.render.terminal_waterfall import SHADES
 from nbcli.sources.document import label_key
 
@@ -94,13 +94,13 @@ class LabelScreen:
         """Returns the lines above the prompt, and those below it."""
         width = max(min(width, _WIDEST) - 2, 20)
         room = height - _FIXED_LINES
-        listed = max(min(len(self._classes) + 1, _MOST_CHOICES, room - _FEWEST_TEXT_LINES), 2)
+        listed = max(min(len(self._classes), _MOST_CHOICES, room - _FEWEST_TEXT_LINES), 2)
         above = [self._title(width), _rule(width), *self._document(width, max(room - listed, 1))]
         progress = self.session.progress
         below = [
             *self._menu(width, listed),
-            Text(accuracy_sentence(progress)),
-            Text(trend_sentence(progress)),
+            Text(accuracy_sentence(progress) if progress else ""),
+            Text(trend_sentence(progress) if progress else ""),
             self._status(),
             self._key_help(),
         ]
@@ -159,8 +159,8 @@ class LabelScreen:
         halves = round(choice.chance * 2 * _BAR)
         bar = "━" * (halves // 2) + ("╸" if halves % 2 else "")
         assert self.question
-        is_likeliest = choice.chance == max(self.question.chances.values())
-        line.append(f" {bar:{_BAR}} ", WARM if is_likeliest else "dim")
+        colours = dict(zip(self.document.sides, (WARM, COOL), strict=False))
+        line.append(f" {bar:{_BAR}} ", colours.get(choice.name, "dim"))
         if label_key(choice.name) == label_key(self.question.row.label):
             line.append("your answer ", "green")
         return line.append(printable(choice.description), "dim")

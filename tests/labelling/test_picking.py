@@ -43,7 +43,7 @@ def test_later_picks_are_doubtful_and_a_quarter_are_random(pool_of, tickets):
 
 
 def test_every_text_is_asked_once(pool_of, tickets):
-    rows = answered(pool_of([*tickets, *tickets]), tickets, 4, wanted=40)
+    rows = answered(pool_of([*tickets, "\x01", *tickets]), tickets, 4, wanted=40)
     assert sorted(row.text for row in rows) == sorted(tickets)
 
 
@@ -90,7 +90,8 @@ def test_progress_has_the_share_of_guesses_that_the_last_answers_changed(pool_of
     topics = ["parcel", "bill"] * 10 + [last] * 5
     rows = [LabelRow(topic, f"{topic} {n}") for n, topic in enumerate(topics)]
     pool = pool_of(["parcel", "bill", "password bill password"], rows)
-    assert Guesses(pool, rows).progress().changed == changed
+    progress = Guesses(pool, rows).progress()
+    assert (progress.changed, progress.more_help) == (changed, changed > 0)
 
 
 def test_a_text_is_embedded_once_unless_the_cache_is_damaged(pool_of, tmp_path, monkeypatch):

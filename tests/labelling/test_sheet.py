@@ -167,6 +167,17 @@ def test_a_workbook_keeps_its_sheets_formats_and_the_labels_that_formulas_gave(t
     assert labels_in(path) == [("delivery", LATE.text), ("billing", FEE.text)]
 
 
+def test_an_answer_for_a_merged_cell_waits(tmp_path):
+    sheet = LabelSheet(str(tmp_path / "a.xlsx"))
+    sheet.save(CLASSES, [LATE, FEE])
+    book = openpyxl.load_workbook(sheet.path)
+    book.active.merge_cells("A2:A3")
+    book.save(sheet.path)
+    with pytest.raises(NbcliError, match="A3 is merged"):
+        answered(sheet, FEE, "billing")
+    assert "billing" in sheet.unsaved_path.read_text()
+
+
 def test_a_workbook_offers_every_class_in_one_list(tmp_path):
     sheet, classes = LabelSheet(str(tmp_path / "a.xlsx")), [f"class {n:02}" for n in range(77)]
     sheet.save(classes[:2], [LATE])
