@@ -106,6 +106,8 @@ NONE, BLOCK = "{display:none}", "{display:block}"
         styled(".a {color:white}", '<body bgcolor=ffffff><p class="a">maybe'),
         styled("p {overflow:hidden}", '<p style="height:0">maybe'),
         styled("p {position:absolute}", '<p style="left:-2000px">maybe'),
+        styled("div " * 40 + NONE, "<div>" * 200 + "maybe"),
+        styled("q" + " ~ p" * 30 + NONE, "<q></q>" + "<p></p>" * 200 + "<p>maybe"),
         f"<p>maybe</p><style>p {NONE}</style>",
         '<p style="font-size:0"><b style="font-size:2em">maybe',
         '<body bgcolor=black text="#000">maybe',
@@ -143,12 +145,12 @@ def test_the_cascade_shows(html):
 @pytest.mark.parametrize(
     "html",
     [
-        styled("q " + "div " * 40 + NONE, "<div>" * 200),
-        styled("q" + " ~ p" * 30 + NONE, "<p></p>" * 200),
-        styled(":not(" * 2_000 + "q" + ")" * 2_000 + NONE, "<p>"),
+        styled(":is(q " + "div " * 40 + ")" + NONE, "<div>" * 200),
+        styled(":has(" * 5 + "q" + ")" * 5 + NONE, "<div>" * 200),
+        styled(f"[t~=z] {NONE}" * 1_000, f"<p t='{'a ' * 500_000}'>"),
         styled(f"* {NONE}" * 1_000, "<p></p>" * 1_000),
     ],
-    ids=["ancestors", "siblings", "nesting", "rules times elements"],
+    ids=["ancestors", "nested searches", "long attribute", "rules times elements"],
 )
 def test_styles_that_take_too_long_hide_nothing_and_say_so(html, monkeypatch):
     monkeypatch.setattr(limits, "STYLE_STEPS", 200_000)

@@ -1,1 +1,1 @@
-"""What styles let a person see of a page."""
+"""Reads HTML as a person sees it."""

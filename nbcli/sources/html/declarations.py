@@ -1,172 +1,154 @@
-"""The CSS properties that can hide text, and their values in the few forms that matter here."""
+"""Reads the CSS properties that can hide text, in the few forms that matter here."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 Colour = tuple[float, float, float, float]  # red, green, blue and opacity, each from 0 to 1
-IMAGE = "image"
+Style = dict[str, Any]  # each property's Colour or keyword, or whether its value hides text
+Declarations = tuple[Style, Style]  # the normal ones, and the important ones
+
+STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 INHERIT = "inherit"
-UNKNOWN = "unknown"  # such as var() or calc(), which are taken to hide nothing
-
-
-class Declaration(NamedTuple):
-    name: str
-    value: Any  # a keyword, a Colour, or a number: pixels for a length
-    important: bool = False
-
-
+UNKNOWN = "unknown"  # such as the reader's theme, var() or calc(), which hide nothing
+IMAGE = "image"
+FAINT = 0.03  # an opacity, or a difference in each of red, green and blue
+_TINY, _FAR = 1, -999  # pixels
+_PIXELS = {"": 1, "%": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 38, "mm": 3.8}
+_PIXELS |= {"vw": 10, "vh": 8, "em": 16, "rem": 16, "ex": 8, "ch": 8}
 _KEYWORDS = {
     "display": r"none|contents|block|flow-root|list-item|flex|grid|(inline|table|ruby)[a-z-]*",
     "visibility": r"visible|hidden|collapse",
     "position": r"static|relative|absolute|fixed|sticky",
     "overflow": r"visible|hidden|clip|scroll|auto",
 }
-_SIZES = ("height", "max-height", "min-height", "width", "max-width", "min-width")
-OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
-_PADDINGS = ("padding", "padding-top", "padding-bottom")
-_PROPERTIES = frozenset(
-    (
-        *(*_KEYWORDS, *_SIZES, *OFFSETS, *_PADDINGS, "overflow-x", "overflow-y", "opacity"),
-        *("color", "background", "background-color", "background-image", "font", "font-size"),
-        *("clip", "transform"),
-    )
+_DECLARATION = re.compile(
+    r";\s*+(color|font(?:-size)?|background(?:-color|-image)?|padding(?:-top|-bottom)?|display"
+    r"|(?:max-|min-)?(?:width|height)|(?:margin-)?(?:left|top)|text-indent|overflow(?:-[xy])?"
+    r"|visibility|position|opacity|clip(?:-path)?|transform|filter|-webkit-text-fill-color)"
+    # Most values are plainly large lengths. Left uncaptured, they share one entry in the cache.
+    r"\s*+:\s*+(?:(?:[2-9]|1\d)[\d.]*+px[\d.px ]*+|([^;!]++))(!\s*+important)?\s*+(?![^;])"
 )
-_PIXELS = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 38, "mm": 3.8, "vw": 10, "vh": 8}
-_PIXELS |= {"em": 16, "rem": 16, "ex": 8, "ch": 8}
-_FONT_SIZES = r"(x+-)?(small|large)|medium"
-_SEMICOLON_MAY_NOT_END = re.compile(r"""[\\{\[]|/\*|\([^;()]*+(?!\))|["']""")
-_CACHED_CHARACTERS = 100
+QUOTED = re.compile(rf"(?s){STRING}|/\*.*?(?:\*/|\Z)|\((?<=url\()[^)\"']*+")
+_TERM = re.compile(r"[\w-]*+\((?:[^()]++|\([^()]*+\))*+\)?|[^\s,/]+")
+_NUMBER = re.compile(r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z%]*)")
 
 
-def inline_declarations(css: str) -> list[Declaration]:
-    """Of a style attribute. Mail repeats a few declarations, so each is parsed only once."""
-    if len(css) > 5_000 or _SEMICOLON_MAY_NOT_END.search(css):
-        return declarations_in(css)
-    return [found for piece in css.split(";") for found in one_declaration(piece)]
-
-
-def one_declaration(css: str) -> list[Declaration]:
-    if css.partition(":")[0].strip().lower() not in _PROPERTIES:
-        return []
-    return _remembered(css) if len(css) <= _CACHED_CHARACTERS else declarations_in(css)
-
-
-def tokens_of(css: str) -> list[Any]:
-    import tinycss2
-
-    # Python refuses to convert a very long run of digits.
-    tokens: list[Any] = tinycss2.parse_component_value_list(
-        re.sub(r"(\d{30})\d+", r"\1", css), True
-    )
-    return tokens
-
-
-def declarations_in(css: str | Iterable[Any]) -> list[Declaration]:
-    """With shorthands spelt out, and without the declarations that a browser would refuse."""
-    import tinycss2
-
-    found = []
-    for node in tinycss2.parse_blocks_contents(
-        tokens_of(css) if isinstance(css, str) else css, skip_comments=True
-    ):
-        if node.type == "declaration" and node.lower_name in _PROPERTIES:
-            tokens = [token for token in node.value if token.type not in ("whitespace", "comment")]
-            values = _values(node.lower_name, tokens) if tokens else {}
-            found += [
-                Declaration(name, value, node.important)
-                for name, value in values.items()
-                if value is not None
-            ]
+def declarations(css: str) -> Declarations:
+    """Returns the valid declarations that bear on what is seen, with shorthands spelt out."""
+    css = css.lower()
+    if "'" in css or '"' in css or "/*" in css or "url(" in css:
+        css = QUOTED.sub(lambda quoted: "(" if quoted[0][0] == "(" else " ", css)
+    if "\\" in css:
+        css = re.sub(r"\\0*([67][0-9a-f])\s?|\\", lambda m: chr(int(m[1], 16)) if m[1] else "", css)
+    found: Declarations = {}, {}
+    for name, value, important in _DECLARATION.findall(";" + css):
+        found[bool(important)].update(_declaration(name, value[:200] or "9px"))
     return found
 
 
-_remembered = lru_cache(4096)(declarations_in)
-
-
-def _values(name: str, tokens: list[Any]) -> dict[str, Any]:
-    first = tokens[0]
-    word = first.lower_value if first.type == "ident" else ""
-    vague = None
-    if word in ("inherit", "unset", "revert"):
-        vague = INHERIT
-    elif word == "initial" or any(_function(token) in ("var", "calc") for token in tokens):
+@lru_cache(4096)
+def _declaration(name: str, value: str) -> Style:
+    if not (terms := _TERM.findall(value)):
+        return {}
+    first, size = terms[0], pixels(terms[0])
+    vague = INHERIT if first in ("inherit", "unset", "revert") else None
+    if first == "initial" or "var(" in value or "calc(" in value:
         vague = UNKNOWN
-    if name in ("font", "font-size"):
-        return {"font-size": vague or _font_size(tokens)}
-    if name.startswith("background"):
-        return _background(name, tokens, vague)
-    if name.startswith("overflow"):
-        axes = ("overflow-x", "overflow-y") if name == "overflow" else (name,)
-        return dict.fromkeys(axes, vague or _keyword("overflow", word))
-    if name in _PADDINGS:
-        return {"padding": 1} if any(pixels(token) != 0 for token in tokens) else {}
-    if vague:
-        return {name: vague}
-    if name in _KEYWORDS:
-        return {name: _keyword(name, word)}
-    if name == "color":
-        return {name: _colour(first) if len(tokens) == 1 else None}
-    if name == "opacity":
-        scale = {"number": 1, "percentage": 100}.get(first.type)
-        return {name: first.value / scale if scale else None}
-    if name in ("clip", "transform"):
-        return {name: "nothing" if any(map(_leaves_nothing, tokens)) else UNKNOWN}
-    return {name: UNKNOWN if word else pixels(first)}
+    found: Style
+    if name.startswith("padding"):
+        found = {"padding": "some" if any(pixels(term) != 0 for term in terms) else None}
+    elif name.startswith("font"):
+        found = {"font-size": vague or _is_tiny_font(terms)}
+    elif name.startswith("background"):
+        colour = vague or next(filter(None, map(_colour, terms)), None)
+        has_image = vague == UNKNOWN or re.search(r"(url|gradient|image)[\w-]*\(", value)
+        found = {"background-color": colour, "background-image": IMAGE if has_image else ""}
+        found = (
+            {name: found[name]}
+            if name in found
+            else found | {"background-color": colour or INHERIT}
+        )
+    elif name.endswith("color"):
+        found = {name: vague or (_colour(first) if len(terms) == 1 else None)}
+    elif keywords := _KEYWORDS.get(name.partition("-")[0]):
+        names = ("overflow-x", "overflow-y") if name == "overflow" else (name,)
+        found = dict.fromkeys(names, vague or (first if re.fullmatch(keywords, first) else None))
+    elif name in ("clip", "clip-path", "transform", "filter"):
+        effects = {_effect(term) for term in terms if not vague}
+        found = {name: "erases" in effects}
+        if name == "transform":
+            found["translation"] = "moves away" in effects
+    elif size is None:
+        found = {name: False if vague or first[0].isalpha() else None}
+    elif name == "opacity":
+        found = {name: size / (100 if "%" in first else 1) <= FAINT}
+    else:
+        found = {name: size <= (_TINY if name.endswith(("width", "height")) else _FAR)}
+    if True in found.values() or (
+        first in ("none", "hidden", "collapse") and name in ("display", "visibility")
+    ):
+        found["may-hide"] = True
+    return {name: value for name, value in found.items() if value is not None}
 
 
-def _keyword(name: str, word: str) -> str | None:
-    return word if re.fullmatch(_KEYWORDS[name], word) else None
+def pixels(term: str) -> float | None:
+    """Returns a rough length, good enough to tell nothing from something and near from far."""
+    number = _NUMBER.fullmatch(term)
+    return float(number[1]) * _PIXELS[number[2]] if number and number[2] in _PIXELS else None
 
 
-def _function(token: Any) -> str:
-    return token.lower_name if token.type == "function" else ""
-
-
-def pixels(token: Any) -> float | None:
-    """Roughly: it only has to tell nothing from something, and near from far off the screen."""
-    if token.type == "dimension" and token.lower_unit in _PIXELS:
-        return float(token.value * _PIXELS[token.lower_unit])
-    return float(token.value) if token.type in ("number", "percentage") else None
-
-
-def _font_size(tokens: list[Any]) -> float | str | None:
-    """Of `font` too, where a weight may come before the size and a line height after it."""
-    for token in tokens:
-        if token.type == "ident" and token.lower_value in ("smaller", "larger"):
+def _is_tiny_font(terms: list[str]) -> bool | str | None:
+    """Reads `font` too, where a weight may come before the size and a line height after it."""
+    for term in terms:
+        if (size := pixels(term)) is None:
+            if term in ("smaller", "larger"):
+                return INHERIT
+            if re.fullmatch(r"(x+-)?(small|large)|medium|.*\(.*", term):
+                return False
+        elif size > _TINY and re.search(r"\d(%|em|ex)", term):
             return INHERIT
-        if token.type == "ident" and re.fullmatch(_FONT_SIZES, token.lower_value):
-            return UNKNOWN
-        if token.type == "function":
-            return UNKNOWN
-        size = pixels(token)
-        if size is not None and not (token.type == "number" and size >= 100 and tokens[1:]):
-            relative = token.type == "percentage" or getattr(token, "lower_unit", "") in (
-                "em",
-                "ex",
-            )
-            return None if size < 0 else INHERIT if relative and size > 1 else size
+        elif not (term.isdigit() and size >= 100 and terms[1:]):
+            return None if size < 0 else size <= _TINY
     return None
 
 
-def _background(name: str, tokens: list[Any], vague: str | None) -> dict[str, Any]:
-    has_image = any(
-        t.type == "url" or re.search("url|gradient|image", _function(t)) for t in tokens
-    )
-    colour = vague or next(filter(None, map(_colour, tokens)), None)
-    values = {
-        "background-color": colour or (INHERIT if name == "background" else None),
-        "background-image": IMAGE if has_image or vague == UNKNOWN else "none",
-    }
-    return values if name == "background" else {name: values[name]}
+def _effect(term: str) -> str | None:
+    """Returns how a shape, a transform or a filter hides what it is applied to, if it does."""
+    function, _, rest = term.partition("(")
+    arguments = _TERM.findall(rest.removesuffix(")"))
+    sizes = [size for size in map(pixels, arguments) if size is not None]
+    if not sizes:
+        return None
+    if function.startswith("translate") and function != "translatez":
+        return "moves away" if min(sizes[:2]) <= _FAR or max(sizes[:2]) >= -2 * _FAR else None
+    if function == "rect" and len(sizes) == 4:
+        erases = sizes[2] <= sizes[0] or sizes[1] <= sizes[3]
+    elif function == "inset":
+        shares = [(pixels(side) or 0) if "%" in side else 0 for side in arguments[:4]]
+        top, right, bottom, left = (shares + shares[:2] * 3)[:4]
+        erases = max(top + bottom, left + right) >= 100
+    elif function == "polygon":
+        erases = len(set(sizes[::2])) == 1 or len(set(sizes[1::2])) == 1
+    elif function == "opacity":
+        erases = sizes[0] / (100 if "%" in rest else 1) <= FAINT
+    elif function in ("circle", "ellipse"):
+        erases = pixels(arguments[0]) == 0
+    else:
+        erases = function in ("scale", "scalex", "scaley") and 0 in sizes
+    return "erases" if erases else None
 
 
-def _colour(token: Any) -> Colour | str | None:
+@lru_cache(1024)
+def _colour(term: str) -> Colour | str | None:
+    if re.fullmatch(r"#([0-9a-f]{3}){1,2}", term):
+        digits = term[1:] if len(term) == 7 else "".join(digit * 2 for digit in term[1:])
+        red, green, blue = bytes.fromhex(digits)
+        return red / 255, green / 255, blue / 255, 1.0
     from tinycss2.color4 import parse_color
 
     try:
-        colour = parse_color(token)
+        colour = parse_color(term)
         if colour is None or isinstance(colour, str):
             return colour and "currentcolor"
         red, green, blue = (min(max(part or 0, 0), 1) for part in colour.to("srgb").coordinates)
@@ -176,22 +158,31 @@ def _colour(token: Any) -> Colour | str | None:
 
 
 @lru_cache(1024)
-def attribute_colour(value: str) -> Colour | str:
-    """Of `color` or `bgcolor`, where the # is optional and nonsense is some colour too."""
-    value = value.strip()
-    if re.fullmatch("#?[0-9a-fA-F]{6}", value):
-        red, green, blue = bytes.fromhex(value[-6:])
-        return red / 255, green / 255, blue / 255, 1.0
-    found = declarations_in("color:" + value)
-    colour: Colour | str = found[0].value if found else UNKNOWN
-    return colour if value and value.lower() != "transparent" else INHERIT
+def _attribute_colour(value: str) -> Colour | str:
+    """Reads `color` or `bgcolor`, where the # is optional and nonsense is some colour too."""
+    value = value.strip().lower()
+    if value in ("", "transparent", "inherit"):
+        return INHERIT
+    return _colour(re.sub(r"^(?=[0-9a-f]{6}$)", "#", value).partition(";")[0]) or UNKNOWN
 
 
-def _leaves_nothing(token: Any) -> bool:
-    """Whether this is a scale by zero or an empty rectangle."""
-    sizes = [pixels(each) for each in getattr(token, "arguments", ())]
-    numbers = [size for size in sizes if size is not None]
-    if _function(token) == "rect" and len(numbers) == 4:
-        top, right, bottom, left = numbers
-        return bottom <= top or right <= left
-    return _function(token) in ("scale", "scalex", "scaley") and 0 in numbers
+def presentation(tag: str, attributes: dict[str, str]) -> Style:
+    """Returns the style that a tag and its attributes imply, which any CSS overrides."""
+    style: Style = {"display": "none", "may-hide": True} if "hidden" in attributes else {}
+    if tag in ("table", "tbody", "thead", "tfoot", "tr", "td", "th", "body", "marquee"):
+        if "bgcolor" in attributes:
+            style["background-color"] = _attribute_colour(attributes["bgcolor"][:40])
+        if attributes.get("background"):
+            style["background-image"] = IMAGE
+        if tag == "body" and "text" in attributes:
+            style["color"] = _attribute_colour(attributes["text"][:40])
+    elif tag == "font":
+        if "color" in attributes:
+            style["color"] = _attribute_colour(attributes["color"][:40])
+        if "size" in attributes:
+            style["font-size"] = False
+    elif tag == "a" and "href" in attributes:
+        style["color"] = UNKNOWN
+    elif tag in ("button", "select", "textarea"):
+        style |= {"color": UNKNOWN, "background-color": UNKNOWN, "font-size": False}
+    return style
