@@ -20,7 +20,7 @@ _HAM = frozenset(
     """ham notspam nonspam nospam notjunk legit legitimate inbox 正常 正常邮件 正常郵件 正常短信
     非垃圾 非垃圾邮件 非垃圾短信""".split()  # noqa: SIM905
 )
-_FEW_HAMS_LOG_ODDS = 40  # divided by the root of their number
+_FEW_DOCUMENTS_LOG_ODDS = 60  # divided by the root of their number
 _STALE_AFTER = 0.25  # the share by which a model may grow or shrink without being recalibrated
 
 
@@ -57,15 +57,15 @@ def caution_limit(classes: Classes, head: Head, positive: int) -> float:
     size = classes.documents.sum()
     spams, hams = np.maximum([classes.documents[positive], size - classes.documents[positive]], 1)
     measured = head.caution.get(label_key(classes.labels[positive]))
-    if measured is None:  # as in the models of releases 1 and 2
-        return float(max(60 / np.sqrt(min(spams, hams)), np.log(99)))
+    if measured is None:  # the rule of models that were saved without a measured limit
+        return float(max(_FEW_DOCUMENTS_LOG_ODDS / np.sqrt(min(spams, hams)), np.log(99)))
     if abs(size - head.documents) > _STALE_AFTER * head.documents:
         measured = max(measured, np.log(99))
     # New kinds of ham score higher than any held-out one. As spams come, their scores rise, and
     # the model can afford odds of 99 to 1 against that.
     affordable = np.log(min(spams / 2, 99))
     # A few hams say little of the next one, however low they score.
-    return float(max(measured, affordable, _FEW_HAMS_LOG_ODDS / np.sqrt(hams)))
+    return float(max(measured, affordable, _FEW_DOCUMENTS_LOG_ODDS / np.sqrt(hams)))
 
 
 def required_positive(named: str | None, classes: Classes, flag: str) -> int:

@@ -31,7 +31,7 @@ def cautious_verdict(log_odds, hams, spams, measured=None, fitted_on=None):
         (math.log(99), (3000, 3000)),
         # With one, a few spams are enough, but a few hams are not.
         (2.5, (3000, 8, 2.5)),
-        (8, (25, 3000, 2.5)),
+        (12, (25, 3000, 2.5)),
         # More spams raise it, up to 99%.
         (math.log(40), (3000, 80, 2.5)),
         (math.log(99), (3000, 3000, 2.5)),
