@@ -59,7 +59,7 @@ class PrizeIsSpam:
     def judge(self, mails):
         def judged(text):
             if "prize" in text:
-                return Judgement("spam", 1.0, "a prize", True)
+                return Judgement("spam", 1.0, "a prize", True, "small" not in text)
             if "offer" in text:
                 return Judgement("unsure", 0.8, "an offer", False)
             return Judgement("ham", 0.0, "no prize", False)

@@ -21,6 +21,9 @@ from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches, label_key
 from nbcli.sources.read import one_message
 
+_OVERWHELMING = 0.9999
+_FEWEST_SPAMS = 10
+
 
 @dataclass
 class RawMail:
@@ -43,6 +46,8 @@ class Judgement(NamedTuple):
     probability: float | None  # of spam; None while the model has one class
     why: str
     is_spam: bool
+    is_overwhelming: bool = False  # it is spam, even if it comes from a sender of kept mail
+    knows_spam: bool = True  # a model of very few spams takes nearly all mail for real
 
 
 class MailClassifier(Protocol):
@@ -133,7 +138,7 @@ class StoredClassifier:
     def judge(self, mails: list[RawMail]) -> list[Judgement]:
         if not (model := self.scorer()):
             why = f"the model has not yet learned both {self.spam} and {self.ham}"
-            return [Judgement(UNSURE, None, why, False)] * len(mails)
+            return [Judgement(UNSURE, None, why, False, knows_spam=False)] * len(mails)
         batches = in_batches(mail.document(self.tokenizer) for mail in mails)
         return [judged for batch in batches for judged in self._judged(model, batch)]
 
@@ -141,7 +146,10 @@ class StoredClassifier:
         checked, verdicts = model.judge(documents)
         if error := next((document.error for document in checked if document.error), None):
             raise InputError(error)
-        chances = verdicts.probabilities[:, model.labels.index(self.spam)].tolist()
+        column = model.labels.index(self.spam)
+        chances = verdicts.probabilities[:, column].tolist()
+        knows_spam = bool(model.counts.documents[column] >= _FEWEST_SPAMS)
+        overwhelming = _OVERWHELMING if model.settings.policy.cautious else 0
         whys = one_line_reasons(model, documents, verdicts)
         for why, verdict, chance, held in zip(
             whys, verdicts.names(), chances, _held(model, documents), strict=True
@@ -149,7 +157,9 @@ class StoredClassifier:
             if verdict in (self.spam, UNSURE) and (taught := sorted(held - {self.spam})):
                 yield Judgement(taught[0], chance, f"it was learned as {taught[0]}", False)
             else:
-                yield Judgement(verdict, chance, why, verdict == self.spam)
+                is_spam = verdict == self.spam
+                is_overwhelming = is_spam and chance >= overwhelming
+                yield Judgement(verdict, chance, why, is_spam, is_overwhelming, knows_spam)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

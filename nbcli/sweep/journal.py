@@ -23,7 +23,7 @@ _CHARACTERS = 300  # of a sender, a subject or a reason
 class Action:
     """Something that a sweep did with one mail."""
 
-    action: str  # move, leave, learn, skip (to learn) or undo
+    action: str  # move, leave, learn, skip (to learn), undo, or notice (in Junk)
     label: str
     probability: float | None  # of spam
     why: str

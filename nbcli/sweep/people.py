@@ -1,4 +1,4 @@
-"""The addresses that a mailbox's owner has written to, rescued or junked, and the rules on them.
+"""The addresses that a mailbox's owner has written to, kept, rescued or junked, and their rules.
 
 Addresses and message ids are kept only as hashes.
 """
@@ -40,6 +40,7 @@ class People:
     own: set[str] = field(default_factory=set)  # the owner's addresses
     written_to: set[str] = field(default_factory=set)
     sent: set[str] = field(default_factory=set)  # message ids
+    kept: set[str] = field(default_factory=set)  # addresses whose mail was learned as ham
     # By address, the fingerprints of the mails that the owner has moved.
     rescued: dict[str, set[str]] = field(default_factory=dict)
     junked: dict[str, set[str]] = field(default_factory=dict)
@@ -57,6 +58,10 @@ class People:
             self.written_to.update(map(_hashed, _addresses(fields, "to", "cc", "bcc")))
             self.sent.update(map(_hashed, _message_ids(fields, "message-id")))
 
+    def add_kept(self, sender: Sender) -> None:
+        if (key := self._key(sender)) and key not in self.junked:
+            self.kept.add(key)
+
     def add_rescue(self, sender: Sender, fingerprint: str) -> None:
         if key := self._key(sender):
             self.rescued.setdefault(key, set()).add(fingerprint)
@@ -67,6 +72,7 @@ class People:
         if key := self._key(sender):
             if not sender.is_forged:
                 self.junked.setdefault(key, set()).add(fingerprint)
+                self.kept.discard(key)
             self.rescued.get(key, set()).discard(fingerprint)
             if not self.rescued.get(key) or len(self.junked.get(key, ())) >= _JUNKINGS:
                 self.rescued.pop(key, None)
@@ -82,6 +88,11 @@ class People:
         if not self.sent.isdisjoint(map(_hashed, sender.answers)):
             return "it answers a mail that you sent"
         return None
+
+    def why_familiar(self, sender: Sender) -> str | None:
+        """Returns the rule by which only overwhelming evidence moves this sender's mail, if any."""
+        is_familiar = self._key(sender) in self.kept and not sender.is_forged
+        return f"you have kept mail from {sender.address}" if is_familiar else None
 
     def why_blocked(self, sender: Sender) -> str | None:
         """Returns the rule by which this sender's mail is always moved, if one applies."""

@@ -102,18 +102,20 @@ class Sweep:
         due = []
         for read, judged in self._each(self._judge, batch):
             mail = read.followed
-            doubt = decisions.why_maybe_real if mail.junked else decisions.why_maybe_spam
+            doubt = decisions.why_not_spam if mail.junked else decisions.why_not_ham
             if why := doubt(judged, read.sender, self.state.people, read.copy.valued):
                 mail.step, label = NextStep.NOTHING, self._label(mail)
                 self._note(self._action(read, "skip", label, judged.probability, why))
                 if mail.junked:
-                    self._note_maybe_real(read, judged, why)
+                    self._note_if_maybe_real(read, judged)
             else:
                 due.append(read)
         for read, is_news in self._each(partial(self._teach, overrule=False), due):
             mail, why = read.followed, f"read, and kept for {rules.KEPT_DAYS} days"
             if mail.junked:
                 why = f"a filter put it in Junk, and you left it there for {rules.JUNK_DAYS} days"
+            else:
+                self.state.people.add_kept(read.sender)
             mail.step = NextStep.NOTHING
             if is_news:
                 self._note(self._action(read, "learn", self._label(mail), None, why))
@@ -201,10 +203,9 @@ class Sweep:
         """Notes in the journal what another filter has put in Junk, and may be real."""
         for batch in self._read(self._at(NextStep.CHECK_JUNK), "Checking"):
             for read, judged in self._each(self._judge, batch):
-                mail, people = read.followed, self.state.people
+                mail = read.followed
                 mail.step = NextStep.WAIT_IN_JUNK if mail.found_in_junk else NextStep.NOTHING
-                if why := decisions.why_maybe_real(judged, read.sender, people, read.copy.valued):
-                    self._note_maybe_real(read, judged, why)
+                self._note_if_maybe_real(read, judged)
 
     def _begin_move(self, read: ReadMail, target: Role) -> None:
         copies = self._found.shown(read.fingerprint)
@@ -309,6 +310,9 @@ class Sweep:
         if is_news:
             self.actions.append(action)
 
-    def _note_maybe_real(self, read: ReadMail, judged: Judgement, why: str) -> None:
-        action = self._action(read, "leave", judged.verdict, judged.probability, why)
-        self.journal.add_maybe_real(action)
+    def _note_if_maybe_real(self, read: ReadMail, judged: Judgement) -> None:
+        if why := decisions.why_maybe_real(
+            judged, read.sender, self.state.people, read.copy.valued
+        ):
+            action = self._action(read, "notice", self.classifier.ham, judged.probability, why)
+            self.journal.add_maybe_real(action)

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from nbcli.errors import InputError, ModelError
+from nbcli.model.counting import digest
 from nbcli.model.model import BayesModel
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
@@ -11,8 +14,9 @@ from nbcli.sources.imap.folders import Folder
 from nbcli.sources.open_file import failure_text
 from nbcli.sweep.account import Listing, Metadata, fields_of
 from nbcli.sweep.classifier import RawMail, StoredClassifier
+from nbcli.sweep.decisions import LIKELY
 from nbcli.sweep.folder_roles import FolderRoles, Role
-from nbcli.sweep.people import sender_of
+from nbcli.sweep.people import Sender, sender_of
 from nbcli.sweep.state import Sighting
 from nbcli.sweep.survey import Surveyor
 
@@ -32,6 +36,13 @@ class FirstModel(NamedTuple):
     expected_catch: float | None  # the share of held-out spams that would be moved
 
 
+class SampledMail(NamedTuple):
+    sighting: Sighting
+    sender: Sender
+    is_spam: bool
+    is_vouched_for: bool  # the owner has answered or starred it, or knows its sender
+
+
 class AccountSample:
     """The latest mail that was read and kept, as ham, and the latest in Junk, as spam."""
 
@@ -39,7 +50,7 @@ class AccountSample:
         self, surveyor: Surveyor, layout: FolderRoles, classifier: StoredClassifier
     ) -> None:
         self._surveyor, self._layout, self._classifier = surveyor, layout, classifier
-        self.sightings: dict[int, Sighting] = {}  # by identity
+        self.mails: dict[int, SampledMail] = {}  # by identity
         self.is_partial = False
         self.cut_off: InputError | None = None
 
@@ -79,8 +90,10 @@ class AccountSample:
                     is_left_out = is_own_verdict or state.people.why_trusted(sender)
                 else:  # All Mail shows sent mail and drafts too
                     is_left_out = role == Role.VIEW and state.people.is_own(sender)
-                if not is_left_out and document.identity not in self.sightings:
-                    self.sightings[document.identity] = sighting
+                if not is_left_out and document.identity not in self.mails:
+                    is_vouched_for = key in listing.valued or bool(state.people.why_trusted(sender))
+                    mail = SampledMail(sighting, sender, role == Role.JUNK, is_vouched_for)
+                    self.mails[document.identity] = mail
                     yield document._replace(label=label)
                 size += len(data)
                 if size > _MOST_BYTES:
@@ -124,13 +137,19 @@ def create_model(
             "run this again once it has some"
         )
     surveyor.progress("Making the model", 0, None)
-    if not classifier.create(model := _first_model(corpus)):
+    model = _trained(corpus)
+    if opened_spams := _opened_spams(model, corpus, sample, classifier.spam):
+        corpus = corpus.subset(np.array([each.identity not in opened_spams for each in corpus]))
+        model = _trained(corpus)
+    if not classifier.create(model):
         return None
     counts = dict(zip(model.labels, model.counts.documents.tolist(), strict=True))
     hams, spams = counts.get(classifier.ham, 0), counts.get(classifier.spam, 0)
     surveyor.state.calibrated_spams = spams
-    for sighting in sample.sightings.values():
-        sighting.learned = True
+    for identity, mail in sample.mails.items():
+        mail.sighting.learned = identity not in opened_spams
+        if mail.sighting.learned and not mail.is_spam:
+            surveyor.state.people.add_kept(mail.sender)
     if sample.cut_off:
         raise InputError(
             f"{sample.cut_off}; the model was made from the {len(corpus):,} mails that had come, "
@@ -140,11 +159,29 @@ def create_model(
     return FirstModel(hams, spams, sample.is_partial, expected_catch(scorer) if scorer else None)
 
 
-def _first_model(corpus: Corpus) -> BayesModel:
+def _trained(corpus: Corpus) -> BayesModel:
     from nbcli.training.recalibration import empty_model, learn_and_recalibrate
     from nbcli.training.requested_settings import request_of
 
     return learn_and_recalibrate(empty_model(corpus, request_of({"cautious": True})), corpus).model
+
+
+def _opened_spams(model: BayesModel, corpus: Corpus, sample: AccountSample, spam: str) -> set[int]:
+    """Returns the identities of kept mails that, when held out, look like spam."""
+    from nbcli.training.tuning import held_out_scores
+
+    if not (trials := model.trials):
+        return set()
+    verdicts = model.decide(held_out_scores(model, trials.total(model.head), trials.likeness))
+    is_likely = verdicts.probabilities[:, model.labels.index(spam)] >= LIKELY
+    likely, found = set(trials.digests[is_likely].tolist()), set()
+    for batch in corpus.batches():
+        digests = digest(model.channels, model.settings.features, batch).tolist()
+        for document, its_digest in zip(batch, digests, strict=True):
+            mail = sample.mails[document.identity]
+            if its_digest in likely and not (mail.is_spam or mail.is_vouched_for):
+                found.add(document.identity)
+    return found
 
 
 def recalibrate_if_due(

@@ -26,6 +26,7 @@ _DONE = {
     "skip": "not learned as {}",
     "move": "moved to Junk",
     "leave": "left as {}",
+    "notice": "in Junk, but may be real",
     "undo": "moved back to the inbox",
 }
 
