@@ -16,7 +16,7 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
-from bench_data import write_lines, write_mail, write_table
+from bench_data import write_lines, write_mail, write_styled_mail, write_table
 
 NBCLI = Path(sys.executable).with_name("nbcli")
 Command = Sequence[str | Path]
@@ -75,7 +75,8 @@ def report(
 
 def mail_jobs(folder: Path, work: Path) -> None:
     model, mails = work / "mail.npz", sorted(folder.glob("*/*"))
-    train = score = None
+    styled = sorted(write_styled_mail(work / "styled", len(mails) // 2).iterdir())
+    train = score = score_styled = None
     if shutil.which("bogofilter"):
         peer: Command = ["bogofilter", "-C", "-d", work]
         sides = ("-s", "spam"), ("-n", "ham")
@@ -83,6 +84,7 @@ def mail_jobs(folder: Path, work: Path) -> None:
             seconds([*peer, flag, "-B", *(folder / label).iterdir()], 1) for flag, label in sides
         )
         score = seconds([*peer, "-T", "-B", *mails * 5])
+        score_styled = seconds([*peer, "-T", "-B", *styled])
     ours = seconds([NBCLI, "train", folder, "-m", model])
     report(f"train and tune on {len(mails):,} mails", ours, "bogofilter", train)
     predict: Command = [NBCLI, "predict", "-m", model]
@@ -90,6 +92,8 @@ def mail_jobs(folder: Path, work: Path) -> None:
     batch: Command = [*predict, *[folder] * 5]
     report(f"score {5 * len(mails):,} mails", seconds(batch), "bogofilter", score)
     report("  on one core", seconds([*batch, "--jobs", "1"]), "bogofilter", score)
+    ours = seconds([*predict, work / "styled", "--jobs", "1"])
+    report(f"score {len(styled):,} styled mails, one core", ours, "bogofilter", score_styled)
     imports = seconds([sys.executable, "-c", "import numpy, click"], 15)
     report("score one mail, cold", seconds([*predict, mails[-1]], 15), "numpy and click", imports)
 

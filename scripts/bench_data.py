@@ -2,11 +2,27 @@
 
 import random
 from collections.abc import Iterator
+from email.message import EmailMessage
 from itertools import accumulate, product
 from pathlib import Path
 
 LABELS = ("ham", "spam")
 _VOCABULARY = 200_000
+_STYLED_PAGE = """<!doctype html><html><head><style>
+body {{margin:0; background:#fff; font-family:'Gill Sans', sans-serif}}
+.preview {{display:none; max-height:0; overflow:hidden}}
+{rules}@media (max-width:600px) {{.wide {{width:100% !important; padding:{size}px}}}}
+</style></head><body><div class="preview">{preview}</div>{rows}</body></html>"""
+_STYLED_ROW = """
+<!--[if mso]><table width="600"><tr><td><![endif]-->
+<table class="part{n} wide" role="presentation" cellpadding="0" style="margin:0 auto; width:600px">
+  <tr><td><img src="https://example.org/{n}.png" alt="Picture {n}" style="display:block"></td></tr>
+  <tr><td style="padding:{size}px 0; font-size:16px; text-align:left"><p>{text}</p></td></tr>
+  <tr><td><table><tr><td bgcolor="{accent}" style="border-radius:4px; padding:{size}px">
+    <a href="https://example.org/{n}" style="color:#fff; text-decoration:none">Read on</a>
+  </td></tr></table></td></tr>
+</table>
+<!--[if mso]></td></tr></table><![endif]-->"""
 
 
 def generated(count: int, words: int, seed: int) -> Iterator[tuple[str, str]]:
@@ -42,6 +58,30 @@ def write_mail(folder: Path, count: int) -> Path:
         sender, subject = text.split()[0], text[-40:]
         header = f"From: {sender}@example.org\nTo: inbox@example.org\nSubject: {subject}\n"
         (folder / label / f"{number}.eml").write_text(f"{header}\n{text}\n")
+    return folder
+
+
+def write_styled_mail(folder: Path, count: int) -> Path:
+    """Newsletters of nested tables, each with its own colours and sizes, as each sender has."""
+    folder.mkdir()
+    chance = random.Random(4)
+    for number, (_, text) in enumerate(generated(count, 200, seed=4)):
+        words, size = text.split(), chance.randint(12, 400)
+        ink, accent = (f"#{chance.randrange(1 << 23):06x}" for _ in range(2))
+        rules = "".join(
+            f".part{n} td, .part{n} a {{color:{ink}; padding:{size + n}px; line-height:1.4}}\n"
+            for n in range(40)
+        )
+        rows = "".join(
+            _STYLED_ROW.format(n=n, size=size + n, accent=accent, text=" ".join(words[n::10]))
+            for n in range(10)
+        )
+        message = EmailMessage()
+        message["From"], message["Subject"] = f"{words[0]}@example.org", text[-40:]
+        message.set_content(text)
+        page = _STYLED_PAGE.format(rules=rules, rows=rows, size=size, preview=text[:80])
+        message.add_alternative(page, subtype="html", cte="quoted-printable")
+        (folder / f"{number}.eml").write_bytes(bytes(message))
     return folder
 
 

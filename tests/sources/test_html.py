@@ -73,6 +73,12 @@ HARMLESS = [
     "height:0; overflow:hidden; display:inline",
     "height:0; min-height:2em; overflow:hidden",
     "left:-9999px",
+    "clip-path:inset(60px 10%)",
+    "clip-path:circle(50% at 0 0)",
+    "clip-path:polygon(0 0, 100% 0, 0 100%)",
+    "transform:translate(-50%, -50%)",
+    "filter:opacity(50%) blur(0)",
+    "-webkit-text-fill-color:transparent; background:linear-gradient(red, blue)",
     "color:#fff",
     "color:#fff; background:#fff url(night.png)",
     "color:#ccc; background:#fff",
@@ -108,6 +114,13 @@ NONE, BLOCK = "{display:none}", "{display:block}"
         styled("p {position:absolute}", '<p style="left:-2000px">maybe'),
         styled("div " * 40 + NONE, "<div>" * 200 + "maybe"),
         styled("q" + " ~ p" * 30 + NONE, "<q></q>" + "<p></p>" * 200 + "<p>maybe"),
+        styled(
+            f""":root [class~=b][id^='c'][title$=" z"] {NONE}""",
+            "<p class='a b' id=c title='y z'>maybe",
+        ),
+        styled(f"[CLASS*='A B' i] {NONE}"),
+        styled(f"@import url(a;b); /* }} */ q {{content:'}}'}} * > center {NONE}", "<center>maybe"),
+        styled("b {display:block}", '<b style="text-indent:-9999px">maybe'),
         f"<p>maybe</p><style>p {NONE}</style>",
         '<p style="font-size:0"><b style="font-size:2em">maybe',
         '<body bgcolor=black text="#000">maybe',
@@ -134,6 +147,9 @@ def test_the_cascade_hides(html):
         f'<p title="<style>p {NONE}</style>">maybe',
         '<body bgcolor=white><font color=white><a href="x">maybe</a>',
         '<p style="font-size:0"><font size=2>maybe',
+        styled(f"q {{content:'}} p {NONE}'}} [id=cc], [class~=' '], [id$=x] {NONE}"),
+        styled(f"@supports (color:red) {{p {NONE}}} @keyframes x {{p {NONE}}}"),
+        styled(".a {font-size:9px}", '<p style="font-size:0"><b class=a><script></script>maybe'),
         "<embed hidden>maybe",
         "<body text=black bgcolor=black><font color=white><center>maybe</center></font>",
     ],
@@ -147,7 +163,7 @@ def test_the_cascade_shows(html):
     [
         styled(":is(q " + "div " * 40 + ")" + NONE, "<div>" * 200),
         styled(":has(" * 5 + "q" + ")" * 5 + NONE, "<div>" * 200),
-        styled(f"[t~=z] {NONE}" * 1_000, f"<p t='{'a ' * 500_000}'>"),
+        styled(" ".join(f"[t~=z{n}] {NONE}" for n in range(1_000)), f"<p t='{'a ' * 500_000}'>"),
         styled(f"* {NONE}" * 1_000, "<p></p>" * 1_000),
     ],
     ids=["ancestors", "nested searches", "long attribute", "rules times elements"],
@@ -157,6 +173,63 @@ def test_styles_that_take_too_long_hide_nothing_and_say_so(html, monkeypatch):
     reader = HtmlReader()
     assert reader.read(html + "<b hidden>maybe</b>").split() == ["maybe"]
     assert "hidden text was read too" in reader.note
+
+
+def test_a_rule_that_shows_words_shows_the_space_between_them():
+    body = '<p style="font-size:0"><b class=a>one<i> </i>two'
+    assert words_of(styled(".a {font-size:9px}", body)) == ["one", "two"]
+
+
+def test_unclosed_tags_are_not_copied_into_each_paragraph():
+    fonts = "".join(f"<font id={n}>" for n in range(2_000))
+    assert words_of(styled(f"p:empty {NONE}", f"<div>{fonts}</div>" + "<p></p>" * 20_000)) == []
+
+
+@pytest.mark.parametrize("value", ["none;font-size:12px", ";width:100px", "rgb(", "9" * 400])
+def test_nonsense_in_a_colour_attribute_hides_nothing(value):
+    assert words_of(f'<body bgcolor="{value}"><font color="{value}">maybe') == ["maybe"]
+
+
+def with_style(style):
+    return f'<div style="{style}">maybe</div>'
+
+
+def for_outlook(html, condition="mso"):
+    return f"<!--[if {condition}]>{html}<![endif]-->"
+
+
+@pytest.mark.parametrize(
+    ("html", "before", "now"),
+    [
+        ("one<img alt='two three'>four", "onefour", "one two three four"),
+        ("<p hidden><img alt=no></p><img alt=no width=1 height=1>", "", ""),
+        ("<p style='font-size:0'><amp-img alt=one></amp-img>", "", "one"),
+        ("<style amp4email-boilerplate>body{visibility:hidden}</style><p>one", "", "one"),
+        ("one" + for_outlook("<p>two</p>", "(gte mso 9)|(IE)"), "one", "one two"),
+        (for_outlook("<center>one</center>") + "<p>one</p>", "one", "one"),
+        (for_outlook("<div hidden>no") + "one" + for_outlook("</div>two"), "one", "one two"),
+        (for_outlook("no", "!mso") + for_outlook("no", "IE") + "<!-- no -->", "", ""),
+        (for_outlook("<xml><o:dpi>96</o:dpi></xml>") + f"<p hidden>{for_outlook('no')}", "", ""),
+        ("<noframes>maybe</noframes>", "maybe", ""),
+        (with_style("clip-path:circle(0 at 50% 50%)"), "maybe", ""),
+        (with_style("clip-path:inset(50%)"), "maybe", ""),
+        (with_style("clip-path:inset(0 100% 0 0)"), "maybe", ""),
+        (with_style("clip-path:polygon(0 0, 0 0, 0 0)"), "maybe", ""),
+        (with_style("transform:rotate(3deg) translate(0, -80em)"), "maybe", ""),
+        (with_style("transform:translateX(9999px)"), "maybe", ""),
+        (with_style("filter:blur(1px) opacity(0%)"), "maybe", ""),
+        (with_style("color:red; -webkit-text-fill-color:transparent"), "maybe", ""),
+    ],
+)
+def test_tokenizer_3_reads_otherwise_than_those_before_it(html, before, now):
+    assert HtmlReader(2).read(html).split() == before.split()
+    assert HtmlReader(3).read(html).split() == now.split()
+
+
+def test_outlook_has_links_of_its_own_and_alt_is_not_the_text_of_a_link():
+    reader = HtmlReader()
+    reader.read("<a href=u><img alt=shop.test></a>" + for_outlook("<a href=v>one</a>"))
+    assert list(reader.links) == [("", "u"), ("one", "v")]
 
 
 CSS_PIECES = [
@@ -172,6 +245,7 @@ CSS_PIECES = [
 ]
 CSS_PIECES += ["color:", "rgb(", "lab(", "color(", "font:", "opacity:", "display:", "clip:rect("]
 CSS_PIECES += ["@media ", "(min-width:", ":not(", ":has(", ":nth-child(", ":lang(", ":enabled"]
+CSS_PIECES += ["clip-path:", "inset(", "polygon(", "transform:", "translate(", "50%", "[id", "~="]
 
 
 @given(st.lists(st.sampled_from(CSS_PIECES)).map("".join))

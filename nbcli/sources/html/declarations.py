@@ -5,10 +5,12 @@ from functools import lru_cache
 from typing import Any
 
 Colour = tuple[float, float, float, float]  # red, green, blue and opacity, each from 0 to 1
-Style = dict[str, Any]  # each property's Colour or keyword, or whether its value hides text
+Style = dict[str, Any]  # each property's Colour or keyword, or whether its value can hide text
 Declarations = tuple[Style, Style]  # the normal ones, and the important ones
 
 STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+CONTROLS = ("button", "select", "textarea")  # they have their own colours and size
+FILL = "-webkit-text-fill-color"
 INHERIT = "inherit"
 UNKNOWN = "unknown"  # such as the reader's theme, var() or calc(), which hide nothing
 IMAGE = "image"
@@ -34,6 +36,7 @@ _TERM = re.compile(r"[\w-]*+\((?:[^()]++|\([^()]*+\))*+\)?|[^\s,/]+")
 _NUMBER = re.compile(r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z%]*)")
 
 
+@lru_cache(2048)
 def declarations(css: str) -> Declarations:
     """Returns the valid declarations that bear on what is seen, with shorthands spelt out."""
     css = css.lower()
@@ -183,6 +186,6 @@ def presentation(tag: str, attributes: dict[str, str]) -> Style:
             style["font-size"] = False
     elif tag == "a" and "href" in attributes:
         style["color"] = UNKNOWN
-    elif tag in ("button", "select", "textarea"):
+    elif tag in CONTROLS:
         style |= {"color": UNKNOWN, "background-color": UNKNOWN, "font-size": False}
     return style

@@ -10,15 +10,7 @@ from nbcli.settings import TOKENIZERS
 from nbcli.sources import limits, versions
 from nbcli.sources.document import Link
 from nbcli.sources.html.declarations import pixels
-from nbcli.sources.html.visibility import (
-    BLOCKS,
-    PICTURES,
-    TEXT,
-    Page,
-    PastLimit,
-    Styler,
-    hidden_places,
-)
+from nbcli.sources.html.visibility import BLOCKS, PICTURES, TEXT, Page, PastLimit, Styler
 
 _FOR_OUTLOOK = r"(?is)\[if\b[^]!]{0,80}\b(?:mso|vml)\b[^]]{0,80}\]>(.*)<!\[endif\]"
 _MARKUP = r"(?s)<(style|xml)\b.*?(?:</\1>|\Z)|<[^>]*+>?|&nbsp;"
@@ -66,22 +58,15 @@ class HtmlReader:
             # This sheet hides all of an AMP page until its script has run.
             if self.legacy or "amp4email-boilerplate" not in attributes
         ]
-        try:
-            levels, hidden = self.styler.levels(page, sheets)
-        except PastLimit as passed:
-            # Half of the styles could hide what the other half shows.
-            self.note, levels = str(passed), self.styler.unstyled_levels(page.elements)
-            hidden = hidden_places(page, levels)
-        texts = page.texts.copy()
-        for place, level in hidden.items():
-            if not level or texts[place] != "\n":  # lines stay apart unless they take no room
-                texts[place] = ""
-        self._read_links_and_pictures(page, levels, texts)
+        levels = self.styler.hide(page, sheets)
+        self.note = self.styler.note or self.note
+        self._read_links_and_pictures(page, levels)
         comments = (re.match(_FOR_OUTLOOK, text) for index, text in page.comments if levels[index])
         for_outlook = "".join(comment[1] for comment in comments if comment)
+        text = "".join(page.texts)
         for part in page:  # lxml's parser is a reference cycle, and would keep them for long
             part.clear()
-        return "".join(texts), for_outlook
+        return text, for_outlook
 
     def _parse(self, data: bytes) -> Page:
         """Takes lxml's events, as its own tree would drop the text after </body>."""
@@ -118,10 +103,11 @@ class HtmlReader:
         ends |= dict.fromkeys(opened, len(texts))
         return page
 
-    def _read_links_and_pictures(self, page: Page, levels: list[int], texts: list[str]) -> None:
+    def _read_links_and_pictures(self, page: Page, levels: list[int]) -> None:
         """Adds the links that show a text or a picture, and puts pictures' alt into the texts."""
         anchors: list[list[Any]] = [["", 0, -1, False]]  # the target, start, end, and if pictured
-        base, alts = "", {}
+        base, alts, texts = "", {}, page.texts
+        pictures = ("img",) if self.legacy else ("img", "amp-img", "amp-anim")
         for index, (tag, attributes, parent, start) in enumerate(page.elements):
             if tag == "a":
                 anchors[-1][2] = min(anchors[-1][2], start)
@@ -131,33 +117,32 @@ class HtmlReader:
                 anchors[-1][3] |= anchors[-1][2] == start and levels[parent] == TEXT
             elif tag == "base":
                 base = base or attributes.get("href", "")[:_LINK_CHARACTERS]
-            elif (tag == "img" or (tag == "amp-img" and not self.legacy)) and levels[
-                index
-            ] >= PICTURES:
+            elif tag in pictures and levels[index] >= PICTURES:
                 anchors[-1][3] |= start < anchors[-1][2]
                 if attributes.get("alt") and not self.legacy and not _is_speck(attributes):
                     alts[start] = f" {attributes['alt']} "
         for target, start, end, pictured in anchors:
             text = " ".join("".join(texts[start:end]).split()) if target else ""
             if target and not target.startswith("#") and (text or pictured):
-                self._add_link(text, target, base)
+                link = Link(text[:_LINK_CHARACTERS], _resolved(target, base))
+                if len(self.found_links) == limits.LINKS and link not in self.found_links:
+                    self.note = self.note or limits.passed(limits.LINKS, "links")
+                    break
+                self.found_links[link] = None
         for start, alt in alts.items():  # only now, as a logo's alt is no claim about its link
             texts[start] = alt
 
-    def _add_link(self, text: str, target: str, base: str) -> None:
-        """Takes the target as a browser does: without line breaks, and from the page's base."""
-        if not target.isprintable():
-            target = re.sub(r"[\t\r\n]", "", target)
-        if base and "://" not in target[:10]:
-            from urllib.parse import urljoin
 
-            with suppress(ValueError):
-                target = urljoin(base, target[:_LINK_CHARACTERS])
-        link = Link(text[:_LINK_CHARACTERS], target[:_LINK_CHARACTERS])
-        if len(self.found_links) < limits.LINKS or link in self.found_links:
-            self.found_links[link] = None
-        else:
-            self.note = self.note or limits.passed(limits.LINKS, "links")
+def _resolved(target: str, base: str) -> str:
+    """Returns a link's target as a browser has it: without line breaks, and from the base."""
+    if not target.isprintable():
+        target = re.sub(r"[\t\r\n]", "", target)
+    if base and "://" not in target[:10]:
+        from urllib.parse import urljoin
+
+        with suppress(ValueError):
+            target = urljoin(base, target[:_LINK_CHARACTERS])
+    return target[:_LINK_CHARACTERS]
 
 
 def _is_speck(attributes: dict[str, str]) -> bool:

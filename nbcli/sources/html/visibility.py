@@ -6,23 +6,13 @@ applied, for each kind of screen, only to what that hid.
 
 import re
 from bisect import bisect
-from collections.abc import Iterable
-from operator import itemgetter, or_
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from nbcli.sources import limits, versions
-from nbcli.sources.html.declarations import (
-    FAINT,
-    IMAGE,
-    INHERIT,
-    UNKNOWN,
-    Colour,
-    Declarations,
-    Style,
-    declarations,
-    presentation,
-)
-from nbcli.sources.html.style_sheets import DESKTOP, PHONE, Element, Matcher, Matches
+from nbcli.sources.html import declarations as css
+from nbcli.sources.html.declarations import FAINT, FILL, INHERIT, UNKNOWN, Colour, Style
+from nbcli.sources.html.style_sheets import DESKTOP, SCREENS, Element, Matcher, Matches, Rule
 
 # How much of an element is seen. Each level includes those before it.
 NOTHING, SPACE, PICTURES, TEXT = range(4)
@@ -35,11 +25,11 @@ _UNSEEN = frozenset(("script", "style", "template", "title", "xml"))
 _FALLBACKS = frozenset(("iframe", "noembed", "noframes"))
 # These have no content, but lxml takes all that follows them for it.
 _EMPTY = frozenset(("embed", "bgsound", "keygen", "source", "spacer", "track", "wbr"))
-_PRESENTATIONAL = frozenset(("hidden", "bgcolor", "background", "color", "text", "size"))
-_FILL = "-webkit-text-fill-color"
-_RISKY = frozenset(
-    ("may-hide", "color", _FILL, "background-color", "position", "overflow-x", "overflow-y")
-)
+_STYLING = frozenset(("style", "hidden", "bgcolor", "background", "color", "text", "size", "href"))
+_UNSTYLED = "hidden text was read too, as the styles pass the limit of"
+# A rule with none of these can only show text.
+_RISKY = {"may-hide", "display", "position", "overflow-x", "overflow-y"}
+_RISKY |= {"color", FILL, "background-color"}
 
 
 class PastLimit(Exception):
@@ -74,127 +64,114 @@ class Styler:
     def __init__(self, tokenizer: int) -> None:
         is_old = tokenizer < versions.MORE_HIDING
         self.unseen = _UNSEEN if is_old else _UNSEEN | _FALLBACKS
-        self.special = self.unseen | {"a", "button", "select", "textarea"}
-        self.ignored = ("clip-path", "filter", "translation", _FILL) if is_old else ()
+        self.ignored = ("clip-path", "filter", "translation", FILL) if is_old else ()
         self.characters_left = limits.STYLE_CHARACTERS
         self.steps_left: float = limits.STYLE_STEPS
-        self.parsed: dict[str, Declarations] = {}
+        self.parsed: dict[str, css.Declarations] = {}
+        self.note: str | None = None
 
-    def levels(self, page: Page, sheets: list[tuple[str, str]]) -> tuple[list[int], dict[int, int]]:
-        """Returns each element's highest level on any screen, and last the page's own."""
-        elements, every = page.elements, range(len(page.elements))
-        if not sheets:
-            levels = self._levels(elements, {}, every)
-            return levels, hidden_places(page, levels)
-        self.spend(0, sum(len(css) + len(media) for css, media in sheets))
-        matcher = Matcher(elements, self.spend)
+    def hide(self, page: Page, sheets: list[tuple[str, str]]) -> list[int]:
+        """Blanks the texts that no screen shows. Returns each element's level, then the page's."""
+        every = set(range(len(page.elements)))
+        try:
+            levels, hidden = self._style(page, sheets, every)
+        except PastLimit as passed:
+            # Half of the styles could hide what the other half shows.
+            self.note, levels = str(passed), self._levels(page.elements, None, every)
+            hidden = _hidden(page, levels)
+        for place, level in hidden.items():
+            if not level or page.texts[place] != "\n":  # lines stay apart unless they take no room
+                page.texts[place] = ""
+        return levels
+
+    def _style(
+        self, page: Page, sheets: list[tuple[str, str]], every: set[int]
+    ) -> tuple[list[int], dict[int, int]]:
+        elements = page.elements
+        self._spend(0, sum(len(sheet) + len(media) for sheet, media in sheets))
+        matcher = Matcher(elements if sheets else [], self._spend)
         rules = matcher.rules(sheets)
-        risky = [
-            rule
-            for rule in rules
-            if DESKTOP in rule[2] and not _RISKY.isdisjoint(or_(*self._parse(rule[1])))
-        ]
-        levels = self._levels(elements, matcher.matches(risky, DESKTOP), every)
-        places = hidden_places(page, levels)
+
+        def on_any_screen(among: set[int]) -> list[int]:
+            desktop, phone = (matcher.matches(rules, screen, among) for screen in SCREENS)
+            levels = self._levels(elements, desktop, among)
+            other = levels if phone == desktop else self._levels(elements, phone, among)
+            return list(map(max, levels, other))
+
+        risky = matcher.matches(list(filter(self._is_risky, rules)), DESKTOP, every)
+        hidden = _hidden(page, levels := self._levels(elements, risky, every))
         suspects: set[int] = set()
-        for place, level in places.items():
+        for place, level in hidden.items() if rules else ():
             if level < PICTURES or page.texts[place].strip():
                 index = bisect(elements, place, key=itemgetter(3)) - 1
-                if elements[index][0] not in self.unseen:
+                if level or elements[index][0] not in self.unseen:
                     while index >= 0 and index not in suspects:
                         suspects.add(index)
                         index = elements[index][2]
-        if suspects:
-            desktop, phone = (
-                matcher.matches(rules, screen, suspects) for screen in (DESKTOP, PHONE)
-            )
-            screens = [
-                self._levels(elements, each, sorted(suspects))
-                for each in ([desktop] if desktop == phone else [desktop, phone])
-            ]
-            for index in suspects:
-                if (level := max(screens[0][index], screens[-1][index])) != levels[index]:
-                    levels[index], places = level, {}
-        return levels, places or hidden_places(page, levels)
+        checked = on_any_screen(suspects) if suspects else levels
+        if any(checked[index] != levels[index] for index in suspects):
+            hidden = _hidden(page, levels := on_any_screen(every))
+        return levels, hidden
 
-    def _parse(self, css: str) -> Declarations:
-        return self.parsed.get(css) or self.parsed.setdefault(css, declarations(css))
+    def _is_risky(self, rule: Rule) -> bool:
+        return DESKTOP in rule[2] and not all(map(_RISKY.isdisjoint, self._parse(rule[1])))
 
     def _levels(
-        self, elements: list[Element], matches: Matches, indices: Iterable[int]
+        self, elements: list[Element], matches: Matches | None, among: set[int]
     ) -> list[int]:
+        """Returns the levels of these elements on one screen. With no matches, no style counts."""
         looks = [_PLAIN] * (len(elements) + 1)
         known: dict[tuple[Any, ...], _Appearance] = {}
-        special, is_unadorned = self.special, _PRESENTATIONAL.isdisjoint
-        for index in indices:
+        unseen, is_bare, blocks = self.unseen, _STYLING.isdisjoint, matches or {}
+        for index in sorted(among):
             tag, attributes, parent, _ = elements[index]
-            look = looks[parent]
-            plain = is_unadorned(attributes)
-            if look is not _REMOVED and (
-                "style" in attributes or index in matches or tag in special or not plain
-            ):
-                implied = (
-                    {}
-                    if plain and tag != "a" and tag not in special
-                    else presentation(tag, attributes)
-                )
-                inline, blocks = attributes.get("style", ""), matches.get(index, ())
-                key = id(look), tag, inline, *blocks, *implied.items()
-                if not (inner := known.get(key)):
-                    inner = known[key] = self._styled(look, tag, implied, blocks, inline)
-                look = inner
+            look = _REMOVED if tag in unseen else looks[parent]
+            applies = look is not _REMOVED and matches is not None and tag not in _EMPTY
+            if applies and (index in blocks or not is_bare(attributes) or tag in css.CONTROLS):
+                implied, inline = css.presentation(tag, attributes), attributes.get("style", "")
+                key = id(look), tag, inline, *blocks.get(index, ()), *implied.items()
+                if key not in known:
+                    style = self._cascade(implied, blocks.get(index, []), inline)
+                    known[key] = _appearance(look, tag, style) if style else look
+                look = known[key]
             looks[index] = look
         return [look[0] for look in looks]
 
-    def _styled(
-        self, parent: _Appearance, tag: str, style: Style, blocks: Iterable[str], inline: str
-    ) -> _Appearance:
-        if tag in self.unseen:
-            return _REMOVED
-        parsed = self.parsed
-        if inline not in parsed:
-            self.spend(0, len(inline))
+    def _cascade(self, style: Style, blocks: list[str], inline: str) -> Style:
+        if inline not in self.parsed:
+            self._spend(0, len(inline))
         important: Style = {}
-        for css in (*blocks, inline):
-            both = parsed.get(css) or parsed.setdefault(css, declarations(css))
-            style |= both[0]
-            important |= both[1]
+        for block in (*blocks, inline):
+            declared = self.parsed.get(block) or self._parse(block)
+            style |= declared[0]
+            important |= declared[1]
         style |= important
         for name in self.ignored:
             style.pop(name, None)
-        return _appearance(parent, tag, style) if style and tag not in _EMPTY else parent
+        return style
 
-    def unstyled_levels(self, elements: list[Element]) -> list[int]:
-        """Returns the levels as `levels` does, but by the tags alone."""
-        levels = [TEXT] * (len(elements) + 1)
-        for index, (tag, _, parent, _) in enumerate(elements):
-            levels[index] = NOTHING if tag in self.unseen else levels[parent]
-        return levels
+    def _parse(self, block: str) -> css.Declarations:
+        parse = css.declarations if len(block) < 500 else css.declarations.__wrapped__
+        return self.parsed.get(block) or self.parsed.setdefault(block, parse(block))
 
-    def spend(self, steps: float, characters: int = 0) -> None:
+    def _spend(self, steps: float, characters: int = 0) -> None:
         self.steps_left -= steps
         self.characters_left -= characters
-        if self.steps_left < 0 or self.characters_left < 0:
-            limit = (
-                f"{limits.STYLE_STEPS:,} steps"
-                if self.steps_left < 0
-                else f"{limits.STYLE_CHARACTERS:,} characters"
-            )
-            raise PastLimit(f"hidden text was read too, as the styles pass the limit of {limit}")
+        if self.steps_left < 0:
+            raise PastLimit(f"{_UNSTYLED} {limits.STYLE_STEPS:,} steps")
+        if self.characters_left < 0:
+            raise PastLimit(f"{_UNSTYLED} {limits.STYLE_CHARACTERS:,} characters")
 
 
-def hidden_places(page: Page, levels: list[int]) -> dict[int, int]:
+def _hidden(page: Page, levels: list[int]) -> dict[int, int]:
     """Returns the level of each text that is hidden, by its place."""
     by_place = bytearray([TEXT]) * len(page.texts)
     for index, (_, _, parent, start) in enumerate(page.elements):
         if levels[index] != levels[parent]:
             end = page.ends[index]
             by_place[start:end] = bytes([levels[index]]) * (end - start)
-    return {
-        place: by_place[place]
-        for run in re.finditer(rb"[^\3]+", by_place)
-        for place in range(*run.span())
-    }
+    runs = re.finditer(b"[^%c]+" % TEXT, by_place)
+    return {place: by_place[place] for run in runs for place in range(*run.span())}
 
 
 def _appearance(parent: _Appearance, tag: str, style: Style) -> _Appearance:
@@ -214,17 +191,16 @@ def _appearance(parent: _Appearance, tag: str, style: Style) -> _Appearance:
         tiny = size is True
     if "color" in style and style["color"] not in (INHERIT, "currentcolor"):
         colour = style["color"]
-    if _FILL in style and style[_FILL] != INHERIT:
-        fill = style[_FILL]
+    if FILL in style and style[FILL] != INHERIT:
+        fill = style[FILL]
     if (paint := get("background-image") or get("background-color", INHERIT)) is not INHERIT:
         paint = colour if paint == "currentcolor" else paint
         if isinstance(paint, str) or paint[3] >= 1 - FAINT:
             background = paint
         elif paint[3] > FAINT:
             background = UNKNOWN
-    illegible = (
-        tiny or indented_away or _blends(colour if fill == "currentcolor" else fill, background)
-    )
+    ink = colour if fill == "currentcolor" else fill
+    illegible = tiny or indented_away or _blends(ink, background)
     level = SPACE if invisible else PICTURES if illegible else TEXT
     fields = level, invisible, tiny, indented_away, colour, fill, background
     return parent if fields == parent else _Appearance._make(fields)
@@ -236,8 +212,10 @@ def _removes(style: Style, floats: bool, is_box: bool) -> bool:
         return True
     if (floats or get("position") == "relative") and (get("left") or get("top")):
         return True
-    if (floats and get("clip")) or not is_box:
-        return is_box
+    if not is_box:
+        return False
+    if floats and get("clip"):
+        return True
     return bool(get("transform") or get("translation") or get("margin-top")) or any(
         get(overflow) in ("hidden", "clip", "scroll", "auto")
         and (get(size) or get("max-" + size))
@@ -249,7 +227,7 @@ def _removes(style: Style, floats: bool, is_box: bool) -> bool:
 
 def _blends(ink: Colour | str, background: Colour | str) -> bool:
     """An unknown colour blends with none, as mail programs have light and dark themes."""
-    if isinstance(ink, str) or background == IMAGE:
+    if isinstance(ink, str) or background == css.IMAGE:
         return False
     return ink[3] <= FAINT or (
         not isinstance(background, str)
