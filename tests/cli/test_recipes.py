@@ -1,4 +1,4 @@
-"""The recipes of docs/mail.md, with a temporary folder written in place of $HOME."""
+"""The recipes of docs/delivery.md, with a temporary folder written in place of $HOME."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ import nbcli
 from serving import DOUBTFUL, save_model
 from support import NBCLI, ROOT, mail, write
 
-PAGE = (ROOT / "docs/mail.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/delivery.md").read_text(encoding="utf-8")
 SPAM = mail("claim prize cash " * 4, headers="X-Nbcli: ham, probability=1\n")
 HAM = mail("lunch meeting notes", headers="X-Nbcli: spam, probability=1\n")
 AGENTS = {"procmail": ["procmail", "-m"], "maildrop": ["maildrop"]}
@@ -84,7 +84,7 @@ def test_cron_learns_in_silence_what_the_owner_moved_and_not_what_the_filter_did
     assert after_cron() == {"ham": 41, "spam": 41}
 
 
-@pytest.mark.parametrize("page", ["mail.md", "mail-server.md"])
+@pytest.mark.parametrize("page", ["delivery.md", "mail-server.md"])
 def test_every_recipe_that_gives_verdicts_is_cautious(page):
     blocks = "".join((ROOT / "docs" / page).read_text(encoding="utf-8").split("```")[1::2])
     commands = re.findall(r"nbcli (?:train|filter|sweep|serve) .*", blocks)

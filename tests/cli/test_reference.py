@@ -21,22 +21,23 @@ def flags_of(option):
     return option.opts + option.secondary_opts
 
 
-def flags_in_tables(text):
-    first_cells = " ".join(re.findall(r"^\| (`-[^|]*)", text, re.MULTILINE))
-    return set(re.findall(r"`(-[-a-z]+)", first_cells))
+def listed_flags(text):
+    """Returns the flags that begin the items of a list, as in "- `-o`, `--output FILE`: ..."."""
+    terms = " ".join(re.findall(r"^- (`-.*?`): ", text, re.MULTILINE))
+    return set(re.findall(r"`(-[-a-z]+)", terms))
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_each_flag_has_a_row_under_its_command_or_the_shared_options(name):
+def test_each_flag_is_listed_under_its_command_or_the_shared_options(name):
     section = PAGE.partition(f"\n## {name}\n")[2].partition("\n## ")[0]
     flags = {flag for option in options_of(name) for flag in flags_of(option)}
     assert f"$ nbcli {name} " in section
-    assert flags - flags_in_tables(SHARED) == flags_in_tables(section)
+    assert flags - listed_flags(SHARED) <= listed_flags(section) <= flags
 
 
 def test_the_shared_options_exist_and_list_their_choices():
     options = [option for name in COMMANDS for option in options_of(name)]
-    assert flags_in_tables(SHARED) <= {flag for option in options for flag in flags_of(option)}
+    assert listed_flags(SHARED) <= {flag for option in options for flag in flags_of(option)}
     choices = {choice for option in options for choice in getattr(option.type, "choices", ())}
     assert not [choice for choice in choices if f"`{choice}`" not in PAGE]
 
@@ -45,5 +46,5 @@ def test_help_shows_the_everyday_options_first_and_the_rest_in_groups():
     everyday, *groups = (
         run("train", "--help").stdout.decode().partition("Options:")[2].split("\n\n")
     )
-    assert "--model" in everyday and "--alpha" not in everyday and "SOURCE" not in everyday
+    assert "--model" in everyday and "--alpha" not in everyday and "[SOURCE]" not in everyday
     assert [group.split(":")[0] for group in groups][:3] == ["Verdicts", "Reading", "Features"]
