@@ -24,16 +24,16 @@ _KEYWORDS = {
     "position": r"static|relative|absolute|fixed|sticky",
     "overflow": r"visible|hidden|clip|scroll|auto",
 }
-_DECLARATION = re.compile(
+_DECLARATION = (
     r";\s*+(color|font(?:-size)?|background(?:-color|-image)?|padding(?:-top|-bottom)?|display"
     r"|(?:max-|min-)?(?:width|height)|(?:margin-)?(?:left|top)|text-indent|overflow(?:-[xy])?"
     r"|visibility|position|opacity|clip(?:-path)?|transform|filter|-webkit-text-fill-color)"
     # Most values are plainly large lengths. Left uncaptured, they share one entry in the cache.
     r"\s*+:\s*+(?:(?:[2-9]|1\d)[\d.]*+px[\d.px ]*+|([^;!]++))(!\s*+important)?\s*+(?![^;])"
 )
-QUOTED = re.compile(rf"(?s){STRING}|/\*.*?(?:\*/|\Z)|\((?<=url\()[^)\"']*+")
-_TERM = re.compile(r"[\w-]*+\((?:[^()]++|\([^()]*+\))*+\)?|[^\s,/]+")
-_NUMBER = re.compile(r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z%]*)")
+QUOTED = rf"(?s){STRING}|/\*.*?(?:\*/|\Z)|\((?<=url\()[^)\"']*+"
+_TERM = r"[\w-]*+\((?:[^()]++|\([^()]*+\))*+\)?|[^\s,/]+"
+_NUMBER = r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z%]*)"
 
 
 @lru_cache(2048)
@@ -41,18 +41,18 @@ def declarations(css: str) -> Declarations:
     """Returns the valid declarations that bear on what is seen, with shorthands spelt out."""
     css = css.lower()
     if "'" in css or '"' in css or "/*" in css or "url(" in css:
-        css = QUOTED.sub(lambda quoted: "(" if quoted[0][0] == "(" else " ", css)
+        css = re.sub(QUOTED, lambda quoted: "(" if quoted[0][0] == "(" else " ", css)
     if "\\" in css:
         css = re.sub(r"\\0*([67][0-9a-f])\s?|\\", lambda m: chr(int(m[1], 16)) if m[1] else "", css)
     found: Declarations = {}, {}
-    for name, value, important in _DECLARATION.findall(";" + css):
+    for name, value, important in re.findall(_DECLARATION, ";" + css):
         found[bool(important)].update(_declaration(name, value[:200] or "9px"))
     return found
 
 
 @lru_cache(4096)
 def _declaration(name: str, value: str) -> Style:
-    if not (terms := _TERM.findall(value)):
+    if not (terms := re.findall(_TERM, value)):
         return {}
     first, size = terms[0], pixels(terms[0])
     vague = INHERIT if first in ("inherit", "unset", "revert") else None
@@ -97,7 +97,7 @@ def _declaration(name: str, value: str) -> Style:
 
 def pixels(term: str) -> float | None:
     """Returns a rough length, good enough to tell nothing from something and near from far."""
-    number = _NUMBER.fullmatch(term)
+    number = re.fullmatch(_NUMBER, term)
     return float(number[1]) * _PIXELS[number[2]] if number and number[2] in _PIXELS else None
 
 
@@ -119,7 +119,7 @@ def _is_tiny_font(terms: list[str]) -> bool | str | None:
 def _effect(term: str) -> str | None:
     """Returns how a shape, a transform or a filter hides what it is applied to, if it does."""
     function, _, rest = term.partition("(")
-    arguments = _TERM.findall(rest.removesuffix(")"))
+    arguments = re.findall(_TERM, rest.removesuffix(")"))
     sizes = [size for size in map(pixels, arguments) if size is not None]
     if not sizes:
         return None

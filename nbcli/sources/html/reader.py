@@ -93,8 +93,9 @@ class HtmlReader:
             target.comment = lambda text: comments.append((opened[-1], text))
         parser = etree.HTMLParser(target=target, huge_tree=True, encoding="utf-8")
         # lxml ends a <font> at <center>, unlike a browser, but not at a tag that is new to it.
-        data = b" " + re.sub(rb"(?i)</?center(?=[\s/>])", rb"\g<0>-", data)
+        data = re.sub(rb"(?i)</?center(?=[\s/>])", rb"\g<0>-", data)
         try:
+            parser.feed(b" ")  # it refuses an empty page
             for offset in range(0, len(data), _FEED_BYTES):
                 parser.feed(data[offset : offset + _FEED_BYTES])
             parser.close()

@@ -19,15 +19,13 @@ Element = tuple[str, dict[str, str], int, int]
 Matches = dict[int, list[str]]  # each element's blocks of declarations, from the weakest
 
 DESKTOP, PHONE = SCREENS = 1200, 400  # widths in pixels
-_STATEMENTS = re.compile(rf"""(?:\s|<!--|-->|@(?:[^;"'(]++|{STRING}|\([^)]*+\)?)*+;)*+""")
+_STATEMENTS = rf"""(?:\s|<!--|-->|@(?:[^;"'(]++|{STRING}|\([^)]*+\)?)*+;)*+"""
 _ATTRIBUTE = rf"""\[(?:[^\]"']++|{STRING})*+\]?"""
-_TOKEN = re.compile(
+_TOKEN = (
     rf"(?s){_ATTRIBUTE}|\s*+[,>+~]\s*+|\s++|(?:[.#]|::?)?(?:[\w-]|\\[0-9a-f]{{1,6}}\s?|\\.)++\(?|."
 )
-_NAME = re.compile(
-    r"""\*|[.#]?-?[^\W\d][\w-]*+|\[([\w-]++)(?:([~^$*]?=)(["']?)([^]"'\\]++)(?<! [is])\3)?\]"""
-)
-_NEVER = re.compile(r"(?i)::.*[^(]|:(hover|active|focus.*|visited|target|before|after|first-l.*)")
+_NAME = r"""\*|[.#]?-?[^\W\d][\w-]*+|\[([\w-]++)(?:([~^$*]?=)(["']?)([^]"'\\]++)(?<! [is])\3)?\]"""
+_NEVER = r"(?i)::.*[^(]|:(hover|active|focus.*|visited|target|before|after|first-l.*)"
 _SYNONYMS = {":link": "[href]", ":root": "html"}
 _COMPARISONS: dict[str, Callable[[str, str], bool]] = {
     "=": str.__eq__,
@@ -50,15 +48,15 @@ Rule = tuple[_Selector, str, set[int]]  # with its declarations, and the screens
 
 def _rules(css: str, media: str) -> Iterator[tuple[str, str, set[int]]]:
     """Yields each rule's selectors, its declarations, and the screens that it is for."""
-    css = QUOTED.sub(
-        lambda m: "" if m[0][0] == "/" else m[0].replace("{", "").replace("}", ""), css
+    css = re.sub(
+        QUOTED, lambda m: "" if m[0][0] == "/" else m[0].replace("{", "").replace("}", ""), css
     )
     blocks = [_screens(media[:500])]
     for closed in css.split("}"):
         for prelude, body in pairwise(closed.split("{")):
             screens, prelude = blocks[-1], prelude.strip()
             if prelude.startswith(("@", "<!--", "-->")):
-                prelude = _STATEMENTS.sub("", prelude, 1)
+                prelude = re.sub(_STATEMENTS, "", prelude, count=1)
             if not prelude.startswith("@"):
                 yield prelude, body, screens
                 blocks.append(set())
@@ -97,7 +95,7 @@ def _selectors(prelude: str) -> list[_Selector]:
     """Splits a rule's selectors at their combinators. An invalid one voids all, as in a browser."""
     selectors, compounds, names = [], [], list[str]()
     combinator, rest, depth, ids, classes, tags = "", "", 0, 0, 0, 0
-    for token in [*_TOKEN.findall(prelude), ","]:
+    for token in [*re.findall(_TOKEN, prelude), ","]:
         sign = token.strip()[:1] or " "
         if sign in " ,>+~" and not depth:
             if not (_is_valid(rest) if rest else names):
@@ -112,8 +110,8 @@ def _selectors(prelude: str) -> list[_Selector]:
         ids += sign == "#"
         classes += sign in ".[:" and token.lower() not in (":not(", ":is(", ":has(", ":where(")
         tags += sign.isalpha()
-        token = "[_]" if _NEVER.fullmatch(token) else _SYNONYMS.get(token, token)
-        if not depth and _NAME.fullmatch(token):
+        token = "[_]" if re.fullmatch(_NEVER, token) else _SYNONYMS.get(token, token)
+        if not depth and re.fullmatch(_NAME, token):
             names.append(token.lower() if sign.isalpha() else token)
         else:
             rest += token
@@ -175,7 +173,7 @@ class Matcher:
             return self.named[names[0]]
         self.spend(len(self.elements) * (len(names) + 1) / 10)
         for name in names:
-            if name not in self.named and (test := _NAME.fullmatch(name)):
+            if name not in self.named and (test := re.fullmatch(_NAME, name)):
                 key, compare = test[1].lower(), _COMPARISONS.get(test[2])
                 values = {i: each[1][key] for i, each in enumerate(self.elements) if key in each[1]}
                 self.spend(sum(map(len, values.values())) / 50)
