@@ -41,7 +41,7 @@ def seconds(command: Command, runs: int = 3) -> float:
 
 
 def cpu_seconds(command: Command) -> float:
-    """The least of three runs."""
+    """Returns the least CPU time of three runs."""
     spent = [sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])]
     for _ in range(3):
         seconds(command, 1)
@@ -50,7 +50,7 @@ def cpu_seconds(command: Command) -> float:
 
 
 def megabytes(command: Command) -> float:
-    """The peak memory of a process and its workers together, sampled from Linux's /proc."""
+    """Returns the peak memory of a process and its workers, sampled from Linux's /proc."""
     peak = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:

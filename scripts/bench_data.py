@@ -26,7 +26,7 @@ _STYLED_ROW = """
 
 
 def generated(count: int, words: int, seed: int) -> Iterator[tuple[str, str]]:
-    """(label, text), from invented words with Zipf's frequencies, tilted a little by class."""
+    """Yields labels and texts of invented words with Zipf's frequencies, tilted by class."""
     chance = random.Random(0)
     syllables = [a + b for a, b in product("bcdfghklmnprstvw", "aeiou")]
     vocabulary = [
@@ -62,7 +62,7 @@ def write_mail(folder: Path, count: int) -> Path:
 
 
 def write_styled_mail(folder: Path, count: int) -> Path:
-    """Newsletters of nested tables, each with its own colours and sizes, as each sender has."""
+    """Writes newsletters of nested tables, each with its own colours and sizes."""
     folder.mkdir()
     chance = random.Random(4)
     for number, (_, text) in enumerate(generated(count, 200, seed=4)):
@@ -86,7 +86,7 @@ def write_styled_mail(folder: Path, count: int) -> Path:
 
 
 def write_lines(path: Path, texts: list[str], count: int) -> Path:
-    """The texts' words in new orders, so that lines do not repeat."""
+    """Writes the texts' words in new orders, so that lines do not repeat."""
     chance = random.Random(3)
     with path.open("w", encoding="utf-8") as file:
         for number in range(count):

@@ -1,4 +1,4 @@
-"""How much of one input is read. Each bound keeps time and memory linear below it."""
+"""The limits on how much of one input is read, which keep time and memory bounded."""
 
 MESSAGE_BYTES = 64_000_000
 TEXT_CHARACTERS = 10_000_000
@@ -18,5 +18,5 @@ SHEET_BYTES = 1_000_000_000
 
 
 def passed(limit: int, unit: str) -> str:
-    """The note on a document that was cut short."""
+    """Returns the note for a document that was cut short at a limit."""
     return f"read only up to the limit of {limit:,} {unit}"

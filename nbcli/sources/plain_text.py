@@ -1,4 +1,4 @@
-"""Plain text and HTML files, whole or a line at a time."""
+"""Reads plain text and HTML files, whole or a line at a time."""
 
 import codecs
 import io
@@ -56,7 +56,7 @@ def _read_text(
 
 
 def text_identity(data: bytes) -> int:
-    """64 bits, never 0. Saved models hold these numbers, so this may never change."""
+    """Returns a 64-bit hash, never 0. Saved models hold these numbers, so it may never change."""
     import hashlib
 
     lines = data[: limits.MESSAGE_BYTES].removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

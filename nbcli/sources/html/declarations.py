@@ -88,6 +88,7 @@ def _declaration(name: str, value: str) -> Style:
         found = {name: size / (100 if "%" in first else 1) <= FAINT}
     else:
         found = {name: size <= (_TINY if name.endswith(("width", "height")) else _FAR)}
+    # A mark that spares most styles a closer look.
     if True in found.values() or (
         first in ("none", "hidden", "collapse") and name in ("display", "visibility")
     ):

@@ -72,7 +72,7 @@ def _rules(css: str, media: str) -> Iterator[tuple[str, str, set[int]]]:
 
 @lru_cache(1024)
 def _screens(media: str) -> set[int]:
-    """Any feature but a width, such as a dark theme, is taken to be the phone's alone."""
+    """Returns the screens of media queries. Any feature but a width is the phone's alone."""
     found: set[int] = set()
     for query in media.lower().split(","):
         terms = re.findall(r"\([^)]*\)*|[^\s(]+", query)
@@ -206,7 +206,7 @@ class Matcher:
         return parents, previous
 
     def _query(self, compound: str) -> set[int]:
-        """Each search within a compound, such as :has(), may visit every element again."""
+        """Returns lexbor's matches. Each search within, such as :has(), may visit every element."""
         root, indices, size = self._lexbor_tree
         bare = re.sub(rf"{_ATTRIBUTE}|(?<=[,(])\s+", "", compound)
         searches = min(len(re.findall(r"(?i):has|:nth|of-type|\\|[\s>+~]+", bare)), 30)
@@ -220,6 +220,7 @@ class Matcher:
 
         document: Any = LexborHTMLParser("<!doctype html>")
         document.strip_tags(["head", "body"])
+        document.root.prev.decompose()  # lexbor counts the doctype as a first child
         nodes, size = list[Any](), 20 * len(self.elements)
         for tag, attributes, parent, _ in self.elements:
             self.spend(2 + len(attributes) ** 2 / 100)

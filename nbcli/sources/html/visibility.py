@@ -29,7 +29,7 @@ _STYLING = frozenset(("style", "hidden", "bgcolor", "background", "color", "text
 _UNSTYLED = "hidden text was read too, as the styles pass the limit of"
 # A rule with none of these can only show text.
 _RISKY = {"may-hide", "display", "position", "overflow-x", "overflow-y"}
-_RISKY |= {"color", FILL, "background-color"}
+_RISKY |= {"color", FILL, "background-color", "background-image"}
 
 
 class PastLimit(Exception):
@@ -37,6 +37,8 @@ class PastLimit(Exception):
 
 
 class Page(NamedTuple):
+    """A parsed page. Its elements are in the order of their start tags."""
+
     elements: list[Element]
     texts: list[str]  # with a place where each element starts, and line breaks around blocks
     ends: dict[int, int]  # for each element, the place among the texts where it ends
@@ -87,6 +89,7 @@ class Styler:
     def _style(
         self, page: Page, sheets: list[tuple[str, str]], every: set[int]
     ) -> tuple[list[int], dict[int, int]]:
+        """Returns the levels of the elements, and those of the hidden texts by their place."""
         elements = page.elements
         self._spend(0, sum(len(sheet) + len(media) for sheet, media in sheets))
         matcher = Matcher(elements if sheets else [], self._spend)
@@ -108,6 +111,7 @@ class Styler:
                     while index >= 0 and index not in suspects:
                         suspects.add(index)
                         index = elements[index][2]
+        # Where the other rules change anything, the whole page is styled again by all of them.
         checked = on_any_screen(suspects) if suspects else levels
         if any(checked[index] != levels[index] for index in suspects):
             hidden = _hidden(page, levels := on_any_screen(every))
@@ -226,7 +230,7 @@ def _removes(style: Style, floats: bool, is_box: bool) -> bool:
 
 
 def _blends(ink: Colour | str, background: Colour | str) -> bool:
-    """An unknown colour blends with none, as mail programs have light and dark themes."""
+    """Returns whether text is lost on a background. Themes differ, so no default is assumed."""
     if isinstance(ink, str) or background == css.IMAGE:
         return False
     return ink[3] <= FAINT or (
