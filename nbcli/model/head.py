@@ -49,6 +49,7 @@ class Head(NamedTuple):
     plain: Mapping[str, Any] = {}  # a mail model's weights, leans and offsets for what is not mail
     likeness: Sequence[float] = ()  # the quantiles of held-out documents, for familiarity
     caution: Mapping[str, float] = {}  # class: the log odds that held-out documents call for
+    tags: Mapping[str, Any] = {}  # the head of a model of tags, as `TagHead.stored` gives it
 
     def for_plain_text(self) -> "Head":
         """Returns the head with which a mail model scores text that is not mail."""
