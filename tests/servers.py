@@ -1,6 +1,7 @@
 """Real servers on the loopback address, for the length of a test."""
 
 import grp
+import imaplib
 import os
 import pwd
 import shutil
@@ -150,6 +151,41 @@ def dovecot(settings="", files=None):
                 yield server
             finally:
                 process.terminate()
+
+
+@contextmanager
+def changed_replies(change):
+    """Gives each command of the clients made meanwhile, and its untagged responses by name, to
+    `change`. That may edit them, raise, or return another status line, such as "NO Busy"."""
+    connect, send, complete = (
+        getattr(imaplib.IMAP4, name) for name in ("__init__", "_command", "_command_complete")
+    )
+
+    def connecting(client, *arguments, **options):
+        client.commands = {}
+        connect(client, *arguments, **options)
+
+    def sending(client, *words):
+        tag = send(client, *words)
+        texts = (word.decode() if isinstance(word, bytes) else word for word in words)
+        vars(client).get("commands", {})[tag] = " ".join(w for w in texts if isinstance(w, str))
+        return tag
+
+    def completing(client, name, tag):
+        reply = complete(client, name, tag)
+        command = vars(client).get("commands", {}).pop(tag, None)
+        if not (command and (line := change(command, client.untagged_responses))):
+            return reply
+        status, _, text = line.partition(" ")
+        if status == "BAD":
+            raise client.error(f"{name} command error: BAD {[text.encode()]}")
+        return status, [text.encode()]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(imaplib.IMAP4, "__init__", connecting)
+        patch.setattr(imaplib.IMAP4, "_command", sending)
+        patch.setattr(imaplib.IMAP4, "_command_complete", completing)
+        yield
 
 
 class Owner:

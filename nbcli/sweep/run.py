@@ -192,8 +192,8 @@ class Sweep:
         """Sends mails by key, and returns the fingerprints of those that the account took."""
         failures = self.account.send(folder, [*fingerprints], target)
         for key, why in failures.items():
-            problem = f"{self.account.id_of(folder, key)}: cannot be moved to {target.name} ({why})"
-            self.surveyor.failed(fingerprints[key], problem)
+            problem = f"cannot be moved to {target.name} ({why})"
+            self.surveyor.failed(fingerprints[key], self.account.id_of(folder, key), problem)
         sent = [fingerprints[key] for key in fingerprints if key not in failures]
         for fingerprint in sent:
             self.state.mails[fingerprint].step = NextStep.CONFIRM
@@ -237,17 +237,12 @@ class Sweep:
         size = 0
         try:
             for fingerprint, data in self.surveyor.mails(copies, stage):
-                raw = RawMail(self._id_of(copies[fingerprint]), data)
-                try:
+                mail, copy = self.state.mails[fingerprint], copies[fingerprint]
+                raw = RawMail(self._id_of(copy), data)
+                with self.surveyor.isolating(fingerprint, raw.id):
                     document = raw.document(self.classifier.tokenizer)
                     sender = sender_of(fields_of(data), document)
-                except Exception as error:
-                    self._failed(fingerprint, raw, error)
-                    continue
-                mail = self.state.mails[fingerprint]
-                batch.append(
-                    ReadMail(fingerprint, mail, copies[fingerprint], raw, document, sender)
-                )
+                    batch.append(ReadMail(fingerprint, mail, copy, raw, document, sender))
                 size += len(data)
                 if size >= _BATCH_BYTES:
                     yield batch
@@ -268,12 +263,8 @@ class Sweep:
         except Exception as error:  # even a bug must cost only one mail
             if half := len(batch) // 2:
                 return self._each(work, batch[:half]) + self._each(work, batch[half:])
-            self._failed(batch[0].fingerprint, batch[0].raw, error)
+            self.surveyor.failed(batch[0].fingerprint, batch[0].raw.id, failure_text(error))
             return []
-
-    def _failed(self, fingerprint: str, raw: RawMail, error: Exception) -> None:
-        problem = failure_text(error).removeprefix(f"{raw.id}: ")
-        self.surveyor.failed(fingerprint, f"{raw.id}: {problem}")
 
     def _judge(self, batch: list[ReadMail]) -> list[Judgement]:
         return self.classifier.judge([read.raw for read in batch])

@@ -11,7 +11,6 @@ from nbcli.model.model import BayesModel
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
 from nbcli.sources.imap.folders import Folder
-from nbcli.sources.open_file import failure_text
 from nbcli.sweep.account import Listing, Metadata, fields_of
 from nbcli.sweep.classifier import RawMail, StoredClassifier
 from nbcli.sweep.decisions import LIKELY
@@ -70,35 +69,36 @@ class AccountSample:
             self.cut_off = error
 
     def _documents(self, folders: list[Folder], most: int, label: str) -> Iterator[Document]:
-        surveyor, state, size = self._surveyor, self._surveyor.state, 0
+        surveyor, size = self._surveyor, 0
         for folder, listing, wanted in self._latest(folders, most):
             role = self._layout.roles[folder]
             for key, sighting, data in surveyor.download(folder, listing, wanted, "Reading"):
-                raw = RawMail(surveyor.account.id_of(folder, key), data)
-                try:
-                    document = raw.document(self._classifier.tokenizer)
-                    sender = sender_of(fields_of(data), document)
-                except Exception as error:  # even a bug must cost only this mail
-                    problem = failure_text(error).removeprefix(f"{raw.id}: ")
-                    surveyor.failed(sighting.fingerprint, f"{raw.id}: {problem}")
-                    continue
-                if role == Role.JUNK:
-                    followed = state.mails.get(sighting.fingerprint)
-                    is_own_verdict = sighting.marked_by == "nbcli" or (
-                        followed and followed.moved_at
-                    )
-                    is_left_out = is_own_verdict or state.people.why_trusted(sender)
-                else:  # All Mail shows sent mail and drafts too
-                    is_left_out = role == Role.VIEW and state.people.is_own(sender)
-                if not is_left_out and document.identity not in self.mails:
-                    is_vouched_for = key in listing.valued or bool(state.people.why_trusted(sender))
-                    mail = SampledMail(sighting, sender, role == Role.JUNK, is_vouched_for)
-                    self.mails[document.identity] = mail
+                raw, document = RawMail(surveyor.account.id_of(folder, key), data), None
+                with surveyor.isolating(sighting.fingerprint, raw.id):
+                    document = self._taken(raw, sighting, role, key in listing.valued)
+                if document:
                     yield document._replace(label=label)
                 size += len(data)
                 if size > _MOST_BYTES:
                     self.is_partial = True
                     return
+
+    def _taken(self, raw: RawMail, sighting: Sighting, role: Role, valued: bool) -> Document | None:
+        """Reads a mail and adds it to the sample, unless it is a repeat or no fit example."""
+        state, document = self._surveyor.state, raw.document(self._classifier.tokenizer)
+        sender = sender_of(fields_of(raw.data), document)
+        is_vouched_for = valued or bool(state.people.why_trusted(sender))
+        if role == Role.JUNK:
+            followed = state.mails.get(sighting.fingerprint)
+            is_own_verdict = sighting.marked_by == "nbcli" or bool(followed and followed.moved_at)
+            is_unfit = is_own_verdict or is_vouched_for
+        else:  # All Mail shows sent mail and drafts too
+            is_unfit = role == Role.VIEW and state.people.is_own(sender)
+        if is_unfit or document.identity in self.mails:
+            return None
+        mail = SampledMail(sighting, sender, role == Role.JUNK, is_vouched_for)
+        self.mails[document.identity] = mail
+        return document
 
     def _latest(
         self, folders: list[Folder], most: int

@@ -4,15 +4,15 @@ import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 from nbcli.errors import InputError
 from nbcli.sources.imap.client import ServerBusy
 from nbcli.sources.imap.folders import Folder, Refusal
 from nbcli.sources.mail.identity import identity_of
+from nbcli.sources.open_file import failure_text
 from nbcli.sweep.account import Account, Listing, Metadata, fields_of
 from nbcli.sweep.findings import Copy, Survey
 from nbcli.sweep.folder_roles import Role
@@ -76,8 +76,9 @@ class Surveyor:
         self.state.folders[folder.name] = contents  # a sweep that is cut off goes on from here
         new = _places(folder, listing, [k for k in listing.keys if k not in contents.fingerprints])
         for key, header in self._fetched(self.account.headers, folder, new, "Reading"):
-            self.state.people.add_sent(fields_of(header))
-            contents.fingerprints[key] = ""
+            with self.isolating(new[key], self.account.id_of(folder, key)):
+                self.state.people.add_sent(fields_of(header))
+                contents.fingerprints[key] = ""
         contents.fingerprints |= {key: "" for key in new if new[key] in self.given_up}
         if self.account.is_gmail:
             found = self.metadata(folder, listing, [*new])
@@ -129,8 +130,10 @@ class Surveyor:
         """Yields each mail's key, sighting and bytes, and records the sighting in the state."""
         places = _places(folder, listing, [*wanted])
         for key, data in self._fetched(self.account.mails, folder, places, stage):
-            sighting = self.state.sightings[places[key]] = _sighting(data, wanted[key])
-            yield key, sighting, data
+            with self.isolating(places[key], self.account.id_of(folder, key)):
+                self.state.sightings[places[key]] = _sighting(data, wanted[key])
+            if sighting := self.state.sightings.get(places[key]):
+                yield key, sighting, data
 
     def mails(self, copies: Mapping[str, Copy], stage: str) -> Iterator[tuple[str, bytes]]:
         """Yields the bytes of mails by fingerprint, from the cache if this sweep has had them."""
@@ -153,14 +156,15 @@ class Surveyor:
         """
 
         def attempts() -> Iterator[tuple[str, Fetched | InputError]]:
-            again = {key: None for key, name in names.items() if name in self.state.failures}
+            failures = self.state.failures
+            again = {key: failures[name] for key, name in names.items() if name in failures}
             yield from fetch(folder, [key for key in names if key not in again])
             with suppress(ServerBusy):
-                yield from fetch(folder, sorted(again, key=partial(self._tries, names)))
+                yield from fetch(folder, sorted(again, key=lambda key: again[key].count))
 
         for done, (key, result) in enumerate(attempts(), 1):
             if isinstance(result, InputError):
-                self.failed(names[key], f"{self.account.id_of(folder, key)}: {result}")
+                self.failed(names[key], self.account.id_of(folder, key), str(result))
             else:
                 yield key, result
             if done % 25 == 0:
@@ -169,12 +173,20 @@ class Surveyor:
                 self.session.save()
                 self._saved_at = time.monotonic()
 
-    def _tries(self, names: Mapping[str, str], key: str) -> int:
-        return self.state.failures[names[key]].count
+    @contextmanager
+    def isolating(self, name: str, mail_id: str) -> Iterator[None]:
+        """Records any exception as that mail's failure, as even a bug must cost only one mail."""
+        try:
+            yield
+        except Exception as error:
+            self.failed(name, mail_id, failure_text(error))
 
-    def failed(self, name: str, problem: str) -> None:
+    def failed(self, name: str, mail_id: str, why: str) -> None:
         """Records a mail's failure by its place or fingerprint. Reports the first and last."""
+        problem = f"{mail_id}: {why.removeprefix(f'{mail_id}: ')}"
         failure = self.state.failures.setdefault(name, Failure(self.now, self.now))
+        if failure.count and failure.last == self.now:
+            return  # a sweep looks at some folders twice
         failure.last, failure.count = self.now, failure.count + 1
         if failure.count == 1:
             self.session.fail(f"{problem}; sweeps will try it again for {_RETRY_DAYS} days")

@@ -171,3 +171,51 @@ def test_ham_stays_though_it_is_the_positive_class(tmp_path):
     run(*arguments, "--positive", "ham", expect=2)
     run(*arguments)
     assert (owner.mails(), owner.mails(JUNK)) == ([ham(1)], [spam(1)])
+
+
+def test_one_command_makes_the_model_and_says_what_to_expect(owner, tmp_path):
+    owner.receive(*map(ham, range(10, 20)), flags=[r"\Seen"], days_ago=30)
+    arguments = "sweep", "-m", "new.npz", owner.url
+    assert b"--create" in run(*arguments, env=owner.env, expect=1).stderr
+    assert b"Would make" in run(*arguments, "--create", "--dry-run", env=owner.env).stdout
+    assert not [*tmp_path.iterdir()]
+    said = " ".join(run(*arguments, "--create", env=owner.env).stdout.decode().split())
+    assert "from 10 mails that you have read and kept, and 0 spams" in said
+    assert "moves nothing yet" in said and "nbcli status -m new.npz" in said
+    owner.receive(spam(1), folder=JUNK, flags=[r"\Seen"])
+    assert run(*arguments, "--create", env=owner.env).stdout == b""
+    assert record("inspect", "-m", "new.npz")["documents"] == {"ham": 10, "spam": 1}
+
+
+def test_status_accounts_for_every_move_and_for_trouble(owner, model, arguments):
+    assert record("status", "-m", model)["accounts"] == []
+    owner.receive(mail(SPAM, "Ｇroße \x1b[2J Chance"), spam(2), ham(1))
+    owner.receive(ham(2), folder=JUNK)
+    run(*arguments, env=owner.env)
+    owner.move(spam(2), JUNK, "INBOX")
+    owner.move(ham(1), "INBOX", JUNK)
+    run(*arguments, env=owner.env)
+    run(*arguments, env=owner.env | {"NBCLI_PASSWORD": "hunter2"}, expect=1)
+    (account,) = record("status", "-m", model)["accounts"]
+    expected = {"scored": 3, "moved": 2, "rescued": 1, "missed": 1, "unsure": 0}
+    assert expected.items() <= account.items() and account["last_run"]
+    shown = run("status", "-m", model).stdout.decode()
+    assert "refused the password" in shown and "hunter2" not in shown
+    assert "may be real: 1 mail" in shown
+    (action,) = record("status", "-m", model, "--find", "grosse")["actions"]
+    assert (action["action"], action["folder"]) == ("move", JUNK)
+    assert record("explain", "-m", model, action["id"], env=owner.env)["label"] == "spam"
+    assert b"\x1b" not in run("status", "-m", model, "--find", "chance").stdout
+    assert b"moved 1 mail back" in run(*arguments, "--undo", env=owner.env).stdout
+    assert record("status", "-m", model)["accounts"][0]["trouble"] == []
+
+
+def test_trouble_with_a_mail_or_the_journal_is_said_and_stops_nothing(model, tmp_path):
+    owner = MaildirOwner(tmp_path / "Maildir")
+    arguments = "sweep", "-m", model, "Maildir", "--no-cautious", "--junk", JUNK, "--trash", TRASH
+    owner.receive(b"CRYPTED\x03\x07", spam(1))
+    assert b"0.host: is encrypted" in run(*arguments, expect=1).stderr
+    write(next(tmp_path.glob("*.journal")), '{"format": 1, "account": 7}')
+    assert b"is damaged" in run("status", "-m", model, expect=1).stderr
+    owner.receive(spam(2))
+    assert b"was damaged" in run(*arguments).stderr and owner.mails(JUNK) == [spam(1), spam(2)]

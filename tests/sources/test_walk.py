@@ -4,6 +4,9 @@ import pytest
 
 from nbcli.errors import InputError
 from nbcli.sources.file_walk import split_label
+from nbcli.sources.mail import readers
+from nbcli.sources.read import batches, documents_in
+from nbcli.sources.read_options import ReadOptions
 from support import mail, write
 
 
@@ -68,3 +71,15 @@ def test_an_unreadable_input_does_not_end_the_batch(tree, documents):
 def test_training_stops_at_a_missing_source(documents):
     with pytest.raises(InputError, match="gone: no such file"):
         documents("spam=gone", need_labels=True)
+
+
+def test_a_bug_that_one_mail_meets_costs_only_that_mail(tmp_path, monkeypatch):
+    def buggy(data, *arguments, read_mail=readers.read_mail):
+        return 1 / 0 if b"poison" in data else read_mail(data, *arguments)
+
+    monkeypatch.setattr(readers, "read_mail", buggy)
+    envelope = b"From a@example.org Thu Jan  1 00:00:00 2026\n"
+    path = write(tmp_path / "box", b"\n".join(envelope + mail(x) for x in ("a", "poison", "b")))
+    first, bad, last = (d for b in batches([str(path)], ReadOptions()) for d in documents_in(b))
+    assert (first.text.strip(), last.text.strip()) == ("a", "b")
+    assert bad.error.startswith(f"{path}:2: met a bug in nbcli (ZeroDivisionError")

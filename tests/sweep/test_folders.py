@@ -19,6 +19,7 @@ def test_a_name_outranks_a_special_use_and_that_a_usual_name():
     assert layout("Spam", "Odd", "Mine", junk="mine", Odd=["junk"])[0] == "Mine"
     assert layout("Junk", "Odd", Odd=["junk"])[0] == "Odd"
     assert layout("Junk Drawer", "Junk Email")[0] == "Junk Email"
+    assert layout("Quarantine", "Spam")[0] == "Spam"
 
 
 def test_each_folder_has_a_role():
@@ -30,9 +31,17 @@ def test_each_folder_has_a_role():
         "Archives/2024": "archive",
         "[Gmail]/All Mail": "view",
         "Research/Spam": "other",
+        "[Gmail].Trash": "trash",
+        "INBOX.Junk": "junk",
+        "Spamverdacht": "junk",
+        "Gelo\u0308schte Objekte": "trash",
+        ".EXPUNGED/Junk": "trash",
+        "已删除": "trash",
+        "Sent Items": "sent",
+        "Binoculars": "other",
         "INBOX": "inbox",
     }
-    assert layout(*expected.keys() - {"INBOX"})[1] == expected
+    assert layout(*expected.keys() - {"INBOX"}, "Drafts")[1] == expected
 
 
 def test_junk_must_exist_and_be_a_folder_of_its_own():

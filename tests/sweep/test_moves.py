@@ -89,6 +89,8 @@ def interrupt_everywhere(new_sweeper, calls, then, failure):
             assert owner.mails(JUNK) == [spam(1), spam(2), spam(2)]
             assert ham(9) in [data for _, data, _ in owner.listing("INBOX")]
             assert sweep.known == {"prize 0": "ham"} and not sweep.warnings
+            totals = sweep.journal.totals()
+            assert (totals["scored"], totals["moved"], totals["rescued"]) == (3, 2, 1)
         if not happened:
             return number - 1
 
@@ -105,6 +107,21 @@ def test_a_connection_that_drops_while_each_command_is_under_way(new_sweeper):
         connection.sock.shutdown(socket.SHUT_WR)
 
     assert interrupt_everywhere(new_sweeper, [(imaplib.IMAP4, "_command")], drop, InputError) > 20
+
+
+def test_an_undo_that_is_killed_anywhere_can_be_repeated(new_sweeper):
+    for number in count(1):
+        with new_sweeper() as sweep:
+            sweep.owner.receive(spam(1), spam(2))
+            sweep()
+            with after_call(number, CHANGES, kill) as happened, suppress(Killed):
+                sweep(undo=True)
+            sweep()
+            sweep(undo=True)
+            assert sweep() == (0, 0, 0) and not sweep.known
+            assert (sweep.owner.mails(), sweep.owner.mails(JUNK)) == ([spam(1), spam(2)], [])
+        if not happened:
+            break
 
 
 def test_a_mail_that_is_rescued_before_its_move_was_saved_stays(new_sweeper):

@@ -5,7 +5,7 @@ import pytest
 from nbcli.sweep import rules
 from servers import JUNK, TRASH, dovecot
 from support import mail
-from sweeping import Sweeper, ham, spam
+from sweeping import Sweeper, ham, letter, spam
 
 READ = [r"\Seen"]
 
@@ -114,6 +114,96 @@ def test_ham_is_learned_a_week_after_it_was_read(owner, sweep):
     assert sweep(days_later=16) == (0, 0, 0)
     assert sweep(days_later=17.1) == (0, 0, 2)
     assert sweep.known == {"lunch 1": "ham", "lunch 2": "ham", "lunch 4": "spam"}
+
+
+def test_spam_that_was_opened_and_left_is_no_ham_unless_it_is_valued(owner, sweep):
+    owner.receive(spam(1), letter("offer", "a@example.com"), flags=READ, days_ago=8)
+    owner.receive(spam(2), flags=[*READ, r"\Flagged"], days_ago=8)
+    for number, keyword in enumerate(("$Junk", "Junk")):
+        owner.receive(ham(number), flags=[*READ, keyword], days_ago=8)
+    assert sweep() == (0, 0, 1) and sweep.known == {"prize 2": "ham"}
+    assert [action.action for action in sweep.actions] == ["skip", "skip", "learn"]
+
+
+def test_answered_starred_and_not_junk_mail_is_never_moved(owner, sweep):
+    for number, flag in enumerate((r"\Answered", r"\Flagged", "$NotJunk")):
+        owner.receive(spam(number), flags=[flag])
+    assert sweep() == (0, 0, 0)
+
+
+def test_what_a_filter_junked_is_spam_after_two_weeks_unless_it_looks_real(owner, sweep):
+    owner.receive(spam(1), ham(1), folder=JUNK)
+    owner.receive(spam(2), folder=JUNK, days_ago=100)
+    owner.receive(spam(3, headers="X-Nbcli: spam\n"), spam(4), folder=JUNK)
+    owner.receive(spam(5), folder=JUNK, flags=["$NotJunk"])
+    owner.receive(spam(6))
+    sweep()
+    owner.move(spam(4), JUNK, TRASH)
+    assert (sweep(13.9), sweep(14.1), sweep(40)) == ((0, 0, 0), (0, 0, 2), (0, 0, 0))
+    assert sweep.known == {"prize 1": "spam", "prize 2": "spam"}
+    assert {each.sender for each in sweep.journal.maybe_real} == {
+        "a1@example.com",
+        "a5@example.net",
+    }
+
+
+@pytest.mark.parametrize("mark", ["X-Spam: Yes", "X-Spam-Status: Yes, score=9", "X-Spam-Flag: YES"])
+def test_a_server_s_mark_shows_that_read_junk_is_not_the_owner_s_word(owner, sweep, mark):
+    sweep()
+    owner.receive(ham(1, headers=f"{mark}\n"), folder=JUNK, flags=READ)
+    owner.receive(ham(2, headers="X-Spam-Status: No, tests=YES\n"), folder=JUNK, flags=READ)
+    assert sweep() == (0, 0, 1) and sweep.known == {"lunch 2": "spam"}
+
+
+def test_much_of_junk_leaving_for_an_unknown_folder_teaches_nothing(owner, sweep):
+    owner.receive(*map(spam, range(8)))
+    owner.create("Odd")
+    sweep()
+    for number in range(6):
+        owner.move(spam(number), JUNK, "Odd")
+    assert sweep() == sweep(days_later=10) == (0, 0, 0)
+    assert len(sweep.warnings) == 1 and "6 mails left Junk for Odd" in sweep.warnings[0]
+    owner.move(spam(0), "Odd", "INBOX")
+    assert sweep(days_later=10) == (0, 0, 1)
+
+
+def test_a_mail_that_is_left_only_in_all_mail_was_not_rescued(owner, sweep):
+    owner.receive(spam())
+    sweep()
+    owner.move(spam(), JUNK, "All Mail")
+    assert sweep() == (0, 0, 0)
+
+
+def test_unsure_mail_waits_in_its_folder_and_teaches_where_it_is_filed(owner, sweep):
+    offers = [letter(f"offer {number}", f"a{number}@example.com") for number in range(4)]
+    owner.receive(*offers, ham())
+    owner.create("Maybe")
+    assert sweep(unsure="Maybe") == (5, 4, 0) and owner.mails("Maybe") == offers
+    for offer, target in zip(offers, (JUNK, "INBOX", TRASH), strict=False):
+        owner.move(offer, "Maybe", target)
+    owner.read(offers[3], "Maybe")
+    assert (sweep(), sweep(days_later=20)) == ((0, 0, 2), (0, 0, 0))  # even without the option
+    assert sweep.known == {"offer 0": "spam", "offer 1": "ham"}
+    assert {n: c for n, c in sweep.journal.totals().items() if c} == {"scored": 5, "unsure": 4}
+
+
+def test_undo_takes_back_the_last_moves_and_teaches_nothing(owner, sweep):
+    owner.receive(spam(1))
+    sweep()
+    offer = letter("offer", "a@example.com")
+    owner.receive(spam(2), spam(3), spam(4), offer)
+    owner.receive(spam(5), folder=JUNK)
+    owner.create("Maybe")
+    sweep(unsure="Maybe")
+    owner.read(spam(2), JUNK)
+    owner.move(spam(4), JUNK, TRASH)
+    sweep()
+    assert (sweep(undo=True), sweep(undo=True)) == ((0, 3, 0), (0, 0, 0))
+    assert sweep() == sweep(days_later=10) == (0, 0, 0)
+    assert owner.mails() == sorted([spam(2), spam(3), offer])
+    assert owner.mails(JUNK) == [spam(1), spam(5)]
+    owner.move(spam(3), "INBOX", JUNK)
+    assert sweep(days_later=10) == (0, 0, 1) and sweep.known == {"prize 3": "spam"}
 
 
 def test_a_first_sweep_learns_only_the_latest_of_the_old_mail(owner, sweep, monkeypatch):

@@ -164,7 +164,7 @@ def _draw_action(console: "ReportConsole", action: Mapping[str, Any], done: str)
     console.indented(f"from {action['sender'] or 'nobody'}")
     odds = "" if action["probability"] is None else f"{percent(action['probability'])} spam: "
     console.indented(odds + action["why"])
-    place = f"in {action['folder']}: {action['id']}" if action["folder"] else "it has been deleted"
+    place = action["id"] if action["folder"] else "it is no longer in the account"
     console.line("  ", (place, "dim"))
 
 

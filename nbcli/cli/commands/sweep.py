@@ -1,6 +1,7 @@
 """nbcli sweep"""
 
 import os
+import shlex
 import sys
 import textwrap
 from collections import Counter
@@ -81,18 +82,21 @@ def command(
     if policy["cautious"] is None:
         policy["cautious"] = True
     login = _login_of(name)
+    is_new = not os.path.exists(model_path)
+    if is_new and (undo or not create):
+        raise ModelError(
+            f"{model_path}: no such model; check the path, or add --create to make one from the "
+            "account"
+        )
     check_folder(model_path)
-    is_new = create and not undo and not os.path.exists(model_path)
     store = Store(model_path, lock_timeout, command="sweep", unattended=True, warn=complain)
     with ExitStack() as stack:
-        progress = stack.enter_context(working(jobs=1)).progress
         account_name = str(login) if login else os.path.realpath(name)
         run = stack.enter_context(
             session(model_path, account_name, lock_timeout, dry_run, complain)
         )
         classifier = StoredClassifier(store, policy, run.warn, dry_run)
         if not is_new:
-            _require_model(model_path)
             classifier.model()
         account = stack.enter_context(_opened(name, login, password_command))
         reviewed = [n for n, contents in run.state.folders.items() if contents.role == Role.UNSURE]
@@ -101,7 +105,7 @@ def command(
         roles = layout.roles.values()
         if run.state.swept is None and Role.OTHER in roles and Role.TRASH not in roles:
             run.warn(f"{name}: found no Trash; name it with --trash, or binned spam counts as ham")
-        surveyor = Surveyor(account, run, progress)
+        surveyor = Surveyor(account, run, stack.enter_context(working(jobs=1)).progress)
         created = create_model(surveyor, layout, classifier) if is_new else None
         sweep = Sweep(surveyor, layout, classifier)
         sweep.look()
@@ -127,13 +131,6 @@ def _login_of(name: str) -> Login | None:
     if url.folder.upper() != "INBOX" or url.uid is not None:
         raise SettingsError(f"{name}: a sweep takes the whole account; give {url.login}")
     return url.login
-
-
-def _require_model(path: str) -> None:
-    if not os.path.exists(path):
-        raise ModelError(
-            f"{path}: no such model; check the path, or add --create to make one from this account"
-        )
 
 
 @contextmanager
@@ -173,8 +170,6 @@ def _show(
         "created": created and created._asdict(),
     }
     if output_format in (None, "table"):
-        if created:
-            print(_introduction(created, model_path, junk, dry_run))
         for action in sweep.actions:
             if dry_run or action.action in ("move", "undo"):
                 print(_described(action, review.name if review else ""))
@@ -189,6 +184,8 @@ def _show(
         if not sweep.actions:
             line = f"nothing to undo: no mail that the last sweep moved is still in {junk}"
     show_summary(data, output_format, f"{sweep.account.name}: {line}")
+    if created and output_format in (None, "table"):
+        print(_introduction(created, model_path, junk, dry_run))
 
 
 def _introduction(made: FirstModel, model_path: str, junk: str, dry_run: bool) -> str:
@@ -219,10 +216,12 @@ def _introduction(made: FirstModel, model_path: str, junk: str, dry_run: bool) -
         )
     advice = (
         f"Teach it from any mail app: move missed spam to {junk}, and real mail out of it. Run "
-        "this same command every few minutes, as from cron. To see what it has done:"
+        "this same command every few minutes, as from cron. With --undo it takes back its last "
+        "moves, and this shows what it has done:"
     )
-    paragraphs = (textwrap.fill(printable(text), 78) for text in (f"{first} {outlook}", advice))
-    return "\n\n".join(paragraphs) + f"\n  nbcli status -m {printable(model_path)}\n"
+    paragraphs = (textwrap.fill(printable(text), 72) for text in (f"{first} {outlook}", advice))
+    status = f"nbcli status -m {printable(shlex.quote(model_path))}"
+    return "\n" + "\n\n".join(paragraphs) + f"\n  {status}"
 
 
 def _described(action: Action, review: str) -> str:

@@ -141,27 +141,30 @@ class ImapConnection:
             with suppress(Refusal):
                 found = self._fetch(some, items)
                 self._failures = 0
-            missing = [str(uid) for uid in some if uid not in found]
-            present = set(self.search(f"UID {','.join(missing)}")) if missing else set()
             for uid in some:
-                if uid in found:
-                    yield uid, found[uid]
-                elif uid in present:
-                    yield uid, self._fetch_one(uid, items)
+                if (result := found.get(uid) or self._fetch_one(uid, items)) is not None:
+                    yield uid, result
 
-    def _fetch_one(self, uid: int, items: Sequence[str]) -> Mapping[bytes, Any] | InputError:
+    def _fetch_one(self, uid: int, items: Sequence[str]) -> Mapping[bytes, Any] | InputError | None:
+        """Returns None if the mail has gone."""
+        said = "it sent nothing"
         try:
-            found: Mapping[bytes, Any] = self._fetch([uid], items).get(uid, {})
+            found: Mapping[bytes, Any] | None = self._fetch([uid], items).get(uid)
+            self._failures = 0
+            if found:
+                return found
         except Refusal as error:
-            if _MAYBE_TEMPORARY.search(error.said):
+            said = error.said
+            if _MAYBE_TEMPORARY.search(said):
                 self._failures += 1
                 if self._failures > _FAILURES_IN_A_ROW:
                     self._failures = 0
                     raise self._busy(error) from error
                 time.sleep(_PAUSES[0] * self._failures / _FAILURES_IN_A_ROW)
-            return InputError(f"the server cannot give this mail ({error.said})")
-        self._failures = 0
-        return found
+        # Until its next command, a session may still list a mail that another has deleted.
+        self.ask(IMAPClient.noop)
+        is_there = uid in self.search(f"UID {uid}")
+        return InputError(f"the server cannot give this mail ({said})") if is_there else None
 
     def _fetch(self, uids: Sequence[int], items: Sequence[str]) -> Mapping[int, Any]:
         """Takes a dropped connection for a refusal, once it has connected again."""

@@ -1,0 +1,101 @@
+"""The state file and the journal, as they are saved and read back."""
+
+import json
+import os
+import shutil
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nbcli.errors import NbcliError
+from nbcli.sweep import journal as journals
+from nbcli.sweep.journal import Action, Journal, read_journal, write_journal
+from nbcli.sweep.state import read_state, state_path, write_state
+from support import mail, record, write
+
+SAVED = Path(__file__).with_name("saved")  # by release 1.1.0, from the Maildir that is made below
+STATE = json.loads((SAVED / "format1-state.json").read_text())
+
+
+def spam(number):
+    return mail(f"claim your free cash prize winner {'x' * number}q", "You have won")
+
+
+def ham(number):
+    return mail(f"shall we meet for lunch at noon {'x' * number}q", "Lunch")
+
+
+def test_a_format_1_state_opens_whole_and_survives_saving(tmp_path):
+    state = read_state(str(SAVED / "format1-state.json"))
+    assert (state.swept, state.account) == (STATE["swept"], STATE["account"])
+    for name, saved in STATE["folders"].items():
+        assert asdict(state.folders[name]) | {"next_uid": None} == saved
+    for fingerprint, saved in STATE["mails"].items():
+        assert saved.items() <= asdict(state.mails[fingerprint]).items()
+    write_state(path := str(tmp_path / "state.json"), state, path)
+    assert read_state(path) == state
+
+
+def test_a_sweep_goes_on_from_a_format_1_state(tmp_path):
+    """That sweep moved spams 1 and 2, left ham 1, and found spam 3 in Junk and ham 2 read."""
+    model, box = shutil.copy(SAVED / "format1.npz", tmp_path / "mail.npz"), tmp_path / "Maildir"
+    now = {"new/a": spam(1), ".Junk/new/b": spam(2), ".Junk/new/5.host": spam(3)}
+    now |= {".Junk/new/c": ham(1), "cur/4.host:2,S": ham(2), ".Trash/cur/.keep": b""}
+    for name, data in now.items():
+        write(box / name, data)
+    state = json.loads(json.dumps(STATE))
+    for name, folder in state["folders"].items():
+        folder["validity"] = os.stat(box if name == "INBOX" else box / f".{name}").st_ino
+    for each in state["mails"].values():  # as if that sweep had just run
+        each["noted"] = each["arrived"] = os.stat(box).st_mtime
+    write(Path(state_path(model, str(box.resolve()))), json.dumps(state))
+    done = record("sweep", "-m", model, box, "--no-cautious")
+    assert (done["scored"], done["moved"], done["learned"]) == (0, 0, {"ham": 1, "spam": 1})
+    assert record("inspect", "-m", model)["documents"] == {"ham": 13, "spam": 13}
+
+
+def places(value):
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield (key,)
+        yield from ((key, *rest) for rest in places(inner))
+
+
+WRONG = st.sampled_from(["yesterday", [[]], {"x": []}, float("nan"), 10**400])
+
+
+@given(st.sampled_from([*places(STATE)]), WRONG)
+def test_any_wrong_value_is_called_damage(tmp_path_factory, place, value):
+    state = holder = json.loads(json.dumps(STATE))
+    for key in place[:-1]:
+        holder = holder[key]
+    is_harmless = type(holder[place[-1]]) is type(value) is not float or place[-1] == "next_uid"
+    if not is_harmless and place != ("format",):
+        holder[place[-1]] = value
+        path = write(tmp_path_factory.getbasetemp() / "state.json", json.dumps(state))
+        with pytest.raises(NbcliError, match="is damaged; delete it"):
+            read_state(str(path))
+
+
+def test_a_later_format_is_not_called_damage(tmp_path):
+    with pytest.raises(NbcliError, match="newer nbcli"):
+        read_state(str(write(tmp_path / "state.json", '{"format": 99}')))
+
+
+def test_the_journal_is_private_and_bounded_and_keeps_its_counts(tmp_path, monkeypatch):
+    monkeypatch.setattr(journals, "_MOST_ACTIONS", 3)
+    journal, monday = Journal("account"), datetime(2026, 1, 5, 12).astimezone()
+    for day in range(10):
+        verb, counts = ("move", ["scored", "moved"]) if day < 2 else ("leave", ["scored"])
+        about = "why", "id", "sender", "x" * 9_999, "INBOX"
+        journal.add(Action(verb, "", None, *about, monday + timedelta(day), str(day), counts))
+    model, path = write(tmp_path / "mail.npz", ""), tmp_path / "journal"
+    model.chmod(0o664)
+    write_journal(str(path), journal, str(model))
+    saved = read_journal(str(path))
+    assert [action.fingerprint for action in saved.actions] == [*"01789"]
+    assert saved.weeks == {"2026-01-05": {"scored": 7, "moved": 2}, "2026-01-12": {"scored": 3}}
+    assert path.stat().st_mode & 0o777 == 0o600 and path.stat().st_size < 4_000
