@@ -149,7 +149,7 @@ def test_no_class_is_guessed_to_be_spam(tmp_path):
 
 
 def test_the_manual_s_cron_line(owner, model, tmp_path):
-    line = re.search(r"^\*/5( \*){4} (.*)", (ROOT / "docs/hosted-mail.md").read_text("utf-8"), re.M)
+    line = re.search(r"^\*/5( \*){4} (.*)", (ROOT / "docs/mailbox.md").read_text("utf-8"), re.M)
     program = write(tmp_path / ".local/bin/keep", "").with_name("nbcli")
     program.symlink_to(NBCLI)
     write(tmp_path / ".mail-password", f"{PASSWORD}\n")
