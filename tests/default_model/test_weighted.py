@@ -1,4 +1,4 @@
-"""The default model against the formulas of docs/model.md, written out densely."""
+"""The default model against the formulas of docs/how-it-works.md, written out densely."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""The steps of docs/architecture.md for adding a variant, followed with a toy one."""
+"""The steps of docs/contributing.md for adding a variant, followed with a toy one."""
 
 import numpy as np
 import pytest
