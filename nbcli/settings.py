@@ -211,6 +211,7 @@ def _prior(value: str | Mapping[str, float]) -> str | dict[str, float]:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "meaning": bool,
+    "tags": bool,
     "char_ngrams": _lengths,
     "cautious": bool,
     "columns": _kinds,

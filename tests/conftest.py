@@ -1,4 +1,5 @@
 import csv
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,6 +14,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# Under nohup or in the background these are ignored, and the programs under test would inherit
+# that. A handler that does nothing is not inherited.
+for stop in (signal.SIGHUP, signal.SIGINT):
+    if signal.getsignal(stop) == signal.SIG_IGN:
+        signal.signal(stop, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,8 @@ import json
 import pytest
 
 import nbcli
+import tiny_encoder
+from nbcli.features.encoder import encoder
 from nbcli.model.file_format import FORMAT_VERSION
 from nbcli.model.store import Store
 from nbcli.model.variants import VARIANTS
@@ -15,15 +17,21 @@ OLD_MAIL = FOLDER / "format1-auto-mail.npz"
 CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 
 
+@pytest.fixture(autouse=True, scope="module")
+def tiny(tmp_path_factory):
+    encoder._loaded["ours/tiny"] = encoder.Encoder(tiny_encoder.save(tmp_path_factory.mktemp("e")))
+    yield
+    del encoder._loaded["ours/tiny"]
+
+
 def item(stored):
     is_mail = isinstance(stored, str) and stored.startswith("From: ")
     return stored.encode() if is_mail else stored
 
 
 def test_every_format_and_variant_has_a_saved_model():
-    formats = {name.split("-")[0] for name in CASES}
-    assert formats == {f"format{n + 1}" for n in range(FORMAT_VERSION)}
-    assert {name.split("-")[1] for name in CASES} == set(VARIANTS)
+    saved = {tuple(name.split("-")[:2]) for name in CASES}
+    assert saved == {(f"format{n + 1}", name) for n in range(FORMAT_VERSION) for name in VARIANTS}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -31,9 +39,11 @@ def test_it_gives_the_scores_that_it_gave(name, tmp_path):
     nbcli.load(FOLDER / f"{name}.npz").save(tmp_path / "again.npz")
     for path in (FOLDER / f"{name}.npz", tmp_path / "again.npz"):
         model = nbcli.load(path)
-        for query, verdict, log_odds in CASES[name]["scores"]:
+        error = 1e-4 if "meaning" in name else 1e-9  # an encoder's last digits vary by machine
+        for query, verdict, expected in CASES[name]["scores"]:
             found = model.predict(item(query))
-            assert (found.verdict, found.log_odds) == (verdict, pytest.approx(log_odds, abs=1e-9))
+            score = found.probabilities if "tags" in name else found.log_odds
+            assert (found.verdict, score) == (verdict, pytest.approx(expected, abs=error))
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if "nbsvm" not in name])

@@ -11,6 +11,7 @@ import numpy as np
 _UNIT = 2**16  # sums are whole numbers of 1/_UNIT, so that they add and subtract in any order
 _IMAGINED = {"fine": 200, "broad": 3_000}
 VIEWS = tuple(f"{grain} {kind}" for grain in _IMAGINED for kind in ("distance", "direction"))
+TAG_VIEWS = tuple(_IMAGINED)
 _LEAST_VARIANCE = 1e-6  # rounding leaves less than this among copies of one document
 
 
@@ -62,4 +63,21 @@ def discriminants(sizes: np.ndarray, sums: np.ndarray, products: np.ndarray) -> 
         )
         directions = slopes / np.sqrt(np.maximum(squares, 1e-3))
         views[f"{grain} direction"] = Linear(directions, -centre @ directions)
+    return views
+
+
+def regressions(sizes: np.ndarray, sums: np.ndarray, products: np.ndarray) -> dict[str, Linear]:
+    """Returns ridge regressions of each tag's presence on the vector, less the tag's share.
+
+    The arguments are as for `discriminants`, with a last class that holds all documents.
+    """
+    size, centre = sizes[-1], sums[-1] / _UNIT / sizes[-1]
+    scatters, axes = np.linalg.eigh(products / _UNIT**2 - size * np.outer(centre, centre))
+    scatters = np.maximum(scatters, 0)
+    typical = max(scatters.mean() / size, _LEAST_VARIANCE)
+    offsets = (sums[:-1] / _UNIT - np.outer(sizes[:-1], centre)) @ axes
+    views = {}
+    for name, imagined in _IMAGINED.items():
+        slopes = axes @ (offsets / (scatters + imagined * typical)).T
+        views[name] = Linear(slopes, -centre @ slopes)
     return views

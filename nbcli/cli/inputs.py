@@ -199,6 +199,6 @@ class Inputs:
         from nbcli.training.requested_settings import check_classes
 
         try:
-            check_classes(corpus)
+            check_classes(corpus, self.reading.tags)
         except InputError as error:
             raise InputError(f"{', '.join(self.sources[:_EXAMPLES])}: {error}") from error

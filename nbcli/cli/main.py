@@ -23,7 +23,7 @@ _GROUPS = {
 }
 _GROUPS = {
     t: tuple(n for n in g if find_spec(f"nbcli.cli.commands.{n}")) for t, g in _GROUPS.items()
-}  # noqa
+}
 COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
 
 

@@ -201,6 +201,12 @@ training = _together(
         help=f"One of {', '.join(VARIANTS)}. [default: auto]",
     ),
     click.option(
+        "--tags",
+        is_flag=True,
+        default=None,
+        help="A document may have several labels, or none, parted by ; or , or |.",
+    ),
+    click.option(
         "--meaning",
         is_flag=True,
         default=None,

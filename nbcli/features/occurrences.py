@@ -13,6 +13,7 @@ _START, _END = np.uint64(1), np.uint64(2)
 # Character n-grams are many, and a longer run or a later one says nothing new.
 _CHUNK_CHARACTERS = 40
 _CHUNKED_TOKENS = 20_000
+_OPENING_WORDS = 12
 
 
 class Occurrences(NamedTuple):
@@ -44,6 +45,23 @@ class Quotes(NamedTuple):
 def words(tokens: Tokens) -> Occurrences:
     each = np.arange(len(tokens))
     return Occurrences(tokens, tokens.keys, each, each)
+
+
+def opening_words(tokens: Tokens) -> Occurrences:
+    """Returns each document's first words, as features of their own."""
+    own = np.flatnonzero(tokens.are_words())
+    rows = tokens.rows[own]
+    own = own[np.arange(len(own)) - np.searchsorted(rows, rows) < _OPENING_WORDS]
+    return Occurrences(tokens, keys.marked("opening", tokens.keys[own]), own, own)
+
+
+def repeated_words(tokens: Tokens) -> Occurrences:
+    """Returns the words that occur more than once in their document, as features of their own."""
+    own = np.flatnonzero(tokens.are_words())
+    in_document = keys.paired(tokens.keys[own], tokens.rows[own].astype(np.uint64))
+    _, which, sizes = np.unique(in_document, return_inverse=True, return_counts=True)
+    own = own[sizes[which] > 1]
+    return Occurrences(tokens, keys.marked("repeated", tokens.keys[own]), own, own)
 
 
 def number_lengths(tokens: Tokens) -> Occurrences:

@@ -16,9 +16,11 @@ from nbcli.model.channels import Channel, Members
 from nbcli.model.ledger import digests_of
 from nbcli.settings import UNSURE, Features
 from nbcli.sources.document import Document, label_key
+from nbcli.sources.labels import tags_of
 from nbcli.sources.open_file import failure_text
 
 MOST_CLASSES = 2_000
+MOST_TAGS, MOST_TAG_SETS = 500, 20_000
 
 
 class Block(NamedTuple):
@@ -153,7 +155,16 @@ def require_readable(channels: Sequence[Channel], documents: Sequence[Document])
             raise InputError(document.error)
 
 
-def check_labels(labels: Sequence[str]) -> None:
+def check_labels(labels: Sequence[str], tags: bool = False) -> None:
+    """Refuses too many classes and the name of a verdict. With `tags`, each label is a set."""
+    if tags:
+        distinct = {label_key(tag) for label in labels for tag in tags_of(label)}
+        if len(distinct) > MOST_TAGS or len(labels) > MOST_TAG_SETS:
+            raise InputError(
+                f"there are {len(distinct):,} tags in {len(labels):,} combinations, past the limit "
+                f"of {MOST_TAGS:,} in {MOST_TAG_SETS:,}; check --label-column, or drop rare tags"
+            )
+        return
     if UNSURE in map(label_key, labels):
         raise InputError(f"no class may be called {UNSURE}, which is a verdict; rename it")
     if len(labels) > MOST_CLASSES:

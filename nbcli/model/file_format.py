@@ -167,6 +167,10 @@ class ModelFile(NamedTuple):
         archive, _, header = self
         head = Head(**{k: v for k, v in header["calibration"].items() if k in Head._fields})
         model = BayesModel(self.settings(), NO_COUNTS, head)
+        if model.settings.features.tags:
+            from nbcli.model.tags import TagModel
+
+            model = TagModel(model.settings, NO_COUNTS, head)
         # Selection ranks the features of all channels together.
         everything = everything or model.settings.scoring.select is not None
         used = model.channels if everything else (*model.heard, *model.plain.heard)

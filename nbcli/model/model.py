@@ -6,7 +6,7 @@ A class's score is its start plus one term per feature, in log space.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,17 +45,26 @@ class BayesModel:
             counts = counts.with_labels(merged_labels(counts.labels, guesses.labels))
         self.settings, self.counts, self.head = settings, counts, head
         self.solved, self.trials, self.guesses = solved, trials, guesses
-        self.labels, self.variant = counts.labels, variant_named(settings.variant)
+        self.variant = variant_named(settings.variant)
+
+    @lazy
+    def labels(self) -> tuple[str, ...]:
+        return self.counts.labels
+
+    @lazy
+    def documents(self) -> np.ndarray:
+        """How many labelled documents each of the `labels` has."""
+        return self.counts.documents
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BayesModel, tuple(self._parts().values())
+        return type(self), tuple(self._parts().values())
 
     def _parts(self) -> dict[str, Any]:
         names = "settings", "counts", "head", "solved", "trials", "guesses"
         return {name: getattr(self, name) for name in names}
 
-    def replace(self, **parts: Any) -> BayesModel:
-        return BayesModel(**self._parts() | parts)
+    def replace(self, **parts: Any) -> Self:
+        return type(self)(**self._parts() | parts)
 
     def with_policy(self, **given: Any) -> BayesModel:
         """With some verdict settings overridden, and checked. None leaves one as it is."""
@@ -100,7 +109,7 @@ class BayesModel:
 
     @property
     def positive(self) -> int | None:
-        return positive_class(self.settings.policy.positive, self.counts)
+        return positive_class(self.settings.policy.positive, self)
 
     @property
     def is_fitted(self) -> bool:

@@ -36,12 +36,16 @@ class Trained(NamedTuple):
     warnings: list[str] = []  # noqa: RUF012
     outlook: dict[str, Any] = {}  # noqa: RUF012
     unlabelled: int = 0  # how many such documents the model learned from
+    tags: dict[str, float] | None = None  # the held-out micro-F1, and the documents with no tag
 
 
 def train(corpus: Corpus, request: Request, work: Work = LOCAL) -> Trained:
     """Trains a model on labelled documents."""
     settings, notes = request.settle(corpus)
-    tuned, sample = fit(extract_corpus(corpus, settings, work), settings, work)
+    extracted = extract_corpus(corpus, settings, work)
+    if settings.features.tags:
+        return _train_tags(extracted, settings, work)
+    tuned, sample = fit(extracted, settings, work)
     if tuned.model.solved and sample.copies.sum() < len(corpus):
         notes.append(f"the SVM was fitted on a sample of {len(sample.classes):,} documents")
     return _summarised(tuned, sample, corpus, notes)
@@ -56,9 +60,20 @@ def fit(corpus: Extracted, settings: Settings, work: Work) -> tuple[Tuned, Sampl
     return tuned._replace(model=solved(tuned.model, sample)), sample
 
 
+def _train_tags(corpus: Extracted, settings: Settings, work: Work) -> Trained:
+    from nbcli.training.tag_fitting import fit_tags
+
+    _require_features(_untuned(corpus, settings))
+    tuned = fit_tags(corpus, settings, work)
+    notes = [*tuned.warnings, *warnings.about_settings(settings)]
+    untagged = corpus.counts.documents[0] if corpus.counts.labels[0] == "" else 0
+    tags = {"micro_f1": tuned.micro_f1(), "untagged": int(untagged)}
+    return Trained(tuned.model, None, len(tuned.truth), warnings=notes, tags=tags)
+
+
 def train_like(corpus: Corpus, old: BayesModel, work: Work = LOCAL) -> Trained:
     """Counts the documents afresh, under another model's settings, head and guesses."""
-    check_classes(corpus)
+    check_classes(corpus, old.settings.features.tags)
     extracted = extract_corpus(corpus, old.settings, work)
     model = old.replace(counts=extracted.counts)
     if not model.variant.counts_only:

@@ -52,7 +52,8 @@ def draw_sample(corpus: Extracted, model: BayesModel) -> Sample:
     ranks, owners = ranks_in_class(marks, classes, model.settings.scoring.seed)
     shares = np.bincount(classes) / len(classes)
     # A rare class gets more than its share, so that it is still there to be fitted.
-    quotas = np.maximum(np.ceil(shares * most), max(most // (4 * len(shares)), FOLDS))
+    fewest = FOLDS if len(shares) <= len(model.labels) else 1  # sets of tags are many
+    quotas = np.maximum(np.ceil(shares * most), max(most // (4 * len(shares)), fewest))
     order = np.lexsort((classes, marks))
     starts = np.flatnonzero(changes(marks[order]) | changes(classes[order]))
     firsts, copies = order[starts], np.diff(starts, append=len(order))

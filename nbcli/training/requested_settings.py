@@ -23,6 +23,10 @@ _DERIVED = {
 }
 _PICKS = {"max_false_positive_rate": "threshold", "min_precision": "unsure_below"}
 _WORD_LISTS = {"stopwords": stop_words, "user_dict": user_dictionary}
+_NOT_FOR_TAGS = (
+    *("alpha", "prior", "prior_alpha", "calibrate", "max_false_positive_rate"),
+    *("positive", "unsure_below", "cautious", "min_familiarity"),
+)
 _SOME_VARIANTS = {
     *("ngrams", "char_ngrams", "stopwords", "user_dict", "weighting", "min_df", "select"),
     *("columns", "var_smoothing", "shrinkage", "density", "meaning", "encoder", "min_familiarity"),
@@ -50,9 +54,9 @@ class Request(NamedTuple):
 
         The features are chosen to suit the `typical` documents, or else the corpus.
         """
-        check_classes(corpus)
         draft = self.draft()
-        positive = _positive(draft, corpus)
+        check_classes(corpus, draft.features.tags)
+        positive = None if draft.features.tags else _positive(draft, corpus)
         chosen, notes = self.variant.choices(self.asked, draft, typical or corpus)
         return self.draft(**chosen, positive=positive), notes
 
@@ -86,6 +90,8 @@ def request_of(given: Mapping[str, Any]) -> Request:
     if name not in tuple(VARIANTS):
         raise SettingsError(f"--variant takes one of {', '.join(VARIANTS)}, not {name}")
     request = Request(checked_values(values))
+    if request.asked.get("tags"):
+        _check_tags(request.asked)
     for option, value in request.asked.items():
         if value and option in _SOME_VARIANTS and option not in request.variant.options:
             takers = [other for other in VARIANTS if option in variant_named(other).options]
@@ -100,15 +106,26 @@ def request_of(given: Mapping[str, Any]) -> Request:
     return request
 
 
-def check_classes(corpus: Corpus) -> None:
+def _check_tags(asked: Mapping[str, Any]) -> None:
+    if (variant := asked.get("variant", "auto")) != "auto":
+        raise SettingsError(f"--tags goes with the default variant, not with {variant}")
+    for name in _NOT_FOR_TAGS:
+        if asked.get(name) not in (None, False):
+            raise SettingsError(f"{flag(name)} does not apply to --tags; leave it out")
+    if "min_precision" in asked and "threshold" in asked:
+        raise SettingsError("--min-precision picks the --threshold of tags; give one of the two")
+
+
+def check_classes(corpus: Corpus, tags: bool = False) -> None:
+    """Refuses a corpus with too few labels to tell apart, or too many."""
     if not len(corpus):
         raise InputError("there are no labelled documents; give some of at least two classes")
     if len(corpus.labels) < 2:
         raise InputError(
-            f"all documents are labelled {corpus.labels[0]}, but a model needs two classes; "
+            f"all documents are labelled {corpus.labels[0] or 'with no tag'}, but a model needs two classes; "
             "add documents of another, as in: spam=Junk ham=Archive"
         )
-    check_labels(corpus.labels)
+    check_labels(corpus.labels, tags)
 
 
 def _positive(settings: Settings, corpus: Corpus) -> str | None:

@@ -110,6 +110,10 @@ class Channel:
         """Its own tables, totals and arrays. The classes' sizes are left at 0."""
         raise NotImplementedError
 
+    def tag_weigher(self, counts: Counts) -> Weigher:
+        """Returns the weigher of each tag against its absence, from `tag_counts.by_tag`."""
+        raise NotImplementedError
+
     def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> Weigher:
         """For the `views` that have a weight. `solved` is its share of `Variant.solve`, or None."""
         raise NotImplementedError

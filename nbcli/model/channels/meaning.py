@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nbcli.bayes.counts import Counts
-from nbcli.bayes.discriminant import VIEWS, Linear, discriminants, sums_of
+from nbcli.bayes.discriminant import TAG_VIEWS, VIEWS, Linear, discriminants, regressions, sums_of
 from nbcli.features.encoder.encoder import Encoder, Shares, load
 from nbcli.features.encoder.input_text import EncoderInput, encoder_inputs
 from nbcli.features.feature_matrix import FeatureMatrix, feature_matrix_of
@@ -93,14 +93,22 @@ class Meaning(Channel):
         return Counts(members.labels, nothing, {}, totals, arrays=arrays)
 
     def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> Weigher:
+        return self._weigher(counts, discriminants, views)
+
+    def tag_weigher(self, counts: Counts) -> Weigher:
+        return self._weigher(counts, regressions, TAG_VIEWS)
+
+    def _weigher(
+        self, counts: Counts, fit: Callable[..., dict[str, Linear]], views: Collection[str]
+    ) -> Weigher:
         sizes = np.array(counts.class_totals(self.name, 1)).reshape(-1)
         if not sizes.any():
             return _MeaningWeigher(self, {}, is_empty=True)
         products = counts.arrays[_PRODUCTS, ""]
         nothing = np.zeros(len(products))
         sums = [counts.arrays.get((self.name, label_key(each)), nothing) for each in counts.labels]
-        found = discriminants(sizes, np.array(sums), products)
-        return _MeaningWeigher(self, {view: found[view] for view in VIEWS if view in views})
+        found = fit(sizes, np.array(sums), products)
+        return _MeaningWeigher(self, {view: found[view] for view in found if view in views})
 
 
 class _MeaningWeigher(Weigher):
@@ -137,16 +145,15 @@ class _WeighedEmbeddings(NamedTuple):
                 found[tokens].append((places, own))
         for tokens, parts in found.items():
             places, values = map(np.concatenate, zip(*parts, strict=True))
-            views = {
-                name: values[:, 1 + 2 * n : 3 + 2 * n] for n, name in enumerate(self.weigher.views)
-            }
+            columns = values[:, 1:].reshape(len(values), -1, pairs.shape[1])
+            views = {name: columns[:, n] for n, name in enumerate(self.weigher.views)}
             where = Occurrences(tokens, tokens.keys[places], places, places)
             yield Terms(where, Evidence(views, values[:, 0]))
 
     def _values(
         self, number: int, shares: Shares, pair: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Of a document and of its pieces, in columns: the reach, then two for each view."""
+        """Of a document and of its pieces, in columns: the reach, then the classes asked for in each view."""
         whole, pieces = [[self.weigher.reach]], [np.zeros((len(shares.spans), 1))]
         for slopes, intercepts in self.weigher.views.values():
             whole.append(self.features.vectors[number] @ slopes[:, pair] + intercepts[pair])

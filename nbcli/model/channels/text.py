@@ -15,8 +15,8 @@ from nbcli.features.feature_matrix import FeatureMatrix, character_matrix, featu
 from nbcli.features.occurrences import Occurrences
 from nbcli.features.tokenized_fields import Texts
 from nbcli.features.tokens import Tokens
-from nbcli.model.channels import SPELLING
-from nbcli.model.channels.sparse import SparseChannel
+from nbcli.model.channels import SPELLING, Weigher
+from nbcli.model.channels.sparse import SparseChannel, SparseWeigher
 from nbcli.settings import Features, Settings
 
 # A small corpus cannot settle thirty weights, so they are pulled toward ones that work widely.
@@ -37,6 +37,12 @@ class WeightedChannel(SparseChannel):
 
     def starting_weights(self, words: float) -> dict[str, float]:
         return {view: words * self.usual_weight * w for view, w in _VIEW_WEIGHTS.items()}
+
+    def tag_weigher(self, counts: Counts) -> Weigher:
+        from nbcli.bayes.tag_counts import TagRatios
+
+        ratios = TagRatios(counts, self.name, self.settings.features.weighting == "tfidf")
+        return SparseWeigher(ratios, len(counts.labels) - 1, counts.table(self.name))
 
     def units(self, sizes: np.ndarray) -> np.ndarray:
         return unit_amounts(sizes)
@@ -67,6 +73,24 @@ class Characters(WeightedChannel):
 
     def extract(self, texts: Texts) -> FeatureMatrix | None:
         return _characters(texts, texts.body, texts.settings.char_ngrams)
+
+
+class Opening(WeightedChannel):
+    """The first words of a long text, which are often its title, and so tell its tags."""
+
+    description = "opening words"
+
+    def extract(self, texts: Texts) -> FeatureMatrix | None:
+        return _family(texts, [occurrences.opening_words(texts.body)])
+
+
+class Repeated(WeightedChannel):
+    """The words that a long text has more than once, which say more of its tags than others."""
+
+    description = "repeated words"
+
+    def extract(self, texts: Texts) -> FeatureMatrix | None:
+        return _family(texts, [occurrences.repeated_words(texts.body)])
 
 
 class Subject(WeightedChannel):

@@ -43,10 +43,13 @@ class Auto(Variant):
 
     def channels(self, settings: Settings) -> list[Channel]:
         features = settings.features
+        has_long_tagged_texts = features.tags and not features.char_ngrams
         kinds = {
             "words": text.Words,
             "pairs": features.ngrams > 1 and text.Pairs,
             "characters": features.char_ngrams and text.Characters,
+            "opening": has_long_tagged_texts and text.Opening,
+            "repeated": has_long_tagged_texts and text.Repeated,
             "subject": text.Subject,
             "subject characters": features.subject_char_ngrams and text.SubjectCharacters,
             "headers": text.Headers,
