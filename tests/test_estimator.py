@@ -103,7 +103,7 @@ def test_it_takes_every_setting_of_train():
             return "no setting called" not in str(error)
         return True
 
-    assert {*filter(is_setting, Settings().flat())} - {"tags"} <= Classifier().get_params().keys()
+    assert {*filter(is_setting, Settings().flat())} <= Classifier().get_params().keys()
     fitted = Classifier("multinomial", unsure_below=1).fit(FEW, FEW_LABELS)
     assert fitted.model_.predict("the").verdict == "unsure"
 

@@ -8,7 +8,7 @@ from typing import Any, Self, overload
 
 from nbcli.api.inputs import Item, as_documents, as_labelled, is_single, warn_of_misnamed
 from nbcli.errors import SettingsError
-from nbcli.explaining.breakdown import Breakdown, StepList
+from nbcli.explaining.breakdown import StepList, breakdowns
 from nbcli.explaining.reasons import BY, Reason
 from nbcli.files import LOCK_SECONDS
 from nbcli.model import corrections
@@ -69,15 +69,18 @@ class Model:
 
     @property
     def documents(self) -> dict[str, int]:
-        """How many documents each class has."""
-        return dict(zip(self.labels, self._core.counts.documents.tolist(), strict=True))
+        """How many documents each class or tag has."""
+        return dict(zip(self.labels, self._core.documents.tolist(), strict=True))
 
     @overload
     def predict(self, items: Item) -> Prediction: ...  # type: ignore[overload-overlap]
     @overload
     def predict(self, items: Iterable[Item]) -> list[Prediction]: ...
     def predict(self, items: Any) -> Prediction | list[Prediction]:
-        """Returns a prediction for one item, or a list of them for many."""
+        """Returns a prediction for one item, or a list of them for many.
+
+        That of a model of tags has `id`, `tags`, `probabilities` and `verdict`.
+        """
         found = []
         for batch in in_batches(as_documents(items, self._core.settings)):
             warn_of_misnamed(batch[0], self._core.settings)
@@ -91,10 +94,9 @@ class Model:
         batches = in_batches(as_documents(items, measuring.settings))
         return [share for batch in batches for share in measuring.score(batch).familiarity.tolist()]
 
-    def explain(
-        self, item: Item, top: int = 12, against: Any = None, by: str | None = None
-    ) -> Explanation:
-        """Returns the `top` strongest steps and reasons (0 for all), `by` word or passage."""
+    def explain(self, item: Item, top: int = 12, against: Any = None, by: str | None = None) -> Any:
+        """Returns an `Explanation` with the `top` strongest steps and reasons (0 for all), `by`
+        word or passage. A model of tags returns a list, with one for each tag."""
         if by not in (None, *BY):
             raise SettingsError(f"by takes {' or '.join(BY)}, not {by}")
         if not isinstance(top, Integral) or top < 0:
@@ -103,9 +105,11 @@ class Model:
         require_readable(self._core.channels, [document])
         warn_of_misnamed(document, self._core.settings)
         against = None if against is None else name_of(against)
-        return Explanation._of(
-            explanation_report(Breakdown(self._core, document, against), top, by)
-        )
+        found = [
+            Explanation._of(explanation_report(breakdown, top, by))
+            for breakdown in breakdowns(self._core, document, against)
+        ]
+        return found if self._core.settings.features.tags else found[0]
 
     def learn(
         self, items: Item | Iterable[Item], labels: Any, recalibrate: bool = False
@@ -147,13 +151,31 @@ class Model:
         return correction.result
 
 
-def train(texts: Iterable[Item], labels: Iterable[Any], **settings: Any) -> Model:
+def train(
+    texts: Iterable[Item],
+    labels: Iterable[Any],
+    *,
+    unlabelled: Iterable[Item] | None = None,
+    classes: Mapping[Any, str] | Iterable[Any] | None = None,
+    **settings: Any,
+) -> Model:
     """Returns a new model from texts, raw mails (bytes) or table rows (mappings), and their labels.
 
-    The settings are the flags of `nbcli train`, with underscores: `variant="bernoulli"`.
+    The settings are the flags of `nbcli train`, with underscores: `variant="bernoulli"`. It learns
+    from `unlabelled` items too, and from the names of `classes`, which may map to descriptions.
     """
     request = request_of(settings)
-    trained = fit.train(Corpus(as_labelled(texts, labels, request.draft())), request)
+    draft = request.draft()
+    corpus = Corpus(as_labelled(texts, labels, draft))
+    if unlabelled is None and classes is None:
+        trained = fit.train(corpus, request)
+    else:
+        more = Corpus(as_documents(() if unlabelled is None else unlabelled, draft))
+        descriptions = {
+            name_of(name): classes[name] if isinstance(classes, Mapping) else ""
+            for name in (() if classes is None else classes)
+        }
+        trained = fit.train_with_unlabelled(corpus, more, descriptions, request)
     for message in trained.warnings:
         warnings.warn(message, stacklevel=2)
     return Model(trained.model)

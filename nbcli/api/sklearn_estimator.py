@@ -10,8 +10,9 @@ import numpy as np
 from nbcli.api.inputs import as_documents, as_labelled, is_missing, is_single
 from nbcli.api.model import Model, train
 from nbcli.bayes.counts import class_numbers
-from nbcli.errors import InputError, NbcliError, needs_extra, some_of
+from nbcli.errors import InputError, NbcliError, SettingsError, needs_extra, some_of
 from nbcli.model.counting import require_readable
+from nbcli.model.tags import TagVerdicts
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches, label_key
@@ -77,18 +78,32 @@ class Classifier(_Estimator):
         encoder: Any = None,
         label_column: str | None = None,
         id_column: str | None = None,
+        tags: bool | None = None,
+        unlabelled: Any = None,
+        classes: Any = None,
     ) -> None:
         # scikit-learn reads the settings from this signature, and wants each kept as it was given.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any) -> Self:
-        self.classes_ = _distinct(y)
+        """Trains afresh. With `tags`, each label is a list of tags or a row of 0s and 1s."""
+        if not self.tags:
+            self.classes_ = _distinct(y, None if self.classes is None else list(self.classes))
         self._remember_columns(X)
-        self.model_ = train(self._items(X), _labels(y), **self.get_params())
+        settings = self.get_params()
+        if self.unlabelled is not None:
+            settings["unlabelled"] = self._items(self.unlabelled)
+        self.model_ = train(self._items(X), _tag_lists(y) if self.tags else _labels(y), **settings)
+        if self.tags:
+            self.classes_ = (
+                np.arange(len(y[0])) if _is_indicator(y) else np.array(self.model_.labels)
+            )
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learns as `nbcli learn --recalibrate` does: a known document is skipped or moved."""
+        if self.tags:
+            raise SettingsError("partial_fit is not built for tags; use model_.learn")
         known = _distinct(y, getattr(self, "classes_", None), classes)
         if not hasattr(self, "model_"):
             self._remember_columns(X)
@@ -97,7 +112,7 @@ class Classifier(_Estimator):
             self.fit(X, y)
         else:
             if not hasattr(self, "model_"):
-                request = request_of(self.get_params())
+                request = request_of(self.get_params() | {"unlabelled": None, "classes": None})
                 corpus = Corpus(as_labelled(items, labels, request.draft()))
                 self.model_ = Model(empty_model(corpus, request))
             self.model_.learn(items, labels, recalibrate=True)
@@ -105,9 +120,12 @@ class Classifier(_Estimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Returns the most probable classes, or those that a threshold picks. Never "unsure"."""
+        """Returns the most probable classes, or those that a threshold picks. Never "unsure".
+
+        With `tags`, it returns 0s and 1s of shape (documents, tags), in the order of `classes_`.
+        """
         chosen = self._judge(X)[0]
-        return self.classes_[chosen]
+        return chosen if self.tags else self.classes_[chosen]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Returns probabilities of shape (documents, classes), in the order of `classes_`."""
@@ -118,18 +136,17 @@ class Classifier(_Estimator):
         model, items = self.model_._core, self._items(X)
         names = map(Spellings(model.labels), map(name_of, self.classes_))
         columns = class_numbers(model.labels, list(names))
-        chosen, probabilities = (
-            np.zeros(len(items), int),
-            np.zeros((len(items), len(self.classes_))),
-        )
+        probabilities = np.zeros((len(items), len(self.classes_)))
+        chosen = np.zeros(probabilities.shape if self.tags else len(items), int)
         start = 0
         for batch in in_batches(as_documents(items, model.settings)):
             require_readable(model.channels, batch)
             verdicts, rows = model.judge(batch)[1], slice(start, start := start + len(batch))
-            chosen[rows], probabilities[rows, columns] = (
-                columns[verdicts.chosen],
-                verdicts.probabilities,
-            )
+            probabilities[rows, columns] = verdicts.probabilities
+            if isinstance(verdicts, TagVerdicts):
+                chosen[rows, columns] = verdicts.given
+            else:
+                chosen[rows] = columns[verdicts.chosen]
         return chosen, probabilities
 
     def _remember_columns(self, X: Any) -> None:
@@ -202,6 +219,15 @@ def _column_names(X: Any) -> list[str]:
 
 def _has_names(X: Any) -> bool:
     return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+
+
+def _is_indicator(y: Any) -> bool:
+    """Whether the labels are a matrix of 0s and 1s, as scikit-learn gives tags."""
+    return isinstance(y, np.ndarray) and y.ndim == 2 and y.dtype.kind in "biuf"
+
+
+def _tag_lists(y: Any) -> list[Any]:
+    return [np.flatnonzero(row).tolist() for row in y] if _is_indicator(y) else list(y)
 
 
 def _labels(y: Any) -> list[Any]:

@@ -22,7 +22,7 @@ class Counts(NamedTuple):
     ledger: Table = EMPTY  # keyed by digest; `documents` are the copies
     vocabulary: frozenset[str] = frozenset()  # to spell keys out; no score depends on it
     identities: frozenset[tuple[int, int]] = frozenset()  # (identity, digest when it was learned)
-    # Dense sums of any shape, by (name, label key), where "" stands for all classes together.
+    # Dense sums by (name, label key): a vector for a class, or under "" a matrix for all classes.
     arrays: Mapping[tuple[str, str], np.ndarray] = {}
 
     def table(self, channel: str) -> Table:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nbcli.bayes.count_table import Table
+from nbcli.bayes.count_table import Cells, Table
 from nbcli.bayes.counts import Counts, class_numbers
 from nbcli.bayes.likelihood import Likelihood, View, Weights, feature_scale
 from nbcli.sources.document import label_key
@@ -54,7 +54,7 @@ def by_tag(counts: Counts, tags: Sequence[str]) -> Counts:
         return Table(cell_keys, amounts.indices.astype(np.uint16), amounts.data, documents.data)
 
     def sums_by_tag(by_set: Any) -> dict[tuple[str, str], np.ndarray]:
-        found = {}
+        found: dict[tuple[str, str], np.ndarray] = {}
         for name in {name for name, _ in by_set}:
             rows = [number for number, key in enumerate(sets) if (name, key) in by_set]
             sums = summing[rows].T @ np.array([by_set[name, sets[row]] for row in rows])
@@ -108,7 +108,8 @@ class TagRatios(Likelihood):
             both.classes == len(self.sizes),
             both.amounts * self.documents_per_amount,
         )
-        cells = both._make((*(column[~is_total] for column in both[:4]), both.size))
+        features, classes, *sums = (column[~is_total] for column in both[:4])
+        cells = Cells(features, classes, sums[0], sums[1], both.size)
         own, total = amounts[~is_total], both.sum(amounts * is_total)[cells.features]
         sizes, balance = self.sizes[cells.classes], self.balance[cells.classes]
         share, rest = sizes / (self.document_count + 1), np.maximum(total - own, 0)

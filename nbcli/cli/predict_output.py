@@ -31,6 +31,7 @@ from nbcli.sources.document import Document, label_key
 from nbcli.sources.labels import Spellings
 
 Sections = Sequence[Section | Passage]
+_WIDEST_VERDICT = 32
 _EXTENSIONS = {
     ".csv": "csv",
     ".tsv": "tsv",
@@ -60,8 +61,8 @@ class Output(NamedTuple):
     ) -> Sections:
         shown = [True] * len(documents)
         if self.only:
-            pairs = zip(documents, verdicts.names(), strict=True)
-            shown = [name in self.only and not document.error for document, name in pairs]
+            pairs = zip(documents, verdicts.has_any(self.only), strict=True)
+            shown = [is_wanted and not document.error for document, is_wanted in pairs]
         if self.printing:
             return printed_sections(documents, self.printing, shown)
         if self.style.format == "json":
@@ -100,7 +101,11 @@ class Output(NamedTuple):
             return table_writer(file, self.style)
         from nbcli.render.report_console import VerdictTable
 
-        return nullcontext(VerdictTable(model.labels, model.settings.policy.positive))
+        # There is room for the commonest sets of tags, and a longer one pushes its line along.
+        counts = model.counts
+        usual = [x for x, n in zip(counts.labels, counts.documents, strict=True) if n > 2]
+        labels = (*model.labels, *(label for label in usual if len(label) <= _WIDEST_VERDICT))
+        return nullcontext(VerdictTable(labels, model.settings.policy.positive))
 
 
 def output_for(

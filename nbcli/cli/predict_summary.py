@@ -67,7 +67,7 @@ class Summary(NamedTuple):
         yield keep
         if empty := sum(part.empty for part in parts):
             complain(f"left out {empty:,} with no text")
-        if not model.head.offsets:
+        if not (model.head.offsets or model.head.tags):
             complain(
                 "the model is not calibrated, so the counts keep its errors and the intervals do "
                 "not hold; train it again on five or more of each class, with --calibrate platt"

@@ -10,6 +10,7 @@ import numpy as np
 
 from nbcli.evaluation.metrics import wilson_interval
 from nbcli.model.model import BayesModel
+from nbcli.model.tags import TagModel
 from nbcli.training.head_fitting import FEWEST_TO_FIT
 
 _Z = 1.959964  # for 95%
@@ -31,11 +32,13 @@ class ClassCounts(NamedTuple):
 
 def counts_by(model: BayesModel, probabilities: np.ndarray) -> ClassCounts:
     """Returns the counts for the (documents, classes) probabilities that a model gave."""
-    sizes = model.counts.documents
-    total = max(int(sizes.sum()), 1)
+    sizes, total = model.documents, max(int(model.counts.documents.sum()), 1)
     calibrating = min(model.head.documents or total, total, _MOST_CALIBRATING)
     held_out = np.maximum(sizes * calibrating / total, 1)
-    counts = class_counts(probabilities, np.exp(model.log_prior()), held_out)
+    if isinstance(model, TagModel):
+        counts = _tag_counts(probabilities, model.shares_of_tags(), calibrating)
+    else:
+        counts = class_counts(probabilities, np.exp(model.log_prior()), held_out)
     # The model may never recognise such a class, so its share in training has to speak for it.
     for number in scarce_classes(model):
         most = np.ceil(len(probabilities) * wilson_interval(int(sizes[number]), total)[1])
@@ -43,9 +46,19 @@ def counts_by(model: BayesModel, probabilities: np.ndarray) -> ClassCounts:
     return counts
 
 
+def _tag_counts(probabilities: np.ndarray, shares: np.ndarray, held_out: int) -> ClassCounts:
+    """Counts each tag against its absence, so the counts need not add up."""
+    found = []
+    for own, share in zip(probabilities.T, shares, strict=True):
+        prior = np.array([share, 1 - share])
+        both = np.column_stack([own, 1 - own])
+        found.append(class_counts(both, prior, np.maximum(prior * held_out, 1)))
+    return ClassCounts(*np.array(found)[:, :, 0].T)
+
+
 def scarce_classes(model: BayesModel) -> list[int]:
     """Returns the classes that have too few documents to be calibrated."""
-    return np.flatnonzero(model.counts.documents < FEWEST_TO_FIT).tolist()
+    return np.flatnonzero(model.documents < FEWEST_TO_FIT).tolist()
 
 
 def class_counts(probabilities: np.ndarray, prior: np.ndarray, held_out: np.ndarray) -> ClassCounts:

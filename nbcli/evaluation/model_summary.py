@@ -8,6 +8,7 @@ import numpy as np
 from nbcli.bayes.count_table import Cells
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.densities import mean_and_variance
+from nbcli.bayes.tag_counts import by_tag, tags_in
 from nbcli.features import keys
 from nbcli.features.normalise import normalise
 from nbcli.features.tokenized_fields import Texts
@@ -24,11 +25,13 @@ def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]
     """Returns the sizes, settings and fitted weights that `train` and `inspect` report."""
     settings, counts = model.settings, model.counts
     numeric = sum(kind == "numeric" for kind in settings.features.columns.values())
-    families = {name: counts.tables[name].feature_count() for name in sorted(counts.tables)}
-    counted = {*families, *(key[0] for key in (*counts.arrays, *counts.totals))}
+    every = model.scoring_counts if model.guesses else counts
+    families = {name: every.tables[name].feature_count() for name in sorted(every.tables)}
+    counted = {*families, *(key[0] for key in (*every.arrays, *every.totals))}
     return {
         "variant": settings.variant,
-        "documents": dict(zip(counts.labels, counts.documents.tolist(), strict=True)),
+        "documents": dict(zip(model.labels, model.documents.tolist(), strict=True)),
+        "labelled": int(counts.documents.sum()),
         "features": sum(families.values()) + (0 if settings.features.bin_widths else numeric),
         "families": families,
         "channels": {
@@ -66,9 +69,12 @@ def most_informative_words(
     """Returns each class's `top` words that are both common in it and rare elsewhere."""
     fields = {"", "subject", *map(str.lower, settings.features.columns)}
     words = sorted(word for word in counts.vocabulary if _is_readable(word, fields))
-    cells = _cells(counts, keys.keys_of(words))
-    elsewhere = cells.sum(cells.documents)[cells.features] - cells.documents
-    sizes, total = counts.documents[cells.classes], max(counts.documents.sum(), 1)
+    wanted, total = keys.keys_of(words), max(counts.documents.sum(), 1)
+    everywhere = _cells(counts, wanted)
+    counts = _by_label(counts, settings)
+    cells = _cells(counts, wanted)
+    elsewhere = everywhere.sum(everywhere.documents)[cells.features] - cells.documents
+    sizes = counts.documents[cells.classes]
     # Both sides get the same imagined share, so the size of a class does not decide.
     ratios = np.log(
         (cells.documents / sizes + 2 / total)
@@ -90,6 +96,15 @@ def most_informative_words(
     return found
 
 
+def _by_label(counts: Counts, settings: Settings) -> Counts:
+    """Returns counts whose classes are the model's labels, which for tags they are not."""
+    if not settings.features.tags:
+        return counts
+    counts = by_tag(counts, tags := tags_in(counts.labels))
+    tables = {name: table.where(table.classes < len(tags)) for name, table in counts.tables.items()}
+    return counts._replace(labels=tags, documents=counts.documents[:-1], tables=tables)
+
+
 def _is_readable(word: str, fields: set[str]) -> bool:
     """Whether it has a letter or a digit, and is of one of the `fields` or a category's value."""
     field, _, text = word.rpartition(":")
@@ -99,7 +114,7 @@ def _is_readable(word: str, fields: set[str]) -> bool:
 
 def look_up(model: BayesModel, asked: str) -> dict[str, dict[str, int]]:
     """Returns how many documents of each class had a word, or each word that it is cut into."""
-    settings, counts = model.settings.features, model.counts
+    settings, counts = model.settings.features, _by_label(model.counts, model.settings)
     whole = " ".join(normalise(asked, settings.tokenizer).split())
     words = [whole]
     if whole not in counts.vocabulary:

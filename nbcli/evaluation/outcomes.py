@@ -55,12 +55,18 @@ def test_model(
 
     `labels` hold the model's and the corpus's.
     """
+    scores, learned = test_scores(model, corpus, work)
+    truth = class_numbers(corpus.labels, labels)[corpus.classes]
+    return outcome_of(model, scores, truth, labels), learned
+
+
+def test_scores(model: BayesModel, corpus: Corpus, work: Work) -> tuple[Scores, np.ndarray]:
+    """Returns the documents' scores, and (documents,): which of them the model has learned."""
     scoring = partial(_score, model.replace(counts=model.counts.for_scoring()))
     corpus = corpus.in_batches_of(prepared(model.channels))
     parts = work.map(scoring, corpus.batches(), "Testing", corpus.batch_count)
     digests, *scores = map(np.concatenate, zip(*parts, strict=True))
-    truth = class_numbers(corpus.labels, labels)[corpus.classes]
-    return outcome_of(model, Scores(*scores), truth, labels), is_learned(model, digests)
+    return Scores(*scores), is_learned(model, digests)
 
 
 def _score(model: BayesModel, batch: list[Document]) -> tuple[np.ndarray, ...]:

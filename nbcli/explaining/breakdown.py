@@ -16,6 +16,7 @@ from nbcli.lazy import lazy
 from nbcli.model.head import by_class
 from nbcli.model.model import BayesModel
 from nbcli.model.policy import class_number
+from nbcli.model.tags import TagModel
 from nbcli.sources.document import Document
 
 _MOST_TOKENS = 3_000_000  # each takes over 200 bytes to explain
@@ -56,8 +57,9 @@ class Breakdown(Attribution):
     def __init__(self, model: BayesModel, document: Document, against: str | None = None) -> None:
         wanted = -1 if against is None else class_number(against, model.labels, "--against")
         super().__init__(model if document.is_mail else model.plain, [document], wanted)
-        if len(document.text) > _MOST_TOKENS and len(self.texts.body) > _MOST_TOKENS:
-            kept = int(self.texts.body.starts[_MOST_TOKENS] - self.texts.body.text_starts[0])
+        most = 2 * _MOST_TOKENS // model.terms_per_place
+        if len(document.text) > most and len(self.texts.body) > most:
+            kept = int(self.texts.body.starts[most] - self.texts.body.text_starts[0])
             note = f"only its first {kept:,} characters are explained, and predict reads more"
             document = document._replace(text=document.text[:kept], note=note)
             super().__init__(self.model, [document], wanted)
@@ -196,6 +198,23 @@ class Breakdown(Attribution):
             value = self.model.head.scale * (self._ratio(weigher.all_absent) - had)
             steps.append(Step("absent", f"absent: {strongest}".removesuffix(": "), float(value)))
         return steps
+
+
+def breakdowns(model: BayesModel, document: Document, against: str | None) -> list[Breakdown]:
+    """Returns the breakdown of a verdict or, for tags, one of each tag against its absence.
+
+    The tags are those given, or the one named by `against`, or failing both the likeliest.
+    """
+    if not isinstance(model, TagModel):
+        return [Breakdown(model, document, against)]
+    verdicts = model.decide(model.score([document]))
+    tags = verdicts.tags()[0] or [int(verdicts.scores[0].argmax())]
+    found = []
+    for tag in tags if against is None else [class_number(against, model.labels, "--against")]:
+        found.append(Breakdown(model.for_tag(tag), document))
+        if verdicts.given[0, tag]:  # which it may be at less than even odds
+            found[-1].pairs = np.array([[0, 1]])
+    return found
 
 
 def _terms(

@@ -15,6 +15,7 @@ from nbcli.features.keys import keys_of
 from nbcli.features.sparse_matrix import changes
 from nbcli.features.word_lists import stop_words
 from nbcli.model.model import BayesModel
+from nbcli.model.tags import TagModel, TagVerdicts
 from nbcli.model.verdicts import Verdicts
 from nbcli.sources.document import Document
 
@@ -63,6 +64,25 @@ def strongest_words(
     for numbers, attribution in _attributions(model, documents, pairs):
         for row, reason in _strongest(attribution, most, skip_filler):
             found[numbers[row]].append(reason)
+    return found
+
+
+def strongest_words_by_tag(
+    model: TagModel,
+    documents: Sequence[Document],
+    verdicts: TagVerdicts,
+    most: int,
+    skip_filler: bool = False,
+) -> list[dict[str, list[ShortReason]]]:
+    """Returns what speaks most for each tag of each document, with the likeliest tag first."""
+    found: list[dict[str, list[ShortReason]]]
+    found = [{model.labels[tag]: [] for tag in tags} for tags in verdicts.tags()]
+    for tag in np.flatnonzero(verdicts.given.any(axis=0)).tolist():
+        rows = np.flatnonzero(verdicts.given[:, tag]).tolist()
+        own, pairs = [documents[row] for row in rows], np.tile([0, 1], (len(rows), 1))
+        words = strongest_words(model.for_tag(tag), own, pairs, most, skip_filler)
+        for row, reasons in zip(rows, words, strict=True):
+            found[row][model.labels[tag]] = reasons
     return found
 
 

@@ -98,7 +98,7 @@ def require_same_features(first: Settings, other: Settings) -> None:
 def merge(first: BayesModel, other: BayesModel) -> BayesModel:
     """Returns the first model with the counts of both, which have passed the two checks above."""
     counts = first.counts.plus(other.counts)
-    check_labels(counts.labels)
+    check_labels(counts.labels, first.settings.features.tags)
     return first.replace(counts=counts)
 
 
@@ -118,7 +118,8 @@ def prune(model: BayesModel, min_documents: int) -> BayesModel:
     for name, weights in model.solved.items():
         kept = np.isin(weights.keys, counts.table(name).keys)
         solved[name] = weights._make(column[kept] for column in weights)
-    return model.replace(counts=counts, solved=solved, trials=None)
+    guesses = model.guesses and pruned_counts(model.guesses, min_documents)
+    return model.replace(counts=counts, solved=solved, trials=None, guesses=guesses)
 
 
 def is_pruned(counts: Counts) -> bool:
@@ -128,8 +129,8 @@ def is_pruned(counts: Counts) -> bool:
 
 def learn(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Learned]:
     """Adds new documents, moves those that are held under another label, and skips the rest."""
-    labels = merged_labels(model.labels, corpus.labels)
-    check_labels(labels)
+    labels = merged_labels(model.counts.labels, corpus.labels)
+    check_labels(labels, model.settings.features.tags)
     classes = class_numbers(corpus.labels, labels)[corpus.classes]
     model, found = _look_up(model, labels, corpus, work)
     changes: Changes = {}
@@ -156,8 +157,9 @@ def learn(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[L
 
 def forget(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Forgotten]:
     """Takes away exactly what the documents added."""
-    given = class_numbers(corpus.labels, model.labels)[corpus.classes]
-    model, found = _look_up(model, model.labels, corpus, work)
+    labels = model.counts.labels
+    given = class_numbers(corpus.labels, labels)[corpus.classes]
+    model, found = _look_up(model, labels, corpus, work)
     changes: Changes = {}
     unknown, stuck = np.zeros((2, len(corpus)), bool)
     for (indices, held, reads_differently), repeatable in found:
@@ -176,7 +178,7 @@ def forget(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[
             "Forget in the full model, and prune that again"
         )
     forgotten = -sum(n for change in changes.values() for n in change.values())
-    changed = _changed(model, model.labels, corpus, changes, work)
+    changed = _changed(model, labels, corpus, changes, work)
     result = Forgotten(forgotten, _ids(corpus, unknown))
     return Correction(changed, result, changes, _ids(corpus, stuck))
 
@@ -240,13 +242,16 @@ def _changed(
     counts = model.counts.with_labels(labels).plus(total_of(gains()))
     if losses:
         counts = counts.minus(total_of(losses)).tidied()
-    if len(counts.labels) < min(2, len(model.labels)):
+    changed = model.replace(counts=counts)
+    if len(changed.counts.labels) < min(2, len(model.counts.labels)):
         raise ModelError("would be left with fewer than two classes; nothing was changed")
-    if len(model.labels) < 2 <= len(labels):  # a model from nothing can now name its positive class
+    if (
+        len(model.counts.labels) < 2 <= len(labels)
+    ):  # a model from nothing can now name its positive class
         positive = positive_class(spam_among(labels), counts)
         named = None if positive is None else labels[positive]
-        model = model.replace(settings=model.settings.changed(positive=named))
-    return model.replace(counts=counts)
+        return changed.replace(settings=model.settings.changed(positive=named))
+    return changed
 
 
 def _batches(

@@ -12,6 +12,7 @@ import numpy as np
 from nbcli.bayes.count_table import EMPTY, Table
 from nbcli.bayes.counts import NO_COUNTS, Counts
 from nbcli.bayes.svm import SvmTable
+from nbcli.bayes.tag_counts import tags_in
 from nbcli.errors import ModelError, NbcliError
 from nbcli.model.head import Head
 from nbcli.model.held_out_evidence import Trials, trials_from
@@ -143,6 +144,11 @@ class ModelFile(NamedTuple):
 
     def settings(self) -> Settings:
         return Settings().changed(**self.header["settings"])
+
+    def labels(self) -> tuple[str, ...]:
+        """Returns the classes or the tags, from the header alone."""
+        labels = tuple(self.header["labels"])
+        return tags_in(labels) if self.header["settings"].get("tags") else labels
 
     def model(self) -> BayesModel:
         model, archive = self.scorer(everything=True), self.archive

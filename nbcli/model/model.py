@@ -32,6 +32,8 @@ _SCORES_AT_ONCE = 500_000
 class BayesModel:
     """It never changes: a correction or another policy gives a new one."""
 
+    terms_per_place = 2  # how many classes an explanation weighs each place in a document for
+
     def __init__(
         self,
         settings: Settings,
@@ -209,3 +211,9 @@ class BayesModel:
         """(classes,): what the channels say of a document with no features."""
         parts = (each.all_absent for each in self.weighers.values() if each.all_absent is not None)
         return sum(parts, np.zeros(len(self.labels)))
+
+
+def require_one_label(model: BayesModel, what: str) -> None:
+    """Refuses a model of tags, for a command or a flag that takes one verdict for a document."""
+    if model.settings.features.tags:
+        raise SettingsError(f"{what} is not for a model of tags; train one without --tags")

@@ -49,7 +49,7 @@ class Store:
 
     def labels(self) -> tuple[str, ...]:
         with self.opened() as opened:
-            return tuple(opened.header["labels"])
+            return opened.labels()
 
     def documents(self) -> int:
         """Returns how many documents the model holds, or 0 if there is no readable model."""

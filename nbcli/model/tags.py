@@ -6,7 +6,7 @@ lengths are known, a tag's score is linear in its features, so a waterfall adds 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +44,7 @@ class TagVerdicts(NamedTuple):
     scores: np.ndarray  # log odds
     probabilities: np.ndarray
     given: np.ndarray
+    familiarity: None = None
 
     def tags(self) -> list[list[int]]:
         """Returns the numbers of each document's tags, likeliest first."""
@@ -53,6 +54,21 @@ class TagVerdicts(NamedTuple):
 
     def names(self) -> list[str]:
         return ["; ".join(self.labels[tag] for tag in tags) for tags in self.tags()]
+
+    def has_any(self, names: Collection[str]) -> list[bool]:
+        """Returns whether each document has one of the tags."""
+        wanted = [label in names for label in self.labels]
+        return (self.given & wanted).any(axis=1).tolist()
+
+    def own_probabilities(self) -> np.ndarray:
+        """Returns the least likely given tag's probability, or that of the best one's absence."""
+        least = np.where(self.given, self.probabilities, 1).min(axis=1)
+        return np.where(self.given.any(axis=1), least, 1 - self.probabilities.max(axis=1))
+
+    def runners_up(self) -> list[str | None]:
+        """Returns the likeliest tag that each document was not given."""
+        best = np.where(self.given, -np.inf, self.scores).argmax(axis=1).tolist()
+        return [None if own[n] else self.labels[n] for n, own in zip(best, self.given, strict=True)]
 
     def predictions(self, documents: Sequence[Document]) -> list[TagPrediction]:
         found = []
@@ -216,10 +232,11 @@ class OneTagModel(BayesModel):
         self.labels = whole.labels[tag], f"not {whole.labels[tag]}"
         self.settings = whole.settings.changed(positive=self.labels[0], threshold=whole.threshold)
         self.head, self.variant = Head(), whole.variant
+        self.terms_per_place = max(len(whole.labels), 2)
         self.solved, self.trials, self.guesses = {}, None, None
 
     @lazy
-    def counts(self) -> Counts:  # type: ignore[override]
+    def counts(self) -> Counts:
         tag, absent = self.labels
         return against_the_rest(self._whole.scoring_counts, self._tag, (tag, absent))
 
@@ -241,8 +258,7 @@ class OneTagModel(BayesModel):
         return True
 
     def shares(self, is_mail: np.ndarray) -> Iterator[tuple[BayesModel, np.ndarray]]:
-        # Each place in a document has evidence for every tag.
-        step = _TERMS_AT_ONCE // len(self._whole.labels) + 1
+        step = _TERMS_AT_ONCE // self.terms_per_place + 1
         for start in range(0, len(is_mail), step):
             yield self, np.arange(start, min(start + step, len(is_mail)))
 

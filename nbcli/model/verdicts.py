@@ -1,6 +1,6 @@
 """Scores to probabilities and verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,10 @@ class Verdicts(NamedTuple):
     def names(self) -> list[str]:
         names = np.array([*self.labels, UNSURE], object)
         return names[np.where(self.unsure, -1, self.chosen)].tolist()
+
+    def has_any(self, names: Collection[str]) -> list[bool]:
+        """Returns whether each document has one of the verdicts."""
+        return [name in names for name in self.names()]
 
     def own_probabilities(self) -> np.ndarray:
         """Returns each verdict's probability, or the most probable class's if it is unsure."""

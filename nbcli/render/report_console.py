@@ -85,9 +85,11 @@ class VerdictTable:
             self.started = True
         for name, verdict, share, *why, excerpt in rows:
             colour = {UNSURE: "yellow", "error": "red", self.positive: WARM}.get(verdict, COOL)
-            lines.append(fitted(verdict, self.width), f"bold {colour}")
+            verdict = printable(verdict) or "(no tag)"
+            width = max(self.width, cell_len(verdict))
+            lines.append(fitted(verdict, width), f"bold {colour}")
             lines.append(f"  {percent(float(share)) if share else '':>11}  {printable(name)}")
-            room = self.console.width - self.width - cell_len(printable(name)) - 17
+            room = self.console.width - width - cell_len(printable(name)) - 17
             if room > 8:
                 lines.append("  " + fitted(" ".join(excerpt.split()), room).rstrip(), "dim")
             lines.append("\n")

@@ -16,8 +16,13 @@ def model_facts(data: Data) -> Iterator[tuple[str, str]]:
     settings = data["settings"]
     yield "Variant", data["variant"]
     yield "Features", f"{data['features']:,}" + _features_in_words(data)
+    if settings["tags"]:
+        wanted = settings["min_precision"]
+        why = "" if wanted is None else f", for a precision of {100 * wanted:g}%"
+        yield "Threshold", f"a tag needs a probability of {settings['threshold']:.3g}{why}"
+        return
     if data["calibration"]["weights"]:
-        yield "Blend", _blend_in_words(data)
+        yield "Weights", _weights_in_words(data)
     elif set(settings["columns"].values()) - {"ignore"} != {"numeric"}:
         alpha = 1 if settings["alpha"] is None else settings["alpha"]
         yield "Smoothing", f"alpha {alpha:g}"
@@ -67,6 +72,10 @@ def held_out_facts(data: Data) -> Iterator[tuple[str, str]]:
     if data["accuracy"] is not None and not (mail and len(data["documents"]) == 2):
         how = f"cross-validated on {data['held_out']:,} distinct documents"
         yield "Accuracy", f"{data['accuracy']:.2%}, {how}"
+    if tags := data["tags"]:
+        how = f"cross-validated on {data['held_out']:,} distinct documents"
+        yield "Micro F1", f"{tags['micro_f1']:.3f}, {how}"
+        yield "With no tag", counted(tags["untagged"], "document")
     if review := data["outlook"].get("review"):
         right = review["precision"]
         rest = "" if right is None else f", and {right:.1%} of the rest is right"
@@ -115,7 +124,7 @@ def _features_in_words(data: Data) -> str:
     return f": {listed(kinds)}, {how[settings['weighting']]}{using}{meaning}"
 
 
-def _blend_in_words(data: Data) -> str:
+def _weights_in_words(data: Data) -> str:
     weights = data["calibration"]["weights"]
     compared = sorted(name for name, each in data["channels"].items() if not each["few_features"])
     totals = {name: sum(weights[name].values()) for name in compared if name in weights}
@@ -124,8 +133,8 @@ def _blend_in_words(data: Data) -> str:
         f"{name} {totals[name] / (sum(totals.values()) or 1):.0%}" for name in ranked
     )
     if data["calibration"]["offsets"]:
-        return f"{shares} of the weight, fitted on held-out scores"
-    return f"{shares} of the weight, fixed, as there are too few documents to fit it"
+        return f"{shares}; fitted on held-out scores"
+    return f"{shares}; fixed, as there are too few documents to fit it"
 
 
 def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
@@ -166,6 +175,16 @@ def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
         else f", with {data['error_when_sure']:.2%} errors in the rest"
     )
     yield "Unsure", f"{data['unsure']:.2%}{rest}"
+
+
+def tag_facts(data: Data) -> Iterator[tuple[str, str]]:
+    how = "by cross-validation" if "folds" in data else "tested with the model"
+    yield "Documents", f"{data['documents']:,}, {how}"
+    yield "Micro F1", f"{data['micro_f1']:.4f}, over all tags together"
+    yield "Macro F1", f"{data['macro_f1']:.4f}, the mean of the tags"
+    yield "Precision", f"{data['precision']:.1%} of the tags given are right"
+    yield "Recall", f"{data['recall']:.1%} of the right tags are given"
+    yield "Accuracy", f"{data['accuracy']:.1%} of the documents get exactly their tags"
 
 
 def _learned_in_words(learned: int, accuracy_on_new: float | None) -> str:

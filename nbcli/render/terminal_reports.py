@@ -17,8 +17,12 @@ _SHORTEST_BAR, _LONGEST_BAR = 10, 50
 
 
 def draw_training(console: ReportConsole, data: Data) -> None:
-    total = sum(data["documents"].values())
-    console.paragraph((f"Trained {data['model']} on {counted(total, 'document')}.", "bold"))
+    learned = counted(data["labelled"], "document")
+    if data["unlabelled"]:
+        learned = f"{data['labelled']:,} labelled and {data['unlabelled']:,} unlabelled documents"
+    elif not data["labelled"]:
+        learned = "the names of its classes"
+    console.paragraph((f"Trained {data['model']} on {learned}.", "bold"))
     rows = [*say.held_out_facts(data), _classes(data, 30)]
     rows += [("Read", _table_in_words(layout)) for layout in data["tables"]]
     rows += [("Left out", f"{count:,} with {why}") for why, count in data["left_out"].items()]
@@ -52,7 +56,8 @@ def _table_in_words(layout: Data) -> str:
 
 
 def _classes(data: Data, most: int) -> tuple[str, str]:
-    return "Classes", some_of([f"{label} {n:,}" for label, n in data["documents"].items()], most)
+    title = "Tags" if data["settings"]["tags"] else "Classes"
+    return title, some_of([f"{label} {n:,}" for label, n in data["documents"].items()], most)
 
 
 def draw_model(console: ReportConsole, data: Data) -> None:
@@ -184,6 +189,14 @@ def draw_evaluation(console: ReportConsole, data: Data) -> None:
     if "output" in data:
         console.line()
         console.paragraph(f"Correct the labels in {data['output']}, and give it to nbcli learn.")
+
+
+def draw_tag_evaluation(console: ReportConsole, data: Data) -> None:
+    read = [("Read", _table_in_words(layout)) for layout in data["tables"]]
+    console.facts([*read, *say.tag_facts(data)])
+    header, rows = say.class_rows(data)
+    console.heading("Tags, worst first")
+    console.table(["tag", *header[1:]], rows)
 
 
 def _draw_classes(console: ReportConsole, data: Data) -> None:

@@ -60,6 +60,8 @@ def _reasons(
 ) -> Columns:
     from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
 
+    if model.settings.features.tags:
+        return _reasons_by_tag(model, documents, verdicts, most, as_json)
     pairs = verdict_pairs(verdicts)
     found = strongest_words(model, documents, pairs, most, skip_filler=not as_json)
     reasons = [
@@ -68,6 +70,23 @@ def _reasons(
     ]
     others = [None if other == own else model.labels[other] for own, other in pairs.tolist()]
     return {"reasons": reasons, "runner_up": others}
+
+
+def _reasons_by_tag(
+    model: Any, documents: Sequence[Document], verdicts: Any, most: int, as_json: bool
+) -> Columns:
+    from nbcli.explaining.short_reasons import strongest_words_by_tag
+
+    reasons: list[Any] = []
+    for found in strongest_words_by_tag(model, documents, verdicts, most, not as_json):
+        if as_json:
+            reasons.append({tag: [each.record() for each in own] for tag, own in found.items()})
+        else:
+            cells = (
+                f"{tag}: {in_one_cell(each.name for each in own)}" for tag, own in found.items()
+            )
+            reasons.append("; ".join(cells))
+    return {"reasons": reasons, "runner_up": verdicts.runners_up()}
 
 
 def in_one_cell(reasons: Iterable[str]) -> str:

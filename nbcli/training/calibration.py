@@ -92,24 +92,33 @@ def threshold_for(rate: float, negatives: np.ndarray) -> tuple[float, str | None
 def unsure_below_for(
     precision: float, verdicts: Verdicts, hits: np.ndarray, importance: np.ndarray
 ) -> tuple[float, str | None]:
-    """Returns the lowest probability from which verdicts reach `precision`, and any warning.
+    """Returns the lowest probability from which verdicts reach `precision`, and any warning."""
+    if not (given := ~verdicts.unsure).any():
+        return 0.0, "--min-precision has no verdicts to go by, as all held-out ones are unsure"
+    probabilities, weights = verdicts.probabilities.max(axis=1), importance / importance.mean()
+    limit, warning = limit_for_precision(
+        precision, probabilities[given], hits[given], weights[given], "--unsure-below"
+    )
+    return limit if warning or limit > probabilities[given].min() else 0.0, warning
+
+
+def limit_for_precision(
+    precision: float, probabilities: np.ndarray, hits: np.ndarray, weights: np.ndarray, flag: str
+) -> tuple[float, str | None]:
+    """Returns the lowest probability from which the hits reach `precision`, and any warning.
 
     The held-out precision is lowered by one extra mistake and by its standard error, so that a
     lucky sample does not set the limit.
     """
-    given = ~verdicts.unsure
-    edges, which = np.unique(-verdicts.probabilities.max(axis=1)[given], return_inverse=True)
-    weights = importance[given] / importance.mean()
-    right, decided = (np.cumsum(np.bincount(which, w)) for w in (weights * hits[given], weights))
+    edges, which = np.unique(-probabilities, return_inverse=True)
+    right, decided = (np.cumsum(np.bincount(which, w)) for w in (weights * hits, weights))
     shares = right / (decided + 1)
     reached = np.maximum(shares - np.sqrt(shares * (1 - shares) / (decided + 1)), 0)
     if (enough := np.flatnonzero(reached >= precision)).size:
-        return 0.0 if enough[-1] == len(edges) - 1 else float(-edges[enough[-1]]), None
-    if not len(edges):
-        return 0.0, "--min-precision has no verdicts to go by, as all held-out ones are unsure"
+        return float(-edges[enough[-1]]), None
     best = int(reached.argmax())
     return float(-edges[best]), (
         f"a precision of {precision:g} is out of reach: held-out verdicts support "
-        f"{np.floor(reached[best] * 1000) / 1000:g} at most, so --unsure-below is set for that; "
+        f"{np.floor(reached[best] * 1000) / 1000:g} at most, so {flag} is set for that; "
         "more labels would help"
     )

@@ -77,7 +77,6 @@ FEWEST_TO_FIT = 5  # distinct documents that a class needs to take part in a fit
 _VIEW_RIDGE, _LEAN_RIDGE, _OFFSET_RIDGE = 25.0, 200.0, 1.0
 # A typed line is far shorter than any mail, so an offset would outweigh all its words.
 _PLAIN_OFFSET_RIDGE = 50.0
-_MEANING_PULL = 50_000
 _MOST_CLASSES_TO_LEAN = 10
 _RULED_OUT = -1e6
 
@@ -112,7 +111,13 @@ def truth_of(counts: Counts, classes: np.ndarray, worth: np.ndarray | None = Non
     return Truth(rows, np.flatnonzero(fitted), own, importance, log_prior, counts.labels)
 
 
-def fit_blend(start: Head, held: Trials, truth: Truth, offset_ridge: float = _OFFSET_RIDGE) -> Head:
+def fit_blend(
+    start: Head,
+    held: Trials,
+    truth: Truth,
+    few_label_ridge: float = 0.0,
+    offset_ridge: float = _OFFSET_RIDGE,
+) -> Head:
     """A channel that the sample lacks keeps its starting weights, for mail learned later."""
     evidence = {name: held.evidence[name] for name in held.evidence if name in start.weights}
     views = [(name, view) for name in evidence for view in evidence[name].views]
@@ -127,7 +132,8 @@ def fit_blend(start: Head, held: Trials, truth: Truth, offset_ridge: float = _OF
     problem = Problem(stacked, listed, covariates, truth.log_prior, targets, truth.importance)
     ridges = np.array([offset_ridge] + [_LEAN_RIDGE] * len(leaning))
     first = np.array([start.weights[name][view] for name, view in views])
-    fitted, (offsets, *leans) = fit_softmax(problem, first, _view_ridge(held, truth), ridges)
+    view_ridge = _VIEW_RIDGE + few_label_ridge / (100 + len(truth.rows))
+    fitted, (offsets, *leans) = fit_softmax(problem, first, view_ridge, ridges)
     weights = {name: dict(own) for name, own in start.weights.items()}
     for (name, view), weight in zip(views, fitted.tolist(), strict=True):
         weights[name][view] = weight
@@ -135,16 +141,10 @@ def fit_blend(start: Head, held: Trials, truth: Truth, offset_ridge: float = _OF
     return Head(weights, by_channel, truth.named(offsets))
 
 
-def _view_ridge(held: Trials, truth: Truth) -> float:
-    """On a hundred documents, luck in the folds can hand the weight of meaning to the words."""
-    extra = _MEANING_PULL / (100 + len(truth.rows)) if "meaning" in held.evidence else 0.0
-    return _VIEW_RIDGE + extra
-
-
 def fit_plain_blend(
-    start: Head, held: Trials, truth: Truth, channels: Collection[str]
+    start: Head, held: Trials, truth: Truth, channels: Collection[str], few_label_ridge: float = 0.0
 ) -> dict[str, Any]:
     """The blend for text with no subject or headers, from the bodies of mail."""
     weights = {name: views for name, views in start.weights.items() if name in channels}
-    plain = fit_blend(Head(weights), held, truth, _PLAIN_OFFSET_RIDGE)
+    plain = fit_blend(Head(weights), held, truth, few_label_ridge, _PLAIN_OFFSET_RIDGE)
     return {"weights": plain.weights, "leans": plain.leans, "offsets": plain.offsets}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts, class_numbers
+from nbcli.bayes.counts import NO_COUNTS, class_numbers
 from nbcli.model import corrections, ledger
 from nbcli.model.corrections import Correction, Learned
 from nbcli.model.head import Head
@@ -34,13 +34,15 @@ def empty_model(corpus: Corpus, request: Request) -> BayesModel:
         chosen = {**chosen, "char_ngrams": request.asked.get("char_ngrams", ())}
     settings = request.draft(**chosen)
     head = Head(request.variant.starting_weights(settings))
-    return BayesModel(settings, Counts((), np.zeros(0, np.int64), {}, {}), head)
+    return BayesModel(settings, NO_COUNTS, head)
 
 
 def why_not_recalibrated(model: BayesModel) -> str | None:
     """Returns the reason why the model's head cannot be fitted again, or None if it can."""
+    if model.settings.features.tags:
+        return "that is not built for tags; train it again instead"
     if not model.head.weights:
-        return f"a {model.settings.variant} model has no blend to fit"
+        return f"a {model.settings.variant} model has no weights to fit"
     if len(model.labels) > MOST_CLASSES_TO_REFIT:
         return f"that is for up to {MOST_CLASSES_TO_REFIT} classes; train it again instead"
     return None

@@ -8,21 +8,26 @@ import numpy as np
 
 from nbcli.bayes.count_table import Table
 from nbcli.bayes.counts import Counts, class_numbers, merged_labels
+from nbcli.bayes.tag_counts import membership
 from nbcli.errors import SettingsError
 from nbcli.features.sparse_matrix import changes
-from nbcli.model.channels import Evidence
+from nbcli.model.channels import Channel, Evidence
 from nbcli.model.corrections import require_counts_only
 from nbcli.model.counting import check_labels
 from nbcli.model.head import Head, by_class, log_prior
 from nbcli.model.held_out_evidence import Trials
 from nbcli.model.model import BayesModel
 from nbcli.model.policy import class_number, positive_class, spam_among
+from nbcli.model.tags import TagModel
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
-from nbcli.sources.labels import Spellings
+from nbcli.sources.labels import Spellings, tags_label
 from nbcli.training.recalibration import refitted
 
-_MEANING, _MEANING_PRODUCTS = "meaning", ("meaning products", "")
+_CARRIED_OVER = (
+    "the model keeps too few held-out scores to fit its probabilities and limits again, so "
+    "those of the old classes are carried over; check them with `nbcli evaluate -m`"
+)
 
 
 class ClassMap(NamedTuple):
@@ -71,7 +76,10 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
     """Returns the model with the new classes, and any warnings. Renaming changes no score."""
     if not classes.only_renames:
         require_counts_only(model.settings)
-    counts = relabelled_counts(model.counts, classes)
+    if isinstance(model, TagModel):
+        return _relabelled_tags(model, classes)
+    counts = relabelled_counts(model.counts, classes, model.channels)
+    guesses = model.guesses and model.guesses.with_labels(classes.old)
     settings, warnings = _relabelled_settings(model, classes, counts)
     new = model.replace(
         settings=settings,
@@ -79,10 +87,11 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
         head=_relabelled_head(model.head, classes, np.maximum(model.counts.documents, 1)),
         solved={name: _renumbered(table, classes) for name, table in model.solved.items()},
         trials=_relabelled_trials(model, classes),
+        guesses=guesses and relabelled_counts(guesses, classes, model.channels),
     )
     if classes.only_renames:
         return new, warnings
-    if classes.numbers.min() < 0 and _MEANING_PRODUCTS in counts.arrays:
+    if classes.numbers.min() < 0 and model.settings.features.meaning:
         warnings.append(
             "--meaning keeps one covariance for all classes, so a dropped class's part of it is "
             "only estimated; train again for an exact one"
@@ -90,23 +99,42 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
     if new.trials and (fitted := refitted(new, new.trials)):
         return fitted[0], warnings + fitted[1]
     if model.is_fitted or settings.policy.threshold or settings.policy.unsure_below:
-        warnings.append(
-            "the model keeps too few held-out scores to fit its probabilities and limits again, so "
-            "those of the old classes are carried over; check them with `nbcli evaluate -m`"
-        )
+        warnings.append(_CARRIED_OVER)
     return new, warnings
 
 
-def relabelled_counts(counts: Counts, classes: ClassMap) -> Counts:
+def _relabelled_tags(model: TagModel, tags: ClassMap) -> tuple[BayesModel, list[str]]:
+    """Changes the tags in each set. A dropped tag's documents stay, with their other tags."""
+    has = membership(model.counts.labels, tags.old)
+    sets = [tags_label([tags.new[n] for n in tags.numbers[own] if n >= 0]) for own in has]
+    new_sets = merged_labels((), sets)
+    classes = ClassMap(model.counts.labels, new_sets, class_numbers(sets, new_sets))
+    # A merged tag gets its members' mean weights, and counts for others as all of them did.
+    joins = (tags.numbers == np.arange(len(tags.new))[:, None]).astype(float)
+    means = joins * model.documents / (joins @ model.documents)[:, None]
+    old = model.tag_head
+    head = old._replace(
+        own=means @ old.own, offsets=means @ old.offsets, others=means @ old.others @ joins.T
+    )
+    new = model.replace(
+        counts=relabelled_counts(model.counts, classes, model.channels),
+        head=model.head._replace(tags=head.stored(tags.new)),
+    )
+    return new, [] if tags.only_renames else [_CARRIED_OVER]
+
+
+def relabelled_counts(
+    counts: Counts, classes: ClassMap, channels: Iterable[Channel] = ()
+) -> Counts:
     """Returns what the relabelled documents would give, from counts of `classes.old`."""
     keys = classes.keys()
     totals: dict[tuple[str, str], list[tuple[int, ...]]] = defaultdict(list)
     for (channel, label), sums in counts.totals.items():
         if label in keys:
             totals[channel, keys[label]].append(sums)
-    arrays = {key: array for key, array in counts.arrays.items() if not key[1]}
+    arrays = {key: array for key, array in counts.arrays.items() if array.ndim > 1}
     for (name, label), array in counts.arrays.items():
-        if label in keys:
+        if label in keys and array.ndim == 1:
             arrays[name, keys[label]] = arrays.get((name, keys[label]), 0) + array
     tables = {name: _summed(table, classes) for name, table in counts.tables.items()}
     new = counts._replace(
@@ -119,8 +147,8 @@ def relabelled_counts(counts: Counts, classes: ClassMap) -> Counts:
     )
     if classes.numbers.min() >= 0:
         return new
-    if _MEANING_PRODUCTS in arrays:
-        arrays[_MEANING_PRODUCTS] = _kept_products(counts, keys)
+    for each in channels:
+        arrays |= each.common_sums_of(counts, keys)
     return new.tidied()
 
 
@@ -137,22 +165,6 @@ def _summed(table: Table, classes: ClassMap) -> Table:
     starts = np.flatnonzero(changes(cells.keys) | changes(cells.classes))
     amounts, documents = (np.add.reduceat(c.astype(np.int64), starts) for c in cells[2:])
     return Table(cells.keys[starts], cells.classes[starts], amounts, documents)
-
-
-def _kept_products(counts: Counts, kept: Iterable[str]) -> np.ndarray:
-    """Estimates the embeddings' Σxxᵀ for the kept classes, as if all were spread alike."""
-    sums = {
-        label: s.astype(float) for (name, label), s in counts.arrays.items() if name == _MEANING
-    }
-
-    def between_classes(labels: Iterable[str]) -> tuple[Any, int]:
-        sizes = {label: counts.totals[_MEANING, label][0] for label in labels if label in sums}
-        products = sum(np.outer(sums[label], sums[label]) / n for label, n in sizes.items())
-        return products, sum(sizes.values()) - len(sizes)
-
-    (whole, freedom), (part, kept_freedom) = between_classes(sums), between_classes(kept)
-    within = counts.arrays[_MEANING_PRODUCTS] - whole
-    return np.rint(part + within * kept_freedom / max(freedom, 1)).astype(np.int64)
 
 
 def _relabelled_settings(

@@ -122,8 +122,8 @@ def check_classes(corpus: Corpus, tags: bool = False) -> None:
         raise InputError("there are no labelled documents; give some of at least two classes")
     if len(corpus.labels) < 2:
         raise InputError(
-            f"all documents are labelled {corpus.labels[0] or 'with no tag'}, but a model needs two classes; "
-            "add documents of another, as in: spam=Junk ham=Archive"
+            f"all documents are labelled {corpus.labels[0] or 'with no tag'}, but a model needs "
+            "two classes; add documents of another, as in: spam=Junk ham=Archive"
         )
     check_labels(corpus.labels, tags)
 

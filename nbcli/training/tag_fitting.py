@@ -29,13 +29,15 @@ class TunedTags(NamedTuple):
     """A model of tags, and its scores for documents that neither its counts nor its head saw."""
 
     model: TagModel
-    sample: Sample
     log_odds: np.ndarray  # (documents, tags), as is the next
     truth: np.ndarray
     warnings: list[str]
 
+    def given(self) -> np.ndarray:
+        return _probabilities(self.log_odds) >= self.model.threshold
+
     def micro_f1(self) -> float:
-        given = _probabilities(self.log_odds) >= self.model.threshold
+        given = self.given()
         return float(2 * (given & self.truth).sum() / max(given.sum() + self.truth.sum(), 1))
 
 
@@ -56,7 +58,7 @@ def fit_tags(corpus: Extracted, settings: Settings, work: Work) -> TunedTags:
     threshold, warning = _cut_off(settings, _probabilities(log_odds).ravel(), truth.ravel())
     fitted = Head(documents=int(model.counts.documents.sum()), tags=head.stored(model.labels))
     model = TagModel(settings.changed(threshold=threshold), corpus.counts, fitted)
-    return TunedTags(model, sample, log_odds, truth, [warning] if warning else [])
+    return TunedTags(model, log_odds, truth, [warning] if warning else [])
 
 
 def _held_out_inputs(

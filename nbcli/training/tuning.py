@@ -106,10 +106,11 @@ def fit_head(
     """
     head = start = model.head
     if truth := truth_of(model.counts, classes, worth):
-        head = fit_blend(start, trials, truth)
+        ridge = sum(c.few_label_ridge for c in model.channels if c.name in trials.evidence)
+        head = fit_blend(start, trials, truth, ridge)
         if trials.is_mail.mean() >= _ALL_BUT_STRAYS:
             channels = [channel.name for channel in model.channels if channel.in_plain_text]
-            head = head._replace(plain=fit_plain_blend(start, trials, truth, channels))
+            head = head._replace(plain=fit_plain_blend(start, trials, truth, channels, ridge))
     total = trials.total(head)
     return _calibrated(model.replace(head=head), total, trials.likeness, truth), total
 

@@ -135,3 +135,20 @@ def test_other_variants_refuse_it_by_name(tmp_path):
     few = table(tmp_path / "few.csv", topics(20, 0))
     flags = "--unlabelled", few, "--variant", "bernoulli"
     assert b"bernoulli" in run("train", few, "-m", tmp_path / "m.npz", *flags, expect=2).stderr
+
+
+def test_relabel_and_prune_take_the_guesses_along(trained, tmp_path):
+    path, text = trained[0], topics(1, 1, (1, 0))[0][0]
+    before = record("predict", "-m", path, "--text", text)
+    run("relabel", "-m", path, "cat=tiger")
+    after = record("predict", "-m", path, "--text", text)
+    assert (after["label"], after["log_odds"]) == ("tiger", pytest.approx(before["log_odds"]))
+    run("prune", "-m", path, "--min-df", 2, "-o", tmp_path / "small.npz")
+    _, cells = Store(tmp_path / "small.npz").model().guesses.table("pairs").everything()
+    assert cells.sum(cells.documents).min() >= 2
+
+
+def test_python_takes_unlabelled_texts():
+    (texts, labels), test = zip(*topics(20, 0), strict=True), topics(200, 2)
+    model = nbcli.train(texts, labels, unlabelled=[text for text, _ in topics(600, 1)])
+    assert model._core.guesses and accuracy(model._core, test) > 0.97

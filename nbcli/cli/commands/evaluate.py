@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import click
 
 from nbcli.bayes.counts import Counts, class_numbers, merged_labels
+from nbcli.bayes.tag_counts import tags_in
 from nbcli.cli import options as shared
 from nbcli.cli.baseline import compared_with_baseline, rereadable
 from nbcli.cli.help import Command
@@ -15,13 +16,15 @@ from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, complain, output_file, show_report
 from nbcli.cli.workers import working
 from nbcli.errors import InputError, SettingsError
-from nbcli.evaluation import outcomes, variant_comparison
+from nbcli.evaluation import outcomes, tag_metrics, variant_comparison
 from nbcli.evaluation.cross_validation import Split, validation_of
 from nbcli.evaluation.mistakes import FOR_REVIEW, mistakes_of, with_twins
 from nbcli.evaluation.model_summary import most_informative_words
+from nbcli.model.model import BayesModel, require_one_label
 from nbcli.model.store import Store
+from nbcli.model.tags import TagModel
 from nbcli.parallel.batches import Work
-from nbcli.render.terminal_reports import draw_evaluation
+from nbcli.render.terminal_reports import draw_evaluation, draw_tag_evaluation
 from nbcli.settings import Settings, flag
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.review_sheet import NO_IDS
@@ -102,6 +105,15 @@ def command(
         raise SettingsError("--baseline compares two models; give the new one with -m")
     if output:
         _check_review(output, mistakes, [model_path or "", baseline or "", *inputs.paths()])
+    if options["tags"] or (model_path and Store(model_path).settings().features.tags):
+        others = {"baseline": baseline, "mistakes": mistakes, "html": html_path}
+        others |= {n: options.pop(n) for n in ("folds", "by_date", "compare", "learning_curve")}
+        if given := [name for name, value in others.items() if value]:
+            raise SettingsError(f"{flag(given[0])} is not built for tags; leave it out")
+        with working(jobs, scheduler) as work:
+            data = _of_tags(model_path, inputs, options, work) | {"sources": inputs.sources}
+        show_report(data | inputs.described(), output_format, draw_tag_evaluation)
+        return inputs.exit_code
     with working(jobs, scheduler) as work:
         if model_path:
             done = _test(model_path, baseline, inputs, options, mistakes, work)
@@ -142,6 +154,43 @@ def _write_review(path: str, done: _Evaluated) -> None:
         complain(f"{path}: {NO_IDS}")
 
 
+def _tested_model(path: str, options: dict[str, Any]) -> BayesModel:
+    model = with_options(Store(path).model(), options)
+    if given := [name for name, value in options.items() if value is not None]:
+        raise SettingsError(
+            f"{flag(given[0])} is for cross-validation; leave it out, or leave out -m"
+        )
+    return model
+
+
+def _training_set(inputs: Inputs, options: dict[str, Any], work: Work) -> tuple[Corpus, Settings]:
+    request = request_of(options)
+    inputs.follow(request.draft(), trained=False)
+    corpus = inputs.corpus(work)
+    inputs.require_two_classes(corpus)
+    settings, notes = request.found_in(inputs.layout()).settle(corpus)
+    for note in notes:
+        complain(note)
+    return corpus, settings
+
+
+def _of_tags(
+    path: str | None, inputs: Inputs, options: dict[str, Any], work: Work
+) -> dict[str, Any]:
+    if not path:
+        return tag_metrics.cross_validated(*_training_set(inputs, options, work), work)
+    model = _tested_model(path, options | {"tags": None})
+    if not isinstance(model, TagModel):
+        raise SettingsError(f"{path}: was trained without --tags; leave that out, or leave out -m")
+    inputs.follow(model.settings, classes=model.labels)
+    corpus = inputs.corpus(work)
+    _check_labels(path, model.labels, tags_in(corpus.labels))
+    data = tag_metrics.tested(model, corpus, work)
+    if warning := outcomes.learned_warning(data["already_learned"], len(corpus)):
+        complain(f"{path} {warning}")
+    return data
+
+
 def _test(
     path: str,
     baseline: str | None,
@@ -151,11 +200,9 @@ def _test(
     work: Work,
 ) -> _Evaluated:
     old = with_options(Store(baseline).model(), dict(options)) if baseline else None
-    model = with_options(Store(path).model(), options)
-    if given := [name for name, value in options.items() if value is not None]:
-        raise SettingsError(
-            f"{flag(given[0])} is for cross-validation; leave it out, or leave out -m"
-        )
+    if old:
+        require_one_label(old, "--baseline")
+    model = _tested_model(path, options)
     if len(model.labels) < 2:
         raise InputError(
             f"{path}: has only learned {model.labels[0]}, so every verdict is unsure; "
@@ -202,13 +249,7 @@ def _cross_validate(
     if (by_date := options.pop("by_date")) and any(others.values()):
         other = next(name for name, value in others.items() if value)
         raise SettingsError(f"{flag(other)} needs folds, and --by-date makes none; choose one")
-    request = request_of(options)
-    inputs.follow(request.draft(), trained=False)
-    corpus = inputs.corpus(work)
-    inputs.require_two_classes(corpus)
-    settings, notes = request.found_in(inputs.layout()).settle(corpus)
-    for note in notes:
-        complain(note)
+    corpus, settings = _training_set(inputs, options, work)
     validation = validation_of(corpus, settings, work)
     folds = validation.folds(count or 5)
     splits = validation.by_date(corpus) if by_date else list(folds.splits())

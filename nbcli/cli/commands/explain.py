@@ -1,6 +1,7 @@
 """nbcli explain"""
 
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -11,10 +12,11 @@ from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, output_file
 from nbcli.errors import InputError
-from nbcli.explaining.breakdown import Breakdown, StepList, highlights
+from nbcli.explaining.breakdown import Breakdown, StepList, breakdowns, highlights
 from nbcli.explaining.counterfactual import find_counterfactual
 from nbcli.explaining.reasons import BY
 from nbcli.model.counting import checked
+from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
 from nbcli.render.explanation import ExplanationReport, explanation_report, step_name
 from nbcli.render.plain_text import json_line
@@ -40,7 +42,9 @@ _MOST_ON_A_PAGE = 50
     help="How many reasons to show; 0 for all. [default: 12]",
 )
 @click.option(
-    "--against", metavar="LABEL", help="The class to compare with. [default: the runner-up]"
+    "--against",
+    metavar="LABEL",
+    help="The class to compare with, or the tag to ask about. [default: the runner-up]",
 )
 @click.option("--highlight", is_flag=True, help="Print the message, coloured by evidence.")
 @shared.html
@@ -67,19 +71,15 @@ def command(
         check_output("--html", html_path, inputs.paths())
     model = with_options(Store(model_path).model(), options)
     inputs.follow(model.settings)
+    has_tags = model.settings.features.tags
     if output_format == "csv":
-        sys.stdout.write(delimited([("id", "kind", "name", "value")], Style("csv")))
+        header = ("id", "kind", "name", "value", *(["label"] if has_tags else []))
+        sys.stdout.write(delimited([header], Style("csv")))
     is_table = output_format in ("tsv", "csv")
     paged: list[ExplanationReport] = []
-    for number, found in enumerate(inputs.documents()):
-        (document,) = checked(model.channels, [found])
-        inputs.report([document])
-        if document.error:
-            sys.stdout.write(json_line(error_record(document)) if output_format == "json" else "")
-            continue
-        breakdown = Breakdown(model, document, against)
+    for number, breakdown in enumerate(_breakdowns(model, inputs, against, output_format)):
         if is_table:
-            _write_steps(breakdown.explanation(top), Style(str(output_format)))
+            _write_steps(breakdown.explanation(top), Style(str(output_format)), has_tags)
             if not html_path:
                 continue
         report = explanation_report(breakdown, top, by)._replace(
@@ -102,8 +102,22 @@ def command(
     return inputs.exit_code
 
 
-def _write_steps(why: StepList, style: Style) -> None:
-    rows = ((why.id, step.kind, step_name(step), f"{step.value:.6f}") for step in why.steps)
+def _breakdowns(
+    model: BayesModel, inputs: Inputs, against: str | None, output_format: str | None
+) -> Iterator[Breakdown]:
+    """Yields each readable document's breakdowns, and names the other documents."""
+    for found in inputs.documents():
+        (document,) = checked(model.channels, [found])
+        inputs.report([document])
+        if not document.error:
+            yield from breakdowns(model, document, against)
+        elif output_format == "json":
+            sys.stdout.write(json_line(error_record(document)))
+
+
+def _write_steps(why: StepList, style: Style, with_label: bool) -> None:
+    label = [why.label] if with_label else []
+    rows = ((why.id, s.kind, step_name(s), f"{s.value:.6f}", *label) for s in why.steps)
     sys.stdout.write(delimited(rows, style))
 
 

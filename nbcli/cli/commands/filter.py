@@ -76,11 +76,14 @@ def _refuse(problem: str, mail: bytes) -> NoReturn:
 
 def _stamp(model_path: str, options: dict[str, Any], mail: bytes) -> bytes:
     from nbcli.cli.model_access import with_options
+    from nbcli.model.model import require_one_label
     from nbcli.model.store import Store
     from nbcli.serve.scorer import header_value, score_mail
     from nbcli.sources.mail.verdict_header import stamped, unstamped
 
     clean = unstamped(mail)
-    document, verdicts = score_mail(with_options(Store(model_path).scorer(), options), clean)
+    model = with_options(Store(model_path).scorer(), options)
+    require_one_label(model, "filter")
+    document, verdicts = score_mail(model, clean)
     probability = verdicts.own_probabilities()[0]
     return stamped(clean, header_value(verdicts.names()[0], probability, document.note))

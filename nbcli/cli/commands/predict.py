@@ -19,7 +19,7 @@ from nbcli.cli.workers import working
 from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation.drift import drift_warning, sampled_familiarity
 from nbcli.model.counting import prepared
-from nbcli.model.model import BayesModel
+from nbcli.model.model import BayesModel, require_one_label
 from nbcli.model.policy import required_positive
 from nbcli.model.store import Store
 from nbcli.sources.document import Document
@@ -183,6 +183,7 @@ def _one_verdict(
 ) -> VerdictExit:
     """Writes the verdict on the only document, and returns it as an exit code."""
     prepared(model.channels)
+    require_one_label(model, "--exit-verdict")
     if len(model.labels) > 1:  # or else every verdict is unsure
         required_positive(model.settings.policy.positive, model.counts, "--exit-verdict")
     found = list(islice((d for batch in batches for d in documents_in(batch or [])), 2))

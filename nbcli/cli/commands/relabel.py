@@ -9,6 +9,7 @@ from nbcli.cli.model_access import store_to_change
 from nbcli.cli.output import complain, show_summary
 from nbcli.errors import SettingsError, some_of
 from nbcli.model.model import BayesModel
+from nbcli.render.plain_text import counted
 from nbcli.training.relabelling import ClassMap, class_map, relabel
 
 
@@ -55,7 +56,7 @@ def command(
             k: classes.new[n] for k, n in targets.items() if n >= 0 and classes.new[n] != k
         },
         "dropped": [label for label, number in targets.items() if number < 0],
-        "documents": dict(zip(new.labels, new.counts.documents.tolist(), strict=True)),
+        "documents": dict(zip(new.labels, new.documents.tolist(), strict=True)),
     }
     show_summary(data, output_format, f"{model_path}: {'; '.join(changes) or 'nothing to change'}")
 
@@ -77,7 +78,8 @@ def _in_words(classes: ClassMap, old: BayesModel) -> list[str]:
             changes.append(f"merged {some_of(names)} into {label}")
         elif names != [label]:
             changes.append(f"renamed {names[0]} to {label}")
-    for label, number, size in zip(classes.old, classes.numbers, old.counts.documents, strict=True):
+    for label, number, size in zip(classes.old, classes.numbers, old.documents, strict=True):
         if number < 0:
-            changes.append(f"dropped {label}, with {size:,} document{'' if size == 1 else 's'}")
+            how = "from" if old.settings.features.tags else "with"
+            changes.append(f"dropped {label}, {how} {counted(size, 'document')}")
     return changes

@@ -110,6 +110,10 @@ class Channel:
         """Its own tables, totals and arrays. The classes' sizes are left at 0."""
         raise NotImplementedError
 
+    def common_sums_of(self, counts: Counts, kept: Iterable[str]) -> dict[tuple[str, str], Any]:
+        """Returns its arrays that all classes share, for the classes with the `kept` keys alone."""
+        return {}
+
     def tag_weigher(self, counts: Counts) -> Weigher:
         """Returns the weigher of each tag against its absence, from `tag_counts.by_tag`."""
         raise NotImplementedError

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,6 +92,23 @@ class Meaning(Channel):
         nothing = np.zeros(len(members.labels), np.int64)
         return Counts(members.labels, nothing, {}, totals, arrays=arrays)
 
+    def common_sums_of(self, counts: Counts, kept: Iterable[str]) -> dict[tuple[str, str], Any]:
+        """Estimates the embeddings' Σxxᵀ for the kept classes, as if all were spread alike."""
+        sums = {
+            key: s.astype(float) for (name, key), s in counts.arrays.items() if name == self.name
+        }
+        if not sums:
+            return {}
+
+        def between_classes(keys: Iterable[str]) -> tuple[Any, int]:
+            sizes = {key: counts.totals[self.name, key][0] for key in keys if key in sums}
+            products = sum(np.outer(sums[key], sums[key]) / n for key, n in sizes.items())
+            return products, sum(sizes.values()) - len(sizes)
+
+        (whole, freedom), (part, kept_freedom) = between_classes(sums), between_classes(kept)
+        within = (counts.arrays[_PRODUCTS, ""] - whole) * kept_freedom / max(freedom, 1)
+        return {(_PRODUCTS, ""): np.rint(part + within).astype(np.int64)}
+
     def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> Weigher:
         return self._weigher(counts, discriminants, views)
 
@@ -153,7 +170,7 @@ class _WeighedEmbeddings(NamedTuple):
     def _values(
         self, number: int, shares: Shares, pair: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Of a document and of its pieces, in columns: the reach, then the classes asked for in each view."""
+        """Returns a document's evidence and its subwords': the reach, then each view's classes."""
         whole, pieces = [[self.weigher.reach]], [np.zeros((len(shares.spans), 1))]
         for slopes, intercepts in self.weigher.views.values():
             whole.append(self.features.vectors[number] @ slopes[:, pair] + intercepts[pair])
