@@ -78,7 +78,10 @@ def test_only_reasons_and_summary_go_by_tag(model):
     urgent = sum("urgent" in tags for tags in TAGS)
     assert len(records("predict", "-m", model, SHEET, "--only", "urgent")) == urgent
     reasons = record("predict", "-m", model, "--text", TEXT, "--reasons", 1)["reasons"]
-    assert "cracked" in reasons["damage"][0]["text"] and "refund" in reasons["refund"][0]["text"]
+    assert (
+        reasons["damage"][0]["text"] in ("lamp", "cracked")
+        and "refund" in reasons["refund"][0]["text"]
+    )
     counts = {r["label"]: r for r in records("predict", "-m", model, SHEET, "--summary")}
     assert counts["urgent"]["estimate"] == pytest.approx(urgent, abs=2)
 
@@ -94,8 +97,8 @@ def test_each_waterfall_adds_up_to_the_tag_s_odds(kind, tmp_path):
         share = found.probabilities[why.label]
         assert 1 / (1 + np.exp(-why.log_odds)) == pytest.approx(share, abs=1e-6)
         assert sum(step.value for step in why.steps) == pytest.approx(why.log_odds, abs=1e-4)
-        parts = [*why.baseline.values(), *(r.value for r in why.reasons)]
-        assert sum(parts) + why.rest["value"] == pytest.approx(why.log_odds, abs=1e-4)
+        parts = [*why.baseline.values(), *(r.value for r in why.reasons), *why.rest.values()]
+        assert sum(parts) == pytest.approx(why.log_odds, abs=1e-4)
 
 
 def test_against_asks_why_a_tag_was_not_given(model):

@@ -231,7 +231,11 @@ class OneTagModel(BayesModel):
         self._whole, self._tag = whole, tag
         self.labels = whole.labels[tag], f"not {whole.labels[tag]}"
         self.settings = whole.settings.changed(positive=self.labels[0], threshold=whole.threshold)
-        self.head, self.variant = Head(), whole.variant
+        share = whole.shares_of_tags()
+        self._log_prior = np.log([share[tag], 1 - share[tag]])
+        offset = whole.tag_head.start(share)[tag] - self._log_prior @ [1, -1]
+        self.head = Head(offsets={label_key(self.labels[0]): float(offset)})
+        self.variant = whole.variant
         self.terms_per_place = max(len(whole.labels), 2)
         self.solved, self.trials, self.guesses = {}, None, None
 
@@ -267,7 +271,7 @@ class OneTagModel(BayesModel):
             yield name, _WeighedForTag(weighed, name, self._whole.tag_head, self._tag)
 
     def log_prior(self) -> np.ndarray:
-        return np.array([self._whole.tag_head.start(self._whole.shares_of_tags())[self._tag], 0])
+        return self._log_prior
 
     def decide(self, scores: Scores) -> Verdicts:
         classes = Counts(self.labels, self.documents, {}, {})

@@ -157,3 +157,20 @@ def test_shell_completion(name, script, tmp_path):
         pytest.skip(f"{name} is not installed")
     output = subprocess.check_output([name, "-c", script], env=WITH_NBCLI | {"HOME": str(tmp_path)})
     assert output.startswith(b"--keep-columns")
+
+
+def test_a_mistyped_command_gets_a_suggestion():
+    assert b"Did you mean 'train'?" in run("trian", expect=2).stderr
+    assert b"Did you mean" not in run("xyzzy", expect=2).stderr
+
+
+def test_the_help_groups_the_commands_and_shows_a_sheet_and_a_mailbox():
+    shown = run("--help").stdout.decode()
+    assert shown.index("Filter mail:") < shown.index("  status ") < shown.index("Change a model:")
+    assert "sweep --create" in shown and "label tickets.csv" in shown
+
+
+def test_a_second_model_gets_a_word(model):
+    said = run("predict", "-m", "absent.npz", f"--model={model}", "--text", "a").stderr
+    assert b"only the last is used" in said
+    assert not run("predict", "-m", model, "--text", "-m").stderr

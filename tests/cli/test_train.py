@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support import SAMPLES, record, run, write
+from support import ENVIRONMENT, SAMPLES, record, run, write
 
 MAIL = SAMPLES / "mail"
 
@@ -54,3 +54,28 @@ def test_a_file_that_is_no_model_is_not_replaced():
 def test_a_missing_folder_is_refused_before_any_reading():
     said = run("train", "gone.csv", "-m", "no/m.npz", expect=1).stderr
     assert said.startswith(b"nbcli: no/m.npz: its folder does not exist")
+
+
+def test_training_over_a_far_larger_model_names_undo(model):
+    assert b"undo" not in run("train", SAMPLES / "messages.csv", "-m", model).stderr
+    assert b"of 360 documents" in run("train", SAMPLES / "mail", "-m", model).stderr
+
+
+FAULTY = """
+from nbcli.features import tokens
+whole = tokens.normalise
+def normalise(text, *more):
+    return 1 / 0 if "poison" in text else whole(text, *more)
+tokens.normalise = normalise
+"""
+
+
+def test_a_bug_costs_only_the_document_that_brings_it_out(tmp_path):
+    write(tmp_path / "site/sitecustomize.py", FAULTY)
+    faulty = {"env": ENVIRONMENT | {"PYTHONPATH": str(tmp_path / "site")}, "expect": 1}
+    rows = "label,text\nspam,win cash\nham,poison £\nham,lunch soon\n"
+    source, model = write(tmp_path / "t.csv", rows), tmp_path / "new.npz"
+    assert record("train", source, "-m", model, **faulty)["documents"] == {"ham": 1, "spam": 1}
+    done = run("predict", "-m", model, source, **faulty)
+    verdicts = [line.split("\t")[1] for line in done.stdout.decode().splitlines()]
+    assert verdicts == ["spam", "error", "ham"] and b"t.csv:3" in done.stderr

@@ -191,3 +191,15 @@ def test_train_mentions_it_for_few_labels_and_poor_accuracy(encoder, messages, t
 
     assert mentions(poor) and not mentions(poor, "--encoder", encoder)
     assert not mentions(SAMPLES / "messages.csv")
+
+
+def test_on_few_labels_the_weights_stay_nearer_their_start(messages, tmp_path, monkeypatch):
+    def drift():
+        texts, labels = (column[::4] for column in messages)
+        model = nbcli.train(texts, labels, encoder=tiny_encoder.save(tmp_path))._core
+        start = model.variant.starting_weights(model.settings)
+        return sum(abs(model.head.weights[c][v] - w) for c in start for v, w in start[c].items())
+
+    held = drift()
+    monkeypatch.setattr("nbcli.model.channels.meaning.Meaning.few_label_ridge", 0)
+    assert held < 0.5 * drift()
