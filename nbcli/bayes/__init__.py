@@ -1,1 +1,1 @@
-"""Count matrices in, counts and then weights out. Only arithmetic lives here."""
+"""The arithmetic that turns feature matrices into counts, and counts into weights."""

@@ -19,28 +19,30 @@ class Cells(NamedTuple):
     size: int
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        """Over the classes: one value per cell in, one per feature out."""
+        """Returns (features,): the sum over the classes of `values`, which has one per cell."""
         return np.bincount(self.features, values, self.size)
 
     def max(self, values: np.ndarray) -> np.ndarray:
+        """Returns (features,): the largest of each feature's `values`, and at least 0."""
         largest = np.zeros(self.size)
         np.maximum.at(largest, self.features, values)
         return largest
 
     def known(self) -> np.ndarray:
-        """1.0 for each feature that some class has had, else 0.0."""
+        """Returns (features,): 1.0 for each that some class has had, and otherwise 0.0."""
         known = np.zeros(self.size)
         known[self.features] = 1
         return known
 
     def dense(self, values: np.ndarray, class_count: int) -> np.ndarray:
+        """Returns (features, classes), with `values` in the filled cells and 0 elsewhere."""
         table = np.zeros((self.size, class_count), values.dtype)
         table[self.features, self.classes] = values
         return table
 
 
 class Table(NamedTuple):
-    """One entry per filled cell, sorted by key and then by class."""
+    """A table with one entry per filled cell, sorted by key and then by class."""
 
     keys: np.ndarray
     classes: np.ndarray
@@ -54,7 +56,7 @@ class Table(NamedTuple):
         return Cells(features, classes, amounts.astype(float), documents.astype(float), len(keys))
 
     def everything(self) -> tuple[np.ndarray, Cells]:
-        """All distinct keys, and their cells."""
+        """Returns all distinct keys, and their cells."""
         new = changes(self.keys)
         keys, features = self.keys[new], np.cumsum(new) - 1
         amounts, documents = self.amounts.astype(float), self.documents.astype(float)
@@ -71,15 +73,15 @@ class Table(NamedTuple):
         return self._replace(amounts=-amounts, documents=-documents)
 
     def plus(self, other: Table) -> Table:
-        """Cells that fall to zero are dropped."""
+        """Returns the sum of two tables, without the cells that fall to zero."""
         if not len(self.keys) or not len(other.keys):
             return self if len(self.keys) else other
         places = self._places(other)
         nearest = np.minimum(places, len(self.keys) - 1)
-        held = (self.keys[nearest] == other.keys) & (self.classes[nearest] == other.classes)
-        new = np.flatnonzero(~held)
+        is_shared = (self.keys[nearest] == other.keys) & (self.classes[nearest] == other.classes)
+        new = np.flatnonzero(~is_shared)
         # Where each of the other's cells is once the new ones are in.
-        places += np.cumsum(~held) - ~held
+        places += np.cumsum(~is_shared) - ~is_shared
         own = np.ones(len(self.keys) + len(new), bool)
         own[places[new]] = False
         total = Table(*(np.zeros(len(own), column.dtype) for column in EMPTY))
@@ -91,7 +93,7 @@ class Table(NamedTuple):
         return total if total.documents.all() else total.where(total.documents != 0)
 
     def _places(self, other: Table) -> np.ndarray:
-        """Where the other's cells sort among these: a search by key, then one by class."""
+        """Returns where the other's cells sort among these, searching by key and then by class."""
         low = np.searchsorted(self.keys, other.keys)
         high = low + _run_lengths(self.keys, other.keys, low)
         searching = np.flatnonzero(low < high)
@@ -108,7 +110,7 @@ EMPTY = Table(*(np.zeros(0, kind) for kind in (np.uint64, np.uint16, np.int64, n
 
 
 def find(cell_keys: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell that has one of the keys: which key, and which cell."""
+    """Returns the index of the key and that of the cell, for each cell with one of the keys."""
     starts = np.searchsorted(cell_keys, keys)
     if not len(cell_keys):
         return starts[:0], starts[:0]
@@ -119,7 +121,7 @@ def find(cell_keys: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _run_lengths(cell_keys: np.ndarray, keys: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """How many cells each key has. Most have few, so looking next door beats a search."""
+    """Returns how many cells each key has. Most have few, so looking ahead beats a search."""
     first, second, third = (cell_keys.take(starts + n, mode="clip") == keys for n in range(3))
     sizes, longer = first.astype(np.intp) + second, np.flatnonzero(third)
     sizes[longer] = np.searchsorted(cell_keys, keys.take(longer), "right") - starts.take(longer)
@@ -127,7 +129,7 @@ def _run_lengths(cell_keys: np.ndarray, keys: np.ndarray, starts: np.ndarray) ->
 
 
 def table_of(keys: np.ndarray, classes: np.ndarray, copies: np.ndarray) -> Table:
-    """The table of documents that have one feature each."""
+    """Returns the table of documents that have one feature each."""
     order = np.lexsort((classes, keys))
     keys, classes = keys[order], classes[order].astype(np.uint16)
     starts = np.flatnonzero(changes(keys) | changes(classes))

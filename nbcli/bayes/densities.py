@@ -17,6 +17,7 @@ Moments = tuple[int, ...]  # n, Σx, Σx²
 
 
 def moments_of(values: np.ndarray, copies: np.ndarray) -> Moments:
+    """Returns the exact moments of the values, each counted `copies` times."""
     count = total = squares = 0
     for value, times in zip(values.tolist(), copies.tolist(), strict=True):
         numerator, denominator = value.as_integer_ratio()
@@ -35,8 +36,10 @@ def mean_and_variance(*parts: Moments) -> tuple[float, float]:
 
 
 class Gaussian(Likelihood):
+    """A normal density for each class. A feature's key is the bits of its value."""
+
     def __init__(self, moments: Sequence[Moments], floor: float, shrinkage: float) -> None:
-        """A class that never had the column is like all classes together."""
+        """Fits each class. One that never had the column is like all classes together."""
         self.counts = np.array([count for count, *_ in moments], float)
         self.overall = mean_and_variance(*moments)
         fitted = [mean_and_variance(each) if each[0] else self.overall for each in moments]
@@ -61,11 +64,13 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def bin_keys(values: np.ndarray, width: float) -> np.ndarray:
-    """A bin's key is the bits of its centre."""
+    """Returns the key of each value's bin, which is the bits of the bin's centre."""
     return (np.rint(values / width) * width + 0.0).view(np.uint64)
 
 
 class Kde(Likelihood):
+    """A kernel density for each class, over values that were counted in bins of one width."""
+
     def __init__(self, table: Table, width: float, gaussian: Gaussian) -> None:
         self.width, self.gaussian = width, gaussian
         self.bins = [
@@ -91,7 +96,7 @@ class Kde(Likelihood):
             some = values[start : start + step, None]
             kernels = np.exp(log_normal(some, centres, self.bandwidths[number] ** 2))
             near[start : start + step] = (kernels * counts).sum(axis=1)
-        # One imagined row, spread like the whole column, keeps a gap from vetoing a class.
+        # One pseudo-count, spread like the whole column, keeps a gap from vetoing a class.
         mean, variance = self.gaussian.overall
         anywhere = log_normal(values, mean, variance + self.width**2)
         with np.errstate(divide="ignore"):
@@ -99,6 +104,7 @@ class Kde(Likelihood):
 
 
 def _silverman(centres: np.ndarray, counts: np.ndarray, variance: float) -> float:
+    """Returns the bandwidth that Silverman's rule of thumb gives for these bins."""
     if not len(centres):
         return 0.0
     order = np.argsort(centres)

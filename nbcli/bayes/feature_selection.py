@@ -1,4 +1,4 @@
-"""Which features take part in scoring. The counts themselves are never pruned."""
+"""Selects the features that take part in scoring. The saved counts are left whole."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from nbcli.bayes.counts import Counts
 
 
 def selected(counts: Counts, min_documents: int, most: int | None) -> Counts:
-    """The features in enough documents and, of those, the `most` informative."""
+    """Returns the counts of the `most` informative features that are in enough documents."""
     if (min_documents <= 1 and most is None) or not counts.tables:
         return counts
     cells = {name: counts.tables[name].everything()[1] for name in sorted(counts.tables)}
@@ -27,12 +27,12 @@ def selected(counts: Counts, min_documents: int, most: int | None) -> Counts:
 
 
 def mutual_information(cells: Cells, documents: np.ndarray) -> np.ndarray:
-    """Between the class and each feature's presence, in nats."""
-    total, holders, sizes = documents.sum(), cells.sum(cells.documents), documents[cells.classes]
+    """Returns (features,): what each one's presence tells about the class, in nats."""
+    total, present, sizes = documents.sum(), cells.sum(cells.documents), documents[cells.classes]
     joint = cells.sum(
         _x_log_x(cells.documents) + _x_log_x(sizes - cells.documents) - _x_log_x(sizes)
     )
-    return (joint - _x_log_x(holders) - _x_log_x(total - holders) + _x_log_x(total)) / total
+    return (joint - _x_log_x(present) - _x_log_x(total - present) + _x_log_x(total)) / total
 
 
 def _x_log_x(counts: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What every likelihood gives: a weight for each feature and class, in one view or several."""
+"""The interface of a likelihood, which gives one or more weights for each feature and class."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -25,30 +25,35 @@ class View(NamedTuple):
 
 
 class Weights(NamedTuple):
+    """The weights of some features, with a view for each formula that the head blends."""
+
     scale: np.ndarray  # (features,): 0 if it is unknown, else 1 or its IDF
     views: Mapping[str, View]
 
 
 class Likelihood:
+    """A formula that derives features' weights from one channel's counts."""
+
     all_absent: np.ndarray | None = None  # (classes,), if a document with no features has a score
 
     def weigh(self, keys: np.ndarray) -> Weights:
-        """The weights of these features only, so that one mail does not pay for the whole model."""
+        """Returns the weights of these features only, so one mail does not pay for them all."""
         raise NotImplementedError
 
     def absence(self, keys: np.ndarray) -> Weights | None:
-        """Each feature's share of `all_absent`."""
+        """Returns each feature's share of `all_absent`, or None if absence does not count."""
         return None
 
 
 def sparse_weights(
     cells: Cells, values: np.ndarray, baseline: np.ndarray, scale: np.ndarray
 ) -> Weights:
+    """Returns one view, from a value for each filled cell and a baseline for each class."""
     return Weights(scale, {LOG_LIKELIHOOD: View(cells.features, cells.classes, values, baseline)})
 
 
 def dense_weights(values: np.ndarray) -> Weights:
-    """From (features, classes) log likelihoods.
+    """Returns one view, from log likelihoods of the shape (features, classes).
 
     They are taken relative to the best class, or a value far from all classes would round the
     other columns' evidence away.
@@ -59,7 +64,7 @@ def dense_weights(values: np.ndarray) -> Weights:
 
 
 def feature_scale(cells: Cells, document_count: int, idf: bool) -> np.ndarray:
-    """With `idf`, scikit-learn's smoothed inverse document frequency."""
+    """Returns (features,): 0 if unknown, else 1, or with `idf` scikit-learn's smoothed IDF."""
     if not idf:
         return cells.known()
     return cells.known() * (np.log((1 + document_count) / (1 + cells.sum(cells.documents))) + 1)

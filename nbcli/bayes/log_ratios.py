@@ -23,23 +23,25 @@ VIEWS = {
 
 
 def unit_amounts(sizes: np.ndarray) -> np.ndarray:
-    """What a document with `sizes` features of a channel adds to each: 1/√size."""
+    """Returns 1/√size in fixed point: what a document with `sizes` features adds to each."""
     return np.maximum(np.rint(ONE / np.sqrt(np.maximum(sizes, 1))), 1).astype(np.int64) * (
         sizes > 0
     )
 
 
 class Weighted(Likelihood):
+    """The default model's likelihood, which gives each of the named `VIEWS`."""
+
     def __init__(
         self, counts: Counts, channel: str, views: Collection[str], alpha: float | None, idf: bool
     ) -> None:
         self.table, self.views, self.alpha, self.idf = counts.table(channel), views, alpha, idf
         self.document_count, self.class_count = int(counts.documents.sum()), len(counts.labels)
-        holders, units = map(sum, zip(*counts.class_totals(channel, 2), strict=True))
+        documents, amounts = map(sum, zip(*counts.class_totals(channel, 2), strict=True))
         # Turns amounts into documents, as if the classes were equally large.
-        usual = counts.documents.mean()
-        balance = 1.1 * usual / (counts.documents + 0.1 * usual)
-        self.documents_per_amount = balance * holders / max(units, 1)
+        mean_size = counts.documents.mean()
+        balance = 1.1 * mean_size / (counts.documents + 0.1 * mean_size)
+        self.documents_per_amount = balance * documents / max(amounts, 1)
 
     def weigh(self, keys: np.ndarray) -> Weights:
         cells = self.table.lookup(keys)
@@ -58,7 +60,8 @@ class Weighted(Likelihood):
     def log_ratios(
         self, cells: Cells, alpha: float, complement: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's log ratio to a class without the feature, and each feature's strength."""
+        """Returns each cell's log ratio to a class that lacks the feature, and each feature's
+        strength, which is how far its largest log ratio lies above their mean."""
         counts = cells.amounts * self.documents_per_amount.take(cells.classes)
         elsewhere = cells.sum(counts).take(cells.features) - counts if complement else 0
         log_ratios = np.log1p(counts / (elsewhere + alpha))

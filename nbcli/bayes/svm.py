@@ -25,6 +25,8 @@ class SvmTable(NamedTuple):
 
 
 class WeightedWithSvm(Likelihood):
+    """The default model's likelihood, with the SVM's weights as one more view."""
+
     def __init__(self, weighted: Weighted, svm: SvmTable) -> None:
         self.weighted, self.svm = weighted, svm
 
@@ -44,7 +46,7 @@ def _strengths(weighted: Weighted, cells: Cells) -> np.ndarray:
 def fit_svm(
     channels: Mapping[str, tuple[Weighted, np.ndarray, Any]], classes: np.ndarray, class_count: int
 ) -> dict[str, SvmTable]:
-    """From each channel's likelihood, keys, and documents × features scipy matrix."""
+    """Fits the SVM, given each channel's likelihood, keys and documents × features matrix."""
     from scipy import sparse
 
     blocks = []
@@ -73,6 +75,7 @@ def fit_svm(
 
 
 def _largest(weights: np.ndarray, most: int) -> Any:
+    """Returns the weights as a sparse row, which keeps only about the `most` largest."""
     from scipy import sparse
 
     sizes = np.abs(weights[weights != 0])
@@ -93,19 +96,21 @@ def solve(inputs: Any, positive: np.ndarray) -> np.ndarray:
     shortfall = np.where(positive, np.inf, inputs @ centroid + 1)
     weights = np.zeros(inputs.shape[1], np.float32)
     for _ in range(20):
-        held = multipliers > 0
-        violators = np.flatnonzero(~held & (shortfall > 0.02))
+        working = multipliers > 0
+        violators = np.flatnonzero(~working & (shortfall > 0.02))
         if not len(violators):
             break
-        room = max(_WORKING_SET, 3 * int(positive.sum()), int(held.sum()))
-        held[violators[np.argsort(-shortfall[violators], kind="stable")[:room]]] = True
-        multipliers[held], weights = _solve_dual(inputs[held], signs[held], multipliers[held])
+        room = max(_WORKING_SET, 3 * int(positive.sum()), int(working.sum()))
+        working[violators[np.argsort(-shortfall[violators], kind="stable")[:room]]] = True
+        multipliers[working], weights = _solve_dual(
+            inputs[working], signs[working], multipliers[working]
+        )
         shortfall = 1 - signs * (inputs @ weights)
     return weights
 
 
 def _solve_dual(rows: Any, signs: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The multipliers of some documents, and the weights that they give."""
+    """Returns the multipliers of some documents, and the weights that they give."""
     from scipy.optimize import Bounds, minimize
 
     compact = rows[:, np.flatnonzero(np.bincount(rows.indices))]

@@ -16,31 +16,31 @@ _terms_summed = 0
 
 
 class Sums(NamedTuple):
-    """The columns lie side by side in one array, so that one product gives them all."""
+    """Each row's sums of weights, side by side in one array so that one product gives them all."""
 
     packed: np.ndarray  # (rows, 1 + views × (classes + 1))
     class_count: int
 
     def scales(self) -> np.ndarray:
-        """(rows,): how many known features, each counted by its scale."""
+        """Returns (rows,): the number of known features, each counted by its scale."""
         return self.packed[:, 0]
 
     def values(self, view: int) -> np.ndarray:
-        """(rows, classes), without the view's baseline."""
+        """Returns (rows, classes): a view's sums, without its baseline."""
         start = 1 + view * (self.class_count + 1)
         return self.packed[:, start : start + self.class_count]
 
     def squares(self, view: int) -> np.ndarray:
-        """(rows,): 0 for a view that has none."""
+        """Returns (rows,): a view's sums of squares, or 0 if it has none."""
         return self.packed[:, (view + 1) * (self.class_count + 1)]
 
     def over(self, matrix: Matrix) -> "Sums":
-        """Summed once more, by a matrix whose columns are these rows."""
+        """Returns the sums for the rows of a matrix whose columns are these rows."""
         return Sums(product(matrix, self.packed), self.class_count)
 
 
-def each_feature(weights: Weights, class_count: int) -> Sums:
-    """With a row per feature."""
+def _feature_rows(weights: Weights, class_count: int) -> Sums:
+    """Returns the weights as sums with a row for each feature."""
     scale, width = weights.scale, class_count + 1
     table = np.zeros((len(scale), 1 + len(weights.views) * width))
     table[:, ::width] = _scales_and_squares(weights)
@@ -51,8 +51,9 @@ def each_feature(weights: Weights, class_count: int) -> Sums:
 
 
 def weight_sums(matrix: Matrix, weights: Weights, class_count: int) -> Sums:
+    """Returns the sums of the features' weights for each row of the matrix."""
     if class_count <= DENSE_CLASSES:
-        return each_feature(weights, class_count).over(matrix)
+        return _feature_rows(weights, class_count).over(matrix)
     sums = Sums(np.zeros((matrix.height, 1 + len(weights.views) * (class_count + 1))), class_count)
     sums.packed[:, :: class_count + 1] = product(matrix, _scales_and_squares(weights))
     for number, view in enumerate(weights.views.values()):
@@ -63,7 +64,7 @@ def weight_sums(matrix: Matrix, weights: Weights, class_count: int) -> Sums:
 
 
 def _scales_and_squares(weights: Weights) -> np.ndarray:
-    """(features, 1 + views)"""
+    """Returns (features, 1 + views): each feature's scale, and then its square in each view."""
     table = np.zeros((len(weights.scale), 1 + len(weights.views)))
     table[:, 0] = weights.scale
     for number, view in enumerate(weights.views.values(), 1):
@@ -73,7 +74,7 @@ def _scales_and_squares(weights: Weights) -> np.ndarray:
 
 
 def _wants_scipy(terms: int) -> bool:
-    """Once the terms that numpy has summed have cost as much as importing it would."""
+    """Returns whether to use scipy, as numpy's sums have by now cost as much as its import."""
     global _terms_summed
     if terms < _FEW_TERMS:
         return False
@@ -82,7 +83,7 @@ def _wants_scipy(terms: int) -> bool:
 
 
 def product(matrix: Matrix, table: np.ndarray) -> np.ndarray:
-    """matrix @ table. Both ways add in the same order, so they agree to the bit."""
+    """Returns matrix @ table. numpy and scipy add in the same order, so they agree to the bit."""
     if _wants_scipy(len(matrix.rows) * table.shape[1]):
         return matrix.to_scipy() @ table
     terms = table.take(matrix.columns(), axis=0) * matrix.amounts[:, None]
@@ -112,22 +113,25 @@ _AT_ONCE = 50_000
 
 
 class Ready(NamedTuple):
+    """The precomputed weights of all of a channel's features, which scoring only looks up."""
+
     keys: np.ndarray  # (features,), ascending
     rows: Sums  # a row per feature, and a last one of zeros for those that are unknown
     shape: Weights  # of no feature: it only names the views, and has their baselines
 
     def sums(self, matrix: Matrix) -> Sums:
-        """What `weight_sums` gives, to the bit."""
+        """Returns exactly what `weight_sums` does."""
         places = self.keys.searchsorted(matrix.keys)
         places[self.keys.take(places, mode="clip") != matrix.keys] = -1
         return self.rows._replace(packed=self.rows.packed.take(places, axis=0)).over(matrix)
 
 
 def ready_weights(likelihood: Likelihood, table: Table, class_count: int) -> Ready:
+    """Computes the weights of every feature in the table."""
     keys = table.keys[changes(table.keys)]
     shape = likelihood.weigh(keys[:0])
-    rows = np.zeros((len(keys) + 1, each_feature(shape, class_count).packed.shape[1]))
+    rows = np.zeros((len(keys) + 1, _feature_rows(shape, class_count).packed.shape[1]))
     for start in range(0, len(keys), _AT_ONCE):
         some = keys[start : start + _AT_ONCE]
-        rows[start : start + len(some)] = each_feature(likelihood.weigh(some), class_count).packed
+        rows[start : start + len(some)] = _feature_rows(likelihood.weigh(some), class_count).packed
     return Ready(keys, Sums(rows, class_count), shape)

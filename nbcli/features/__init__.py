@@ -1,1 +1,1 @@
-"""Documents in, sparse count matrices out."""
+"""Turns documents into tokens, and tokens into sparse matrices of features."""

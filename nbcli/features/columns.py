@@ -26,13 +26,13 @@ def cells_of(documents: Sequence[Document], name: str) -> list[str]:
 def category_names(
     documents: Sequence[Document], name: str, tokenizer: int = TOKENIZERS[-1]
 ) -> list[str]:
-    """Each cell as "column=value", or "" where it is missing."""
+    """Returns each cell as "column=value", or "" where it is missing."""
     values = (" ".join(normalise(cell, tokenizer).split()) for cell in cells_of(documents, name))
     return [value and f"{name}=" + _WHOLE_NUMBER.sub(r"\1", value) for value in values]
 
 
 def numbers_of(documents: Sequence[Document], name: str) -> np.ndarray:
-    """NaN where a cell is missing."""
+    """Returns (documents,): the numbers in a column, with NaN where a cell is missing."""
     rows = (None if document.error else document.row for document in documents)
     return np.array([number_in(row.cell(name), row.decimal) if row else np.nan for row in rows])
 
@@ -43,7 +43,7 @@ _BINS_PER_SPREAD = 64
 def column_kinds(
     sample: Sequence[Document], settings: Settings, kind_of: Callable[[str, list[str]], str]
 ) -> tuple[dict[str, str], list[str]]:
-    """Each column's kind, with the user's choices on top, and notes on those left out.
+    """Returns each column's kind, with the user's choices on top, and notes on those left out.
 
     `kind_of` is given the name and the values of each column that is left to it.
     """
@@ -106,14 +106,14 @@ def _holds_row_ids(name: str, cells: list[str]) -> bool:
 
 
 def _counts_rows(numbers: list[tuple[int, int]]) -> bool:
-    """Whether (place, number) pairs rise evenly from 0 or 1, as row numbers do in a sample."""
+    """Returns whether (place, number) pairs rise evenly from 0 or 1, as sampled row numbers do."""
     steps = {(after - before) / (j - i) for (i, before), (j, after) in pairwise(numbers)}
     place, first = numbers[0]
     return min(steps) > 0 and max(steps) - min(steps) <= 1 and first <= 1 + place * max(steps)
 
 
 def bin_width(sample: Sequence[Document], name: str) -> float:
-    """A power of two, so that models trained on like data are likely to agree."""
+    """Returns a power of two, so that models trained on like data are likely to have the same."""
     numbers = numbers_of(sample, name.lower())
     numbers = numbers[~np.isnan(numbers)]
     if not len(numbers):

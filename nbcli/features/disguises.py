@@ -109,7 +109,7 @@ def without_look_alikes(text: str) -> str:
 
 
 def _as_latin(text: str, foreign: str, table: Callable[[], Mapping[int, int]]) -> str:
-    """A word is Latin in disguise if it has Latin letters and its others are all look-alikes."""
+    """Respells each word that has Latin letters, if its other letters are all look-alikes."""
 
     def respelt(word: re.Match[str]) -> str:
         latin = word[0].translate(table())

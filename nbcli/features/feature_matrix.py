@@ -14,8 +14,11 @@ from nbcli.features.tokens import Tokens
 
 
 class FeatureMatrix(NamedTuple):
-    """With `parts`, the matrix holds chunks, and `parts` (chunks × features) their n-grams, so
-    that a chunk is worked out once however many documents have it."""
+    """A documents × features matrix, or with `parts` the product of two.
+
+    `matrix` is then documents × chunks (runs of text with no space), and `parts` is chunks ×
+    character n-grams, so that a chunk is worked out once however many documents have it.
+    """
 
     matrix: Matrix
     parts: Matrix | None = None
@@ -26,11 +29,12 @@ class FeatureMatrix(NamedTuple):
         return (self.parts or self.matrix).keys
 
     def flat(self) -> Any:
-        """Documents × features, as a scipy matrix compressed by column."""
+        """Returns documents × features, as a scipy matrix compressed by column."""
         matrix = self.matrix.to_scipy()
         return matrix if self.parts is None else matrix @ self.parts.to_scipy()
 
     def renumbered(self, places: np.ndarray, height: int) -> FeatureMatrix | None:
+        """Returns the matrix with row r at `places[r]` or dropped for -1, or None if empty."""
         matrix = self.matrix.renumbered(places, height)
         if not len(matrix.keys):
             return None
@@ -40,15 +44,16 @@ class FeatureMatrix(NamedTuple):
         return FeatureMatrix(matrix, self.parts.renumbered(chunks, len(matrix.keys)))
 
     def overlaid(self, others: Sequence[FeatureMatrix]) -> FeatureMatrix:
+        """Returns one matrix from several of one height, no two of which fill the same row."""
         if not others:
             return self
-        matrix = overlaid([family.matrix for family in (self, *others)])
+        matrix = overlaid([each.matrix for each in (self, *others)])
         parts, has_parts = [], np.zeros(len(matrix.keys), bool)
-        for family in (self, *others):
-            if family.parts is not None:
-                chunks = np.searchsorted(matrix.keys, family.matrix.keys)
+        for each in (self, *others):
+            if each.parts is not None:
+                chunks = np.searchsorted(matrix.keys, each.matrix.keys)
                 places = np.where(has_parts[chunks], -1, chunks)
-                parts.append(family.parts.renumbered(places, len(matrix.keys)))
+                parts.append(each.parts.renumbered(places, len(matrix.keys)))
                 has_parts[chunks] = True
         return FeatureMatrix(matrix, overlaid(parts) if parts else None)
 
@@ -56,6 +61,7 @@ class FeatureMatrix(NamedTuple):
 def feature_matrix_of(
     found: Sequence[Occurrences | Quotes], height: int, binary: bool
 ) -> FeatureMatrix | None:
+    """Counts the occurrences in `height` documents. Returns None if there are none."""
     found = [each for each in found if len(each.keys)]
     if not found:
         return None
@@ -67,6 +73,7 @@ def feature_matrix_of(
 def character_matrix(
     tokens: Tokens, lengths: tuple[int, ...], height: int, binary: bool
 ) -> FeatureMatrix | None:
+    """Counts the tokens' character n-grams, by way of chunks. Returns None if there are none."""
     found = occurrences.chunks(tokens)
     matrix, firsts = tally(found.keys, found.rows(), height, binary)
     grams, owners = occurrences.character_grams(found, firsts, lengths)

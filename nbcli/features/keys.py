@@ -1,4 +1,4 @@
-"""Features as 64-bit keys.
+"""Hashes features into 64-bit keys.
 
 A key depends on the feature's text alone, so counts made anywhere add up with no shared index,
 and a model needs no dictionary built before it can score. Saved models depend on every constant
@@ -58,23 +58,23 @@ def lengths_of(texts: Sequence[str]) -> np.ndarray:
 
 
 def prefixed(prefixes: Sequence[str], which: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """The keys that the same words have with `prefixes[which]` written before them."""
+    """Returns the keys that the same words have with `prefixes[which]` written before them."""
     lengths = lengths_of(prefixes)
     shifts = _powers(_BASE, int(lengths.max(initial=0)) + 1)[lengths]
     return keys_of(prefixes)[which] + shifts[which] * keys
 
 
 def paired(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The keys of ordered pairs."""
+    """Returns the keys of ordered pairs."""
     return (left ^ (left >> np.uint64(32))) * _MIXER + right
 
 
 def marked(mark: str, keys: np.ndarray) -> np.ndarray:
-    """Keys of a kind of their own, which no word shares."""
+    """Returns keys of a kind of their own, named by `mark`, which no word shares."""
     return paired(key_of_mark(mark), keys)
 
 
 @cache
 def key_of_mark(mark: str) -> np.ndarray:
-    """(1,)"""
+    """Returns (1,): the key that stands for a kind of feature."""
     return keys_of([" " + mark])

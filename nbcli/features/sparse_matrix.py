@@ -10,7 +10,7 @@ import numpy as np
 
 
 class Matrix(NamedTuple):
-    """Compressed by column. Column j is the feature `keys[j]`, and keys ascend.
+    """A matrix compressed by column. Column j is the feature `keys[j]`, and keys ascend.
 
     A row's entries are thus always summed in the order of their keys, so that a document's score
     does not depend on its batch.
@@ -23,11 +23,11 @@ class Matrix(NamedTuple):
     height: int
 
     def columns(self) -> np.ndarray:
-        """The column of each entry."""
+        """Returns (entries,): the column of each."""
         return np.arange(len(self.keys)).repeat(self.starts[1:] - self.starts[:-1])
 
     def renumbered(self, places: np.ndarray, height: int) -> Matrix:
-        """With row r moved to `places[r]`, or dropped for -1, and without the emptied columns."""
+        """Returns the matrix with row r at `places[r]` or dropped for -1, and no empty column."""
         rows = places.astype(np.int32).take(self.rows)
         kept = np.flatnonzero(rows >= 0)
         if len(kept) == len(rows):
@@ -45,7 +45,7 @@ class Matrix(NamedTuple):
 
 
 def overlaid(matrices: Sequence[Matrix]) -> Matrix:
-    """One matrix from several of one height, no two of which fill the same row."""
+    """Returns one matrix from several of one height, no two of which fill the same row."""
     if len(matrices) == 1:
         return matrices[0]
     order, keys = sort_keys(np.concatenate([matrix.keys for matrix in matrices]))
@@ -62,7 +62,7 @@ def overlaid(matrices: Sequence[Matrix]) -> Matrix:
 
 
 def places_of(rows: np.ndarray, height: int) -> np.ndarray:
-    """(height,): where each row is among `rows`, or -1."""
+    """Returns (height,): where each row is among `rows`, or -1."""
     places = np.full(height, -1, np.int32)
     places[rows] = np.arange(len(rows))
     return places
@@ -71,7 +71,7 @@ def places_of(rows: np.ndarray, height: int) -> np.ndarray:
 def tally(
     keys: np.ndarray, rows: np.ndarray, height: int, binary: bool
 ) -> tuple[Matrix, np.ndarray]:
-    """Counts occurrences, and says which was each column's first.
+    """Returns the matrix that counts these occurrences, and the index of each column's first.
 
     The occurrences of any one key must come in the order of their rows.
     """
@@ -88,7 +88,7 @@ def tally(
 
 
 def sort_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The stable sorting order, and the sorted keys.
+    """Returns the stable sorting order, and the sorted keys.
 
     Sorting values is several times faster than `argsort`, so each key's position rides in its low
     bits. Keys that differ only there are rare, and a second pass puts them right.
@@ -107,13 +107,13 @@ def sort_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def changes(values: np.ndarray) -> np.ndarray:
-    """Whether each value differs from the one before it. The first does."""
+    """Returns whether each value differs from the one before it. The first does."""
     changed = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=changed[1:])
     return changed
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """`arange(start, start + length)` for each pair, joined."""
+    """Returns `arange(start, start + length)` for each pair, joined."""
     shifts = (starts - (lengths.cumsum() - lengths)).repeat(lengths)
     return shifts + np.arange(len(shifts))

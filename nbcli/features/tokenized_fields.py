@@ -15,7 +15,7 @@ from nbcli.sources.document import Document
 
 
 class Texts:
-    """A field that no document has is None."""
+    """The tokens of a batch's fields, cut on first use. A field that no document has is None."""
 
     def __init__(self, documents: Sequence[Document], settings: Features) -> None:
         self.documents, self.settings = documents, settings
@@ -45,20 +45,20 @@ class Texts:
         )
 
     def column(self, name: str) -> Tokens:
-        """By its name in lower case."""
+        """Returns the tokens of a table's column, given its name in lower case."""
         if name not in self._columns:
             cells = cells_of(self.documents, name)
             self._columns[name] = self._tokens(cells, prefixes=[name + ":"] * len(cells))
         return self._columns[name]
 
     def fields(self) -> list[Tokens]:
-        """A table's text columns, or the parts of a message."""
+        """Returns the tokens of a table's text columns, or else of a message's parts."""
         if columns := self.settings.columns:
             return [self.column(name.lower()) for name in columns if columns[name] == "text"]
         return [tokens for tokens in (self.subject, self.headers, self.body) if tokens]
 
     def words(self) -> list[list[str]]:
-        """Each document's tokens."""
+        """Returns each document's tokens as strings."""
         words: list[list[str]] = [[] for _ in self.documents]
         for tokens in self.fields():
             for row, name in zip(tokens.rows.tolist(), tokens.names(), strict=True):

@@ -74,7 +74,7 @@ def _kind_of(character: str) -> int:
 
 
 def is_han(word: str) -> bool:
-    """Returns whether the segmenter would be given the word in one piece."""
+    """Returns whether the segmenter would be given the word whole."""
     return all(_kind_of(character) == _HAN for character in word)
 
 

@@ -21,7 +21,7 @@ WordList = str | os.PathLike[str] | Iterable[str]
 
 
 def stop_words(given: WordList) -> tuple[str, ...]:
-    """From built-in lists and files, named with commas between, or from the words themselves."""
+    """Returns the stop words, given them or a comma-separated string of lists and files."""
     if isinstance(given, str | os.PathLike):
         path = os.fspath(given)
         names = [path] if os.path.exists(path) else [name.strip() for name in path.split(",")]
@@ -37,7 +37,7 @@ def _stop_lines(name: str) -> list[str]:
 
 
 def user_dictionary(given: WordList) -> tuple[str, ...]:
-    """jieba's lines: a word, and optionally its frequency and tag."""
+    """Returns the lines of a jieba dictionary: a word, and optionally its frequency and tag."""
     if isinstance(given, str | os.PathLike):
         given = _lines(os.fspath(given), "give --user-dict a file with a word on each line")
     return tuple(dict.fromkeys(filter(None, _entries(given, "user_dict"))))

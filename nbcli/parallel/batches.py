@@ -12,25 +12,27 @@ Result = TypeVar("Result")
 
 
 class Pending(Protocol):
+    """The result of a batch that has been submitted."""
+
     def result(self) -> Any:
-        """Waits for it, as a `concurrent.futures.Future` does."""
+        """Waits for the result and returns it, as a `concurrent.futures.Future` does."""
 
 
 Submit = Callable[[Any], Pending]
 
 
 class Executor(Protocol):
-    """Somewhere to run batches."""
+    """A pool of processes or a cluster, which runs batches."""
 
     in_flight: int
     worth_starting_at: int  # fewer batches than this run in the caller's process
 
     def running(self, function: Callable[[Any], Any]) -> AbstractContextManager[Submit]:
-        """Send `function` to each worker once, and give a way to submit items to it."""
+        """Sends `function` to each worker once, and gives a way to submit items to it."""
 
 
 class Work(NamedTuple):
-    """Where long work runs, and who hears of its progress as (stage, done, total)."""
+    """The executor for long work, and the callback that is given (stage, done, total)."""
 
     executor: Executor | None = None
     progress: Callable[[str, int, int | None], None] = lambda stage, done, total: None
@@ -43,7 +45,7 @@ class Work(NamedTuple):
         total: int | None = None,
         needed_next: str | None = None,
     ) -> Iterator[Result]:
-        """Results in the order of `items`.
+        """Yields the function's results in the order of `items`.
 
         An item of None says that the source has paused: all results so far are handed out
         before the next item is awaited. The module `needed_next` is imported while workers run.

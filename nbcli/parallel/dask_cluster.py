@@ -1,4 +1,4 @@
-"""Running batches on a Dask cluster."""
+"""Runs batches on a Dask cluster."""
 
 import logging
 import time
@@ -20,6 +20,7 @@ _functions: dict[str, Callable[[Any], Any]] = {}  # on each worker
 
 @contextmanager
 def cluster(address: str) -> Iterator["Cluster"]:
+    """Connects to the scheduler at this address, and gives an executor for its cluster."""
     try:
         import dask
         from distributed import Client, Security
@@ -51,6 +52,8 @@ def cluster(address: str) -> Iterator["Cluster"]:
 
 
 class Cluster:
+    """The executor that runs batches on Dask's workers."""
+
     worth_starting_at = 1
 
     def __init__(self, client: Any, address: str) -> None:
@@ -58,7 +61,7 @@ class Cluster:
         self.in_flight = 2 * self.threads() + 1
 
     def threads(self) -> int:
-        """Waits for a worker if there is none, as Dask itself would wait for ever."""
+        """Returns the workers' threads. It waits a while for one, where Dask would for ever."""
         deadline = time.monotonic() + _WORKER_SECONDS
         with self.failures():
             while not (threads := sum(self.client.nthreads().values())):
@@ -71,6 +74,7 @@ class Cluster:
 
     @contextmanager
     def failures(self) -> Iterator[None]:
+        """Turns Dask's failures into errors that name the fix."""
         from distributed import KilledWorker
 
         try:
@@ -95,7 +99,7 @@ class Cluster:
 
     @contextmanager
     def running(self, function: Callable[[Any], Any]) -> Iterator[Submit]:
-        """The function goes as a plugin, so a worker that joins or restarts gets it too."""
+        """Sends the function as a plugin, so that a worker that joins or restarts gets it too."""
         from distributed import WorkerPlugin
 
         name, version = f"nbcli-{uuid.uuid4().hex}", __version__

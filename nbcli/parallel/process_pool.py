@@ -1,7 +1,7 @@
-"""Local worker processes.
+"""Runs batches in local worker processes.
 
-Each has a pipe of its own, so its death ends that pipe. `ProcessPoolExecutor` shares one, and
-hangs for good when a worker is killed halfway through sending a result.
+Each worker has a pipe of its own, so its death ends that pipe. `ProcessPoolExecutor` shares one,
+and hangs for good when a worker is killed halfway through sending a result.
 """
 
 from __future__ import annotations
@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
     from socket import socket
 
-_STOPS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
+_STOP_SIGNALS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
 
 
 class Pool:
     """Forks workers for each map, so that they inherit the model instead of being sent it."""
 
     def __init__(self, jobs: int, eager: bool, advice: str) -> None:
-        """`advice` ends a message about workers that the machine had no room for."""
+        """Starts no worker yet. `advice` ends a message about workers that had no room."""
         self.advice = advice
         self.jobs, self.in_flight = jobs, 2 * jobs + 1
         self.worth_starting_at = 2 if eager else 4
@@ -59,14 +59,14 @@ class Pool:
 
         def submit(item: Any) -> _Reply:
             request = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
-            with _stops_held():  # a new thread must leave signals to this one
-                return _Reply(couriers.submit(exchange, request))
+            with _signals_blocked():  # a new thread must leave signals to this one
+                return _Reply(threads.submit(exchange, request))
 
         with self._maps.enter_context(ExitStack()) as stack:
-            pipes = stack.enter_context(ExitStack())  # closed once no courier waits on them
-            couriers = stack.enter_context(ThreadPoolExecutor(self.jobs))
+            pipes = stack.enter_context(ExitStack())  # closed once no thread waits on them
+            threads = stack.enter_context(ThreadPoolExecutor(self.jobs))
             for _ in range(self.jobs):
-                with _stops_held():
+                with _signals_blocked():
                     idle.put(pipes.enter_context(_start_worker(function, stack, self.advice)))
             yield submit
 
@@ -82,8 +82,9 @@ class _Reply(NamedTuple):
 
 
 @contextmanager
-def _stops_held() -> Iterator[None]:
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+def _signals_blocked() -> Iterator[None]:
+    """Blocks the signals that stop the program, which then arrive afterwards."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     try:
         yield
     finally:
@@ -91,7 +92,7 @@ def _stops_held() -> Iterator[None]:
 
 
 def _start_worker(function: Callable[[Any], Any], stack: ExitStack, advice: str) -> socket:
-    """The worker lives until the stack closes."""
+    """Starts a worker that lives until the stack closes, and returns the pipe to it."""
     from multiprocessing import get_context
     from socket import socketpair
 
@@ -117,7 +118,7 @@ def _serve(function: Callable[[Any], Any], pipe: socket) -> None:
     for stop in (signal.SIGHUP, signal.SIGINT):  # the terminal's are the parent's to answer
         signal.signal(stop, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
     Thread(target=_die_with_parent, daemon=True).start()
     try:
         while True:
@@ -142,7 +143,7 @@ def _receive(pipe: socket) -> bytes:
 
 
 def _exactly(pipe: socket, size: int) -> bytes:
-    """In one call if it can. Piece by piece, a worker would wait on the interpreter's lock here."""
+    """Receives `size` bytes, in one call if it can: each further one waits on the GIL."""
     from socket import MSG_WAITALL
 
     data = b""

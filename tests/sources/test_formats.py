@@ -1,4 +1,4 @@
-"""The steps for adding a format or a kind of URL, as docs/architecture.md gives them."""
+"""The steps for adding a format or a kind of URL, as docs/contributing.md gives them."""
 
 import gzip
 import subprocess

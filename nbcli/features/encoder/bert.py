@@ -24,8 +24,10 @@ _FARTHEST = 128  # MPNet tells no longer distances apart
 
 
 class Network:
+    """The layers and weights of one encoder."""
+
     def __init__(self, config: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> None:
-        """From a Hugging Face `config.json` and the tensors beside it."""
+        """Takes a Hugging Face `config.json` and the tensors beside it."""
         self.layers, self.heads = config["num_hidden_layers"], config["num_attention_heads"]
         self.epsilon = config["layer_norm_eps"]
         self.first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
@@ -39,7 +41,7 @@ class Network:
         self.positions = len(self.weights[_POSITIONS]) - self.first_position
 
     def run(self, texts: Sequence[Sequence[int]]) -> np.ndarray:
-        """Token numbers to vectors (all the texts' tokens, 2, width). Fastest if sorted by length.
+        """Returns (all the texts' tokens, 2, width). It is fastest on texts sorted by length.
 
         A token's first vector is from two thirds of the way up, where more of its wording and
         tone is left. The second is the last layer's.
@@ -54,8 +56,8 @@ class Network:
             if number == self.layers * 2 // 3:
                 earlier = states.copy()
             layer = f"encoder.layer.{number}"
-            heard = self._attend(states, lengths, f"{layer}.attention.self")
-            states += self._linear(heard, f"{layer}.attention.output.dense")
+            context = self._attend(states, lengths, f"{layer}.attention.self")
+            states += self._linear(context, f"{layer}.attention.output.dense")
             states = self._normalised(states, f"{layer}.attention.output")
             inner = gelu(self._linear(states, f"{layer}.intermediate.dense"))
             states += self._linear(inner, f"{layer}.output.dense")
@@ -75,14 +77,14 @@ class Network:
         return states
 
     def _attend(self, states: np.ndarray, lengths: list[int], name: str) -> np.ndarray:
-        """Neighbouring texts of one length are done together, as (texts, heads, tokens, size)."""
+        """Applies self-attention. Neighbouring texts of one length are done in one product."""
         parts = [self._linear(states, f"{name}.{part}") for part in ("query", "key", "value")]
         parts[0] *= (self.width // self.heads) ** -0.5
         result, end = np.empty_like(states), 0
         for length, equals in groupby(lengths):
             count = len(list(equals))
             rows = slice(end, end := end + count * length)
-            queries, keys, values, heard = (
+            queries, keys, values, context = (
                 part[rows].reshape(count, length, self.heads, -1).swapaxes(1, 2)
                 for part in (*parts, result)
             )
@@ -92,7 +94,7 @@ class Network:
             attention -= attention.max(axis=3, keepdims=True)
             # Numbers too small for float32's normal range would slow the product many times.
             np.exp(np.maximum(attention, -50, out=attention), out=attention)
-            np.divide(attention @ values, attention.sum(axis=3, keepdims=True), out=heard)
+            np.divide(attention @ values, attention.sum(axis=3, keepdims=True), out=context)
         return result
 
 
@@ -105,7 +107,7 @@ def _bert_name(name: str) -> str:
 
 
 def _distance_bias(table: np.ndarray, length: int) -> np.ndarray:
-    """(heads, tokens, tokens). Each direction has a row per short distance, then per log step."""
+    """Returns (heads, tokens, tokens): MPNet's bias, by distance or, if that is long, its log."""
     offsets = np.arange(length) - np.arange(length)[:, None]
     distances, short = np.abs(offsets), len(table) // 4
     steps = np.log2(np.maximum(distances, short) / short) / np.log2(_FARTHEST / short) * short
@@ -114,7 +116,7 @@ def _distance_bias(table: np.ndarray, length: int) -> np.ndarray:
 
 
 def gelu(values: np.ndarray) -> np.ndarray:
-    """x Φ(x), in place and to within 3e-5, as Φ itself would take longer than all else.
+    """Returns x Φ(x), in place and to within 3e-5, as Φ itself would take longer than all else.
 
     Φ is the logistic function of an odd polynomial. A few rows at a time stay in the CPU's cache.
     """

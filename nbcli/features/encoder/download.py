@@ -1,4 +1,4 @@
-"""Where an encoder's files are: in a folder of the user's, or fetched once from the hub."""
+"""Finds an encoder's files in a folder of the user's, or fetches them once from the hub."""
 
 import logging
 import os
@@ -19,7 +19,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 def lasting_name(given: str) -> str:
-    """The name under which a model can find the encoder from any working folder."""
+    """Returns the name under which a model can find the encoder from any working folder."""
     path = os.path.expanduser(given)
     if os.path.isdir(path):
         return os.path.abspath(path)
@@ -32,7 +32,7 @@ def lasting_name(given: str) -> str:
 
 
 def folder_of(name: str, revision: str, must_be_whole: bool) -> Path:
-    """Returns the folder of a lasting name. The hub is asked only for what is not here yet.
+    """Returns the folder for a `lasting_name`. The hub is asked only for what is not here yet.
 
     Another program may have cached the weights without the files that say how much to read.
     """

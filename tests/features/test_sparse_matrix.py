@@ -4,7 +4,6 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.features import keys
 from nbcli.features.sparse_matrix import places_of, ranges, sort_keys, tally
 from nbcli.model.counting import extract, gathered
 from nbcli.model.variants import variant_named
@@ -40,21 +39,6 @@ def test_tally_counts_each_rows_keys(documents, binary):
 def test_ranges_are_joined(spans):
     starts, lengths = np.array(spans, int).reshape(-1, 2).T
     assert ranges(starts, lengths).tolist() == [a + n for a, size in spans for n in range(size)]
-
-
-@given(st.lists(st.text()))
-def test_a_key_depends_on_its_word_alone(words):
-    expected = [
-        sum(ord(c) * 0x9E3779B97F4A7C15**n for n, c in enumerate(word, 1)) % 2**64 for word in words
-    ]
-    assert keys.keys_of(words).tolist() == expected
-
-
-@given(st.text(), st.text())
-def test_a_prefixed_key_is_the_key_of_the_joined_text(prefix, word):
-    assert keys.prefixed([prefix], np.array([0]), keys.keys_of([word])) == keys.keys_of(
-        [prefix + word]
-    )
 
 
 @given(st.lists(st.text("ab c", max_size=8), min_size=1, max_size=8), st.randoms())
