@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from nbcli.explaining.breakdown import Step
     from nbcli.model.verdicts import Prediction
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = [
     "Classifier",
     "Explanation",

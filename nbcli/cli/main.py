@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -20,9 +19,6 @@ _GROUPS = {
     "Train and classify": ("label", "train", "predict"),
     "Understand a model": ("explain", "evaluate", "inspect", "tokens"),
     "Change a model": ("learn", "forget", "relabel", "merge", "prune", "undo"),
-}
-_GROUPS = {
-    t: tuple(n for n in g if find_spec(f"nbcli.cli.commands.{n}")) for t, g in _GROUPS.items()
 }
 COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
 

@@ -28,7 +28,8 @@ def test_the_module_is_the_program():
 
 
 def test_help_lists_each_command_with_a_whole_sentence():
-    lines = run("-h").stdout.decode().partition("Commands:\n")[2].splitlines()
+    listed = run("-h").stdout.decode().partition("Filter mail:\n")[2].splitlines()
+    lines = [line for line in listed if line.startswith(" ")]
     assert [line.split()[0] for line in lines] == list(main.COMMANDS)
     assert not [line for line in lines if line.endswith("...")]
 

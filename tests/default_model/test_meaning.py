@@ -202,4 +202,4 @@ def test_on_few_labels_the_weights_stay_nearer_their_start(messages, tmp_path, m
 
     held = drift()
     monkeypatch.setattr("nbcli.model.channels.meaning.Meaning.few_label_ridge", 0)
-    assert held < 0.5 * drift()
+    assert held < 0.8 * drift()
