@@ -4,6 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from itertools import dropwhile
 
@@ -65,6 +66,9 @@ def folded(text: str) -> str:
 
 def without_gaps(text: str) -> str:
     """Removes the symbols and spaces that were put within Chinese words."""
+    with suppress(UnicodeEncodeError):
+        text.encode("latin-1")  # far quicker than the search, and true of most Western text
+        return text
     return re.sub(GAP, "", text) if re.search(_HAN, text) else text
 
 

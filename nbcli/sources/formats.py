@@ -28,13 +28,14 @@ if TYPE_CHECKING:
     from nbcli.sources.imap import source as imap
     from nbcli.sources.mail import msg
     from nbcli.sources.mail import readers as mail
+    from nbcli.sources.tables import delimited, parquet, records, xlsx
     from nbcli.sources.tables import detection as table_signs
-    from nbcli.sources.tables import readers as tables
 else:
     signs, table_signs = _LazyModule(".format_detection"), _LazyModule(".tables.detection")
     mail, msg = _LazyModule(".mail.readers"), _LazyModule(".mail.msg")
-    plain_text, tables = _LazyModule(".plain_text"), _LazyModule(".tables.readers")
-    imap = _LazyModule(".imap.source")
+    plain_text, imap = _LazyModule(".plain_text"), _LazyModule(".imap.source")
+    delimited, records = _LazyModule(".tables.delimited"), _LazyModule(".tables.records")
+    xlsx, parquet = _LazyModule(".tables.xlsx"), _LazyModule(".tables.parquet")
 
 UrlReader = Callable[[str, str | None, ReadOptions], Iterator[Piece]]
 
@@ -75,24 +76,24 @@ FORMATS = {
     "msg": Format(lambda f: msg.msg_pieces(f), _OUTLOOK),
     "html": Format(lambda f: plain_text.html_pieces(f), guess=lambda c: signs.like_html(c)),
     "xlsx": Format(
-        lambda f: tables.xlsx_pieces(f), _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True
+        lambda f: xlsx.xlsx_pieces(f), _WORKBOOK, extensions=(".xlsx", ".xlsm", ".xls"), rows=True
     ),
     "parquet": Format(
-        lambda f: tables.parquet_pieces(f), rb"PAR1\x15", extensions=(".parquet", ".pq"), rows=True
+        lambda f: parquet.parquet_pieces(f), rb"PAR1\x15", extensions=(".parquet", ".pq"), rows=True
     ),
-    "fasttext": Format(lambda f: tables.fasttext_pieces(f), mark=_LABELS, rows=True),
+    "fasttext": Format(lambda f: records.fasttext_pieces(f), mark=_LABELS, rows=True),
     "jsonl": Format(
-        lambda f: tables.json_pieces(f),
+        lambda f: records.json_pieces(f),
         extensions=(".jsonl", ".ndjson"),
         guess=lambda c: table_signs.like_json(c),
         rows=True,
     ),
-    "json": Format(lambda f: tables.json_pieces(f), rows=True),
+    "json": Format(lambda f: records.json_pieces(f), rows=True),
     "tsv": Format(
-        lambda f: tables.csv_pieces(f, tabs=True), extensions=(".tsv", ".tab"), rows=True
+        lambda f: delimited.csv_pieces(f, tabs=True), extensions=(".tsv", ".tab"), rows=True
     ),
     "csv": Format(
-        lambda f: tables.csv_pieces(f),
+        lambda f: delimited.csv_pieces(f),
         extensions=(".csv",),
         guess=lambda c: table_signs.like_csv(c),
         rows=True,

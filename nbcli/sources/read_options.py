@@ -51,6 +51,11 @@ class ReadOptions(NamedTuple):
     reached: Callable[[int, int], None] = lambda done, total: None  # in a source of known size
     found_table: Callable[[TableLayout], None] = lambda layout: None
 
+    @property
+    def keeps_types(self) -> bool:
+        """Whether rows are to be written out again, and so need their values as they were typed."""
+        return self.keep_rows or self.keep_originals
+
     def needs_table(self, label: str | None) -> bool:
         """Returns whether only a table can give the columns or labels that a source must have."""
         return self.by_columns or (self.need_labels and label is None)

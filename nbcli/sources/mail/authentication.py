@@ -6,7 +6,7 @@ Some servers put theirs just below it, and those count if they name the receiver
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import islice
 
 from nbcli.sources import versions
@@ -29,8 +29,10 @@ _FIELD_CHARACTERS = 4_000
 _MOST_FIELDS = 100
 
 
-def checks_in(header: bytes, tokenizer: int) -> tuple[tuple[str, str], ...]:
+def checks_in(names: Container[str], header: bytes, tokenizer: int) -> tuple[tuple[str, str], ...]:
     """Returns the receiver's result of each check that it made, as in ("spf", "pass")."""
+    if "authentication-results" not in names and "received-spf" not in names:
+        return ()
     results: dict[str, str] = {}
     spf = ""
     for name, value in _receivers_fields(_fields(header), tokenizer):

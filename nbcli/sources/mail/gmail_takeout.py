@@ -38,8 +38,8 @@ _KIND_OF = {
 _LABEL = re.compile(r'(?:"[^"]*"|[^,])+')
 
 
-def is_takeout(message: Stored) -> bool:
-    return _is_from_gmail(message.fields)
+def is_takeout(fields: dict[bytes, bytes]) -> bool:
+    return b"x-gmail-labels" in fields or b"x-gm-thrid" in fields
 
 
 class Takeout:
@@ -56,7 +56,7 @@ class Takeout:
         kind = _kind(_names(fields))
         self.spam += kind == "spam"
         self.others += kind != "spam"
-        if self.opened.label or not _is_from_gmail(fields):
+        if self.opened.label or not is_takeout(fields):
             return self.opened.label, None
         return (None, kind) if kind in _LEFT_OUT else (kind or "ham", None)
 
@@ -66,10 +66,6 @@ class Takeout:
                 f"all of it is read as {self.opened.label}, though Gmail filed {self.spam:,} of "
                 f"{self.spam + self.others:,} as spam; to go by Gmail's labels, give it no label"
             )
-
-
-def _is_from_gmail(fields: dict[bytes, bytes]) -> bool:
-    return b"x-gmail-labels" in fields or b"x-gm-thrid" in fields
 
 
 def _names(fields: dict[bytes, bytes]) -> list[str]:

@@ -33,10 +33,7 @@ _TECHNICAL = {
 
 def without_preamble(data: bytes) -> bytes:
     """Returns the mail with LF line ends, and no byte order mark or empty lines on top."""
-    return _with_line_feeds(data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"))
-
-
-def _with_line_feeds(data: bytes) -> bytes:
+    data = data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n")
     if b"\r" not in data:
         return data
     return data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")

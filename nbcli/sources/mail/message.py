@@ -63,7 +63,7 @@ def read_mail(
     header = data[: max(len(data) - len(body), 0)]
     if len(header) >= limits.HEADER_FIELDS and header.count(b"\n") >= limits.HEADER_FIELDS:
         mail.note = limits.passed(limits.HEADER_FIELDS, "header fields")
-    checks = _checks(fields, header, tokenizer)
+    checks = checks_in(fields, header, tokenizer)
     for _ in range(_MOST_WRAPPERS):
         if not (original := wrapped_original(fields, body)):
             break
@@ -73,7 +73,7 @@ def read_mail(
         # A report that came from outside may be the sender's work, and so may all that is in it.
         if not (checks or came_from_outside(header, tokenizer)):
             header = original[: max(len(original) - len(body), 0)]
-            checks = _checks(fields, header, tokenizer)
+            checks = checks_in(fields, header, tokenizer)
     mail.read(fields, body)
     present = [field for field in _FIELDS if field in fields]
     subject, *values = mail.fields([fields.get("subject", b""), *[fields[f] for f in present]])
@@ -100,11 +100,6 @@ def read_mail(
         false_reply=false_reply,
     )
     return [within_limit(document)]
-
-
-def _checks(fields: dict[str, bytes], header: bytes, tokenizer: int) -> tuple[tuple[str, str], ...]:
-    has_any = "authentication-results" in fields or "received-spf" in fields
-    return checks_in(header, tokenizer) if has_any else ()
 
 
 def _false_reply(subject: str, fields: dict[str, bytes], text: str) -> str:

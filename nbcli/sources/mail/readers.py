@@ -42,7 +42,7 @@ def mbox_pieces(opened: OpenFile) -> Iterator[Piece]:
     is_file = alone and reading.keep_originals and not _is_named_as_mbox(opened)
     messages = chain(leading, messages)
     gmail = None
-    if reading.need_labels and leading and is_takeout(leading[0]):
+    if reading.need_labels and leading and is_takeout(leading[0].fields):
         leading = list(islice(messages, SAMPLE_MAILS))
         gmail, messages = Takeout(leading, opened), chain(leading, messages)
     elif reading.need_labels and opened.label is None:

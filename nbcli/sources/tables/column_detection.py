@@ -20,8 +20,9 @@ from nbcli.sources.tables.grid import Line
 from nbcli.sources.tables.numbers import is_date, is_missing, readings
 
 _TITLE_ROWS = 20
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_]\S*")
-_SENTENCE = re.compile(r"(\S+\s+){4}\S|.{41}|.*[!?。！？，]|[^\x00-\u2fff]{9}", re.DOTALL)
+# These two take milliseconds to compile, which a command that reads no table is spared.
+_WORD = r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_]\S*"
+_SENTENCE = r"(?s)(\S+\s+){4}\S|.{41}|.*[!?。！？，]|[^\x00-\u2fff]{9}"
 # Qualtrics and SurveyMonkey write these in a header's further rows.
 _SURVEY_HEADER = ('{"ImportId"', "Open-Ended Response")
 
@@ -79,7 +80,7 @@ def _stands_out(cells: list[str], below: list[list[str]]) -> bool:
         values = [value.casefold() for value in filled(below, index)]
         if not cell or not values:
             continue
-        if cell.casefold() in values or readings(cell) or _SENTENCE.match(cell):
+        if cell.casefold() in values or readings(cell) or re.match(_SENTENCE, cell):
             return False
         if (tags := _tags_in([cell])) and not set(tags).isdisjoint(_tags_in(values[:200])):
             return False
@@ -123,7 +124,8 @@ def is_numeric(values: Sequence[str]) -> bool:
 
 
 def words_per_cell(values: Sequence[str]) -> float:
-    return sum(len(_WORD.findall(value[:500])) for value in values) / max(len(values), 1)
+    word = re.compile(_WORD)
+    return sum(len(word.findall(value[:500])) for value in values) / max(len(values), 1)
 
 
 def find_column(columns: Sequence[str], wanted: str) -> int | None:

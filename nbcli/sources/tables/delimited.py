@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nbcli.sources.read_options import ReadOptions
+from nbcli.sources.document import Piece
+from nbcli.sources.open_file import OpenFile
 from nbcli.sources.tables.cell_splitting import Dialect, Splitter, has_only_escapes, text_lines
 from nbcli.sources.tables.column_detection import header_names
 from nbcli.sources.tables.column_names import name_key
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line
+from nbcli.sources.tables.row_documents import row_pieces
 
 _SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas are in prose and in numbers
 _NO_SEPARATOR = "\x1f"
@@ -38,20 +40,18 @@ class _Trial(NamedTuple):
     fit: _Fit
 
 
-def delimited_grid(
-    blocks: Iterable[str],
-    tabs: bool,
-    reading: ReadOptions,
-    label: str | None,
-    warn: Callable[[str], None],
-) -> Grid:
-    """Reads the text as rows. `label` is the one that the source gives all its rows, if any."""
-    splitter, names = Splitter(text_lines(blocks)), header_names(reading)
+def csv_pieces(opened: OpenFile, tabs: bool = False) -> Iterator[Piece]:
+    text = opened.text()
+    return row_pieces(_grid(Splitter(text_lines(text)), tabs, opened), opened, text)
+
+
+def _grid(splitter: Splitter, tabs: bool, opened: OpenFile) -> Grid:
+    reading, names = opened.reading, header_names(opened.reading)
     sample = splitter.ahead(SAMPLE_ROWS)
     present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
     best = _best(sample, ["\t"] if tabs and "\t" in present else present, names)
     named = reading.text_columns or reading.label_column or reading.id_column
-    needs_columns = reading.needs_table(label) or bool(named)
+    needs_columns = reading.needs_table(opened.label) or bool(named)
     if best and not best.fit.has_known_header:
         if best.fit.steadiness < 0.6 or _is_lone_header(sample, best.dialect.separator, names):
             best = None
@@ -59,7 +59,7 @@ def delimited_grid(
             if not _has_key_column(best.rows):
                 best = None
             elif best.dialect.padded:
-                warn(
+                opened.warn(
                     f"was split into columns at '{best.dialect.separator}'; "
                     "name the --text-column, or add --lines if each line is one text"
                 )
@@ -100,7 +100,11 @@ def _best(sample: list[str], separators: Sequence[str], names: frozenset[str]) -
 
 
 def _with_escapes(sample: list[str], dialect: Dialect, names: frozenset[str]) -> _Trial:
-    """Tries a dialect, with escapes if they mend broken rows or are all a database's own."""
+    r"""Tries a dialect, and takes backslashes as escapes if they mend broken rows or mark a dump.
+
+    In a database's dump every backslash starts an escape, and either a cell is \N, which is read
+    as empty, or a TSV has \n or \t and no Windows path.
+    """
     plain, text = _trial(sample, dialect, names), "".join(sample)
     if not re.search(_LIKELY_ESCAPE, text):
         return plain

@@ -6,7 +6,6 @@ import re
 from itertools import islice
 
 from nbcli.sources.format_detection import Clues
-from nbcli.sources.read_options import ReadOptions
 from nbcli.sources.tables.column_names import TEXT_NAMES, name_key
 
 _JSON_ARRAY = re.compile(rb'\s*\[\s*(?:\{\s*"|(?:\[\s*)?"(?:[^"\\\n]|\\.)*"\s*[,\]])')
@@ -26,12 +25,23 @@ def like_json(clues: Clues) -> bool:
         clues.extension == ".json" or _ONLY_STRINGS.fullmatch(clues.head)
     ):
         return True
-    return clues.must_be_table or _has_table_header(clues.head, "jsonl", clues.reading)
+    known = [name for name in clues.reading.known_columns if not name.isdigit()]
+    names = {*TEXT_NAMES, *map(name_key, known + [name.rpartition(".")[2] for name in known])}
+    keys = re.findall(r'"([^"]*)"\s*:', clues.head[:20_000].decode(errors="replace"))
+    return _is_table_by_options(clues) or not names.isdisjoint(map(name_key, keys))
 
 
 def like_csv(clues: Clues) -> bool:
-    return not _starts_like_json(clues.head) and (
-        clues.must_be_table or _has_table_header(clues.head, "csv", clues.reading)
+    """Returns whether a header names a text column. Without one, a table may well be prose."""
+    if _starts_like_json(clues.head):
+        return False
+    known = [name for name in clues.reading.known_columns if not name.isdigit()]
+    names = {*TEXT_NAMES, *map(name_key, known)}
+    # Column names are short, so trying the likely encodings is enough to spot one.
+    codecs = ("utf-8",) if clues.head[:2000].isascii() else ("utf-8", "gb18030", "big5hkscs")
+    texts = (clues.head[:20_000].decode(codec, "replace") for codec in codecs)
+    return _is_table_by_options(clues) or any(
+        _is_table(text, separator, names) for text in texts for separator in ",\t;|"
     )
 
 
@@ -39,22 +49,8 @@ def _starts_like_json(head: bytes) -> bool:
     return bool(_JSON_OBJECT.match(head) or _JSON_ARRAY.match(head))
 
 
-def _has_table_header(head: bytes, table: str, reading: ReadOptions) -> bool:
-    """Returns whether a header names a text column. Without one, a table may well be prose."""
-    if reading.text_columns or reading.id_column:
-        return True
-    known = [name for name in reading.known_columns if not name.isdigit()]
-    if table == "jsonl":
-        known += [name.rpartition(".")[2] for name in known]
-    names = {*TEXT_NAMES, *map(name_key, known)}
-    # Column names are short, so trying the likely encodings is enough to spot one.
-    for codec in ("utf-8",) if head[:2000].isascii() else ("utf-8", "gb18030", "big5hkscs"):
-        text = head[:20_000].decode(codec, "replace")
-        if table == "jsonl":
-            return any(name_key(key) in names for key in re.findall(r'"([^"]*)"\s*:', text))
-        if any(_is_table(text, separator, names) for separator in ",\t;|"):
-            return True
-    return False
+def _is_table_by_options(clues: Clues) -> bool:
+    return clues.must_be_table or bool(clues.reading.text_columns or clues.reading.id_column)
 
 
 def _is_table(text: str, separator: str, names: set[str]) -> bool:

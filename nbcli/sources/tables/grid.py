@@ -53,9 +53,14 @@ def cell_text(value: object) -> str:
     if isinstance(value, list):
         cells = list(map(cell_text, value))
         joined = ListCell(" ".join(cells))
-        joined.items = [item for cell in cells for item in getattr(cell, "items", [cell])]
+        joined.items = items_in(cells)
         return joined
     return str(value)
+
+
+def items_in(cells: Sequence[str]) -> list[str]:
+    """Returns the cells, with the items of a list in its place."""
+    return [i for cell in cells for i in (cell.items if isinstance(cell, ListCell) else [cell])]
 
 
 def bytes_text(value: bytes) -> str:

@@ -25,7 +25,7 @@ class Value(NamedTuple):
 
 
 def json_values(blocks: Iterable[str]) -> tuple[str, Iterator[Value]]:
-    """Returns how the values are laid out ("lines", "array" or "indented"), and the values."""
+    """Returns the layout ("json" for lines, "array" or "indented"), and the values."""
     blocks, start = iter(blocks), ""
     for block in blocks:
         start += block
@@ -37,7 +37,7 @@ def json_values(blocks: Iterable[str]) -> tuple[str, Iterator[Value]]:
     if _INDENTED.match(start):
         return "indented", _Scanner(blocks).objects()
     numbered = enumerate(text_lines(blocks), 1)
-    return "lines", (Value(n, _parsed(line), line) for n, line in numbered if line.strip())
+    return "json", (Value(n, _parsed(line), line) for n, line in numbered if line.strip())
 
 
 def nests_too_deep(value: Any, written: str) -> bool:

@@ -6,6 +6,7 @@ from nbcli.errors import InputError, some_of
 from nbcli.sources.document import label_key
 from nbcli.sources.labels import ListCell, Spellings, listed, split_tags, tags_of
 from nbcli.sources.read_options import ReadOptions
+from nbcli.sources.tables.grid import items_in
 from nbcli.sources.tables.numbers import SHEET_ERRORS
 
 _FIX = "keep one, or make a model of tags with train --tags"
@@ -29,7 +30,7 @@ class LabelReader:
         elif len(own) == 1 and not isinstance(own[0], ListCell):
             label = self._spell(own[0])
         else:
-            items = (item for cell in own for item in getattr(cell, "items", [cell]))
+            items = items_in(own)
             labels = {label_key(name): name for name in map(self._spell, items) if name}
             if len(labels) > 1:
                 raise InputError(f"{self._unit} {line} has several labels; {_FIX}")

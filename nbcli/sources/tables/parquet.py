@@ -1,15 +1,19 @@
 """Reads a Parquet file's rows, a few at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import IO, Any
 
 from nbcli.errors import InputError, NbcliError, needs_extra
 from nbcli.sources import limits
+from nbcli.sources.document import Piece
+from nbcli.sources.open_file import OpenFile
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line
 from nbcli.sources.tables.records import Flattener, Record
+from nbcli.sources.tables.row_documents import row_pieces
 
 _BATCH_ROWS, _BATCH_BYTES = 100, 200_000_000
+_MEMORY_BYTES = 100_000_000
 
 
 def arrow(error: type[NbcliError] = NbcliError) -> Any:
@@ -22,7 +26,23 @@ def arrow(error: type[NbcliError] = NbcliError) -> Any:
     return pyarrow
 
 
-def parquet_grid(file: IO[bytes], keep_types: bool, warn: Callable[[str], None]) -> Grid:
+def parquet_pieces(opened: OpenFile) -> Iterator[Piece]:
+    from tempfile import SpooledTemporaryFile
+
+    # Parquet is read from its end, and the source may be a pipe.
+    with SpooledTemporaryFile(_MEMORY_BYTES) as file:
+        try:
+            for block in opened.blocks:
+                file.write(block)
+        except OSError as error:
+            raise InputError(
+                f"cannot be copied to a temporary file ({error.strerror}); "
+                "point TMPDIR at a folder with room"
+            ) from error
+        yield from row_pieces(_grid(file, opened), opened)
+
+
+def _grid(file: IO[bytes], opened: OpenFile) -> Grid:
     batches = _batches(file)
     sample: list[Record] = []
     schema, size = b"", 0
@@ -33,7 +53,7 @@ def parquet_grid(file: IO[bytes], keep_types: bool, warn: Callable[[str], None])
         size += batch.nbytes + sum(len(v) for r in records for v in r.values() if type(v) is str)
         if size > limits.ROW_CHARACTERS or len(sample) >= SAMPLE_ROWS:
             break
-    flattener = Flattener(sample, keep_types, warn, "row", schema)
+    flattener = Flattener(sample, opened, "row", schema)
     rows = chain(sample, chain.from_iterable(map(_records, batches)))
     lines = (flattener.line(number, record) for number, record in enumerate(rows, 1))
     return Grid(map(_within_limit, lines), flattener.columns, unit="row")

@@ -9,17 +9,22 @@ from operator import getitem
 from typing import Any
 
 from nbcli.errors import InputError, some_of
-from nbcli.sources.document import Typed
+from nbcli.sources.document import Piece, Typed
+from nbcli.sources.formats import FORMATS
+from nbcli.sources.open_file import OpenFile
 from nbcli.sources.tables.cell_splitting import text_lines
+from nbcli.sources.tables.column_detection import header_names
 from nbcli.sources.tables.column_names import name_key
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line, bytes_text, cell_text
 from nbcli.sources.tables.json_stream import BROKEN, JSON_DEPTH, Value, json_values, nests_too_deep
+from nbcli.sources.tables.row_documents import row_pieces
 
 # Deeper or wider than this, an object's keys are data rather than names, and it stays one cell.
 _DEEPEST, _MOST_KEYS = 8, 200
 # Each row has a cell for every column, so keys of a record's own would take quadratic time.
 _MOST_SPARSE_COLUMNS = 500
 _TOO_DEEP = f"is nested past the limit of {JSON_DEPTH} levels; flatten it"
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 Record = dict[str, Any]
 _Shape = dict[str, "_Shape"]  # empty for a cell
 
@@ -28,23 +33,19 @@ class Flattener:
     """Turns nested records into rows, with dotted columns for the keys that a sample has."""
 
     def __init__(
-        self,
-        sample: Sequence[Record],
-        keep_types: bool,
-        warn: Callable[[str], None],
-        unit: str,
-        schema: bytes = b"",
+        self, sample: Sequence[Record], opened: OpenFile, unit: str, schema: bytes = b""
     ) -> None:
+        self._keep_types, self._warn = opened.reading.keeps_types, opened.warn
+        self._unit, self._schema = unit, schema
         self._shape = _shape_of(sample, 1)
         self._reported: set[str] = set()
         if not schema and (rare := _drop_rare_keys(self._shape, sample)):
-            warn(
+            self._warn(
                 f"has too many different keys, past the limit of {_MOST_SPARSE_COLUMNS} that few "
                 f"records have; left out the rarest: {some_of(rare, 3)}"
             )
             self._reported.update(rare)
         self._names = tuple(self._shape)
-        self._keep_types, self._warn, self._unit, self._schema = keep_types, warn, unit, schema
         self.columns = list(_dotted(self._shape, ""))
 
     def line(self, number: int, record: Record, written: str = "") -> Line:
@@ -130,38 +131,32 @@ def _values(record: Record, shape: _Shape, prefix: str, late: set[str]) -> Itera
         yield from _values(nested or {}, inner, f"{prefix}{key}.", late)
 
 
-_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+def json_pieces(opened: OpenFile) -> Iterator[Piece]:
+    text = opened.text()
+    return row_pieces(_json_grid(text, opened), opened, text)
 
 
-def json_grid(
-    blocks: Iterable[str],
-    names: frozenset[str],
-    by_line: bool,
-    keep_types: bool,
-    warn: Callable[[str], None],
-) -> Grid:
-    """Reads JSON as rows. An object that has one of the `names` is a row, and no wrapper of rows.
-
-    `by_line` says that the file is named as JSON lines, so that a lone object is a row too.
-    """
-    form, values = json_values(blocks)
+def _json_grid(blocks: Iterable[str], opened: OpenFile) -> Grid:
+    syntax, values = json_values(blocks)
     sample = list(islice(values, SAMPLE_ROWS))
-    is_lone = len(sample) == 1 and form != "array" and not by_line
-    if is_lone and (inner := _rows_inside(sample[0].value, names, warn)):
-        form = "array"
+    # In a file that is named as JSON lines, a lone object is a row and no wrapper of rows.
+    by_line = opened.path.lower().removesuffix(".gz").endswith(FORMATS["jsonl"].extensions)
+    is_lone = len(sample) == 1 and syntax != "array" and not by_line
+    names = header_names(opened.reading)
+    if is_lone and (inner := _rows_inside(sample[0].value, names, opened.warn)):
+        syntax = "array"
         values = (Value(n, row, _written(row)) for n, row in enumerate(inner, 1))
         sample = list(islice(values, SAMPLE_ROWS))
     values = chain(sample, values)
-    unit = "line" if form == "lines" else "record"
-    syntax = "json" if form == "lines" else form
+    unit = "line" if syntax == "json" else "record"
     kinds = {type(each.value) for each in sample} - {type(None)}
-    if form == "array" and kinds == {list}:
+    if syntax == "array" and kinds == {list}:
         return Grid(map(_listed, values), syntax=syntax, unit=unit)
-    if form == "array" and dict not in kinds:
+    if syntax == "array" and dict not in kinds:
         values = (each._replace(value={"text": each.value}) for each in values)
-        flattener = Flattener([{"text": ""}], keep_types, warn, unit)
+        flattener = Flattener([{"text": ""}], opened, unit)
     elif records := [each.value for each in sample if isinstance(each.value, dict)]:
-        flattener = Flattener(records, keep_types, warn, unit)
+        flattener = Flattener(records, opened, unit)
     elif sample:
         raise InputError("is not JSON; give an array or objects, with no comments around them")
     else:
@@ -198,7 +193,10 @@ def _listed(each: Value) -> Line:
 def _rows_inside(
     value: Any, names: frozenset[str], warn: Callable[[str], None]
 ) -> list[Any] | None:
-    """Returns the rows of a file that is one object around a table, or None if it is a row."""
+    """Returns the rows of a file that is one object around a table, or None if it is a row.
+
+    It is a row if it has a text under one of the `names`.
+    """
     if not isinstance(value, dict) or not value:
         return None
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
@@ -227,10 +225,11 @@ def _transposed(table: Record, names: frozenset[str]) -> list[Record] | None:
     return members if len(members) > 1 else None
 
 
-def fasttext_grid(blocks: Iterable[str]) -> Grid:
+def fasttext_pieces(opened: OpenFile) -> Iterator[Piece]:
     def cells(line: str) -> list[str]:
         labels = list(dict.fromkeys(_FASTTEXT_LABEL.findall(line)))
         return [cell_text(labels), _FASTTEXT_LABEL.sub("", line).strip()]
 
-    lines = (Line(n, cells(line), None, line) for n, line in enumerate(text_lines(blocks), 1))
-    return Grid(lines, ["label", "text"], syntax="fasttext")
+    text = opened.text()
+    lines = (Line(n, cells(line), None, line) for n, line in enumerate(text_lines(text), 1))
+    return row_pieces(Grid(lines, ["label", "text"], syntax="fasttext"), opened, text)

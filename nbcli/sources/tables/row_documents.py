@@ -1,12 +1,25 @@
 """Chooses a table's text, label and id columns, and turns its rows into documents."""
 
+import codecs
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, zip_longest
 
 from nbcli.errors import InputError
 from nbcli.sources import review_sheet
-from nbcli.sources.document import Document, Row, Typed, label_key, within_limit
-from nbcli.sources.read_options import ReadOptions, TableLayout
+from nbcli.sources.decoding import TextStream
+from nbcli.sources.document import (
+    Document,
+    Original,
+    Piece,
+    Row,
+    Typed,
+    label_key,
+    size_of,
+    within_limit,
+)
+from nbcli.sources.open_file import OpenFile
+from nbcli.sources.read_options import TableLayout
 from nbcli.sources.tables.column_detection import (
     Columns,
     filled,
@@ -20,21 +33,51 @@ from nbcli.sources.tables.label_cells import LabelReader
 from nbcli.sources.tables.numbers import SHEET_ERRORS, decimal_mark
 
 _MANY_NUMERIC = 3
+_PIECE_SIZE = 20_000
+
+
+def row_pieces(grid: Grid, opened: OpenFile, text: TextStream | None = None) -> Iterator[Piece]:
+    """Yields a grid's documents, and then reports its layout. `text` is what it was read from."""
+    table = RowReader(grid, opened)
+    source = text if opened.reading.keep_originals else None
+    # In an array of arrays, the header is the first element.
+    header = _encoded(table.header.written, source) if source and table.header else b""
+    if header and opened.head.startswith(codecs.BOM_UTF8):
+        header = codecs.BOM_UTF8 + header
+    some: list[Document] = []
+    size = 0
+    for document, line in table.documents():
+        if source and not document.error:
+            original = Original("row", _encoded(line.written, source), header, grid.syntax)
+            document = document._replace(original=original)
+        some.append(document)
+        if (size := size + size_of(document)) >= _PIECE_SIZE:
+            yield Piece(size, partial(list, some))
+            some, size = [], 0
+    if some:
+        yield Piece(size, partial(list, some))
+    opened.reading.found_table(table.layout(text.codec if text else opened.codec))
+
+
+def _encoded(written: str, source: TextStream) -> bytes:
+    """Returns a row in its file's own encoding."""
+    codec = source.codec or "utf-8"
+    return written.encode("utf-8" if codec.lower().startswith("utf") else codec, "replace")
 
 
 class RowReader:
-    """Reads a grid as documents. A `label` is that of all its rows, as in LABEL=PATH."""
+    """Finds a grid's header and the roles of its columns, and reads its rows as documents."""
 
-    def __init__(self, grid: Grid, path: str, label: str | None, reading: ReadOptions) -> None:
-        self.grid, self.path, self.label = grid, path, label
+    def __init__(self, grid: Grid, opened: OpenFile) -> None:
+        self.grid, self.path, self.label, self._warn = grid, opened.path, opened.label, opened.warn
         self.sample = sample_of(grid.lines)
         lines = [line for line in self.sample if _filled_width(line.cells)]
-        self.header = header_line(lines, reading) if grid.columns is None else None
+        self.header = header_line(lines, opened.reading) if grid.columns is None else None
         self.first_line = _line_below(self.header, lines) if self.header else 0
         lines = [line for line in lines if line.number >= self.first_line]
         rows = [line.cells for line in lines]
         self.columns = _column_names(grid.columns or (self.header and self.header.cells), rows)
-        reading = self.reading = review_sheet.reading_of(self.columns, reading)
+        reading = self.reading = review_sheet.reading_of(self.columns, opened.reading)
         if self.header and (further := further_header(lines)):
             self._warn(
                 f"{grid.unit} {further.number} looks like a further header row, but is read as "
@@ -52,20 +95,15 @@ class RowReader:
         self.labels: LabelReader | None = None
         if rows:
             self._choose_columns(Columns(self.columns, rows, nested=grid.columns is not None))
-        self.keeps = reading.by_columns or reading.keep_rows or reading.keep_originals
+        self.keeps = reading.by_columns or reading.keeps_types
         self.decimal = ""
         if reading.by_columns:
             self.decimal = reading.decimal or decimal_mark(chain(*rows), grid.separator)
-
-    def _warn(self, message: str) -> None:
-        self.reading.warn(f"{self.path}: {message}")
 
     def _choose_columns(self, columns: Columns) -> None:
         reading = self.reading
         if reading.id_column:
             self.id_index = columns.named(reading.id_column, "--id-column")
-        elif reading.by_columns and reading.known_id_column:
-            self.id_index = find_column(self.columns, reading.known_id_column)
         texts = [columns.named(name, "--text-column") for name in reading.text_columns]
         needs_label = reading.need_labels and self.label is None
         label = None
@@ -75,7 +113,9 @@ class RowReader:
             label = find_column(self.columns, reading.known_label_column)
         taken = {self.id_index, label, *texts}
         if reading.by_columns:
-            taken |= self._known_indices()
+            if self.id_index is None and reading.known_id_column:
+                self.id_index = find_column(self.columns, reading.known_id_column)
+            taken |= {self.id_index, *self._known_indices()}
         if needs_label and label is None:
             label = columns.label_by_name(taken, reading.tags)
         if needs_label and self.predicted and not reading.label_column:

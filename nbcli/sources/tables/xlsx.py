@@ -3,15 +3,19 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from posixpath import join
 from typing import Any, NamedTuple
 
 from nbcli.errors import InputError, some_of
 from nbcli.sources import limits
-from nbcli.sources.document import Typed
+from nbcli.sources.document import Piece, Typed
+from nbcli.sources.open_file import OpenFile
+from nbcli.sources.streams import take
 from nbcli.sources.tables.grid import Grid, Line, Merged, cell_text
+from nbcli.sources.tables.row_documents import row_pieces
 
 _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v\b[^<>]*>\s*(\d{1,10})\s*<""")
@@ -34,12 +38,15 @@ class _SheetScan(NamedTuple):
     bare_formulas: list[str]  # the cells whose formula has no saved value
 
 
-def sheet_grid(
-    data: bytes, wanted: str | None, keep_types: bool, warn: Callable[[str], None]
-) -> Grid:
+def xlsx_pieces(opened: OpenFile) -> Iterator[Piece]:
+    return row_pieces(_grid(take(opened.blocks, limits.SHEET_BYTES), opened), opened)
+
+
+def _grid(data: bytes, opened: OpenFile) -> Grid:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    try:
+    wanted, warn = opened.reading.sheet, opened.warn
+    with _failures_explained():
         scans = _scan_sheets(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
@@ -48,10 +55,6 @@ def sheet_grid(
         filled = (sheet for sheet in sheets if sheet.height)
         sheet = next(filled, None)
         others = [other.name for other in filled if other.name in shown]
-    except (InputError, KeyboardInterrupt, MemoryError):
-        raise
-    except BaseException as error:  # the Rust reader's panics are not Exceptions
-        raise _unreadable(error) from error
     if not sheet:
         return Grid(iter(()))
     if others:
@@ -62,13 +65,19 @@ def sheet_grid(
             f"the formulas in {some_of(scan.bare_formulas, 3)} have no saved value, and are read "
             "as empty; open the workbook in a spreadsheet program, and save it"
         )
-    return Grid(_lines(sheet, scan.errors, keep_types), unit="row")
+    return Grid(_lines(sheet, scan.errors, opened.reading.keeps_types), unit="row")
 
 
-def _unreadable(error: BaseException) -> InputError:
-    return InputError(
-        f"cannot be read as an xlsx workbook ({error}); save it again as .xlsx or CSV"
-    )
+@contextmanager
+def _failures_explained() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, MemoryError, GeneratorExit):
+        raise
+    except BaseException as error:  # the Rust reader's panics are not Exceptions
+        raise InputError(
+            f"cannot be read as an xlsx workbook ({error}); save it again as .xlsx or CSV"
+        ) from error
 
 
 def _lines(sheet: Any, errors: dict[tuple[int, int], str], keep_types: bool) -> Iterator[Line]:
@@ -95,17 +104,8 @@ def _lines(sheet: Any, errors: dict[tuple[int, int], str], keep_types: bool) -> 
 
 
 def _rows(sheet: Any) -> Iterator[list[Any]]:
-    rows = sheet.iter_rows()
-    while True:
-        try:
-            row = next(rows, None)
-        except (KeyboardInterrupt, MemoryError):
-            raise
-        except BaseException as error:
-            raise _unreadable(error) from error
-        if row is None:
-            return
-        yield row
+    with _failures_explained():
+        yield from sheet.iter_rows()
 
 
 def _as_shown(value: Any) -> Any:
