@@ -21,6 +21,8 @@ Item = TypeVar("Item")
 
 
 class Spool(Generic[Item]):
+    """A list that is held pickled: in memory up to a limit, and then in a temporary file."""
+
     def __init__(self) -> None:
         self._items: list[bytes | int] = []  # each pickled, or where it is in the file
         self._room = _MEMORY_BYTES
@@ -91,7 +93,7 @@ class Corpus:
 
     @property
     def documents(self) -> np.ndarray:
-        """(classes,): how many each has."""
+        """Returns (classes,): how many documents each has."""
         return np.bincount(self.classes, minlength=len(self.labels))
 
     @property
@@ -104,7 +106,7 @@ class Corpus:
             yield batch if kept.all() else [batch[index] for index in np.flatnonzero(kept).tolist()]
 
     def in_batches_of(self, characters: int) -> Corpus:
-        """For work that is slow, so that progress shows and each worker gets some."""
+        """Returns the corpus in smaller batches, so that slow work is shared and shows progress."""
         if characters >= BATCH_CHARACTERS:
             return self
         smaller = Corpus(self, characters)
@@ -112,7 +114,7 @@ class Corpus:
         return smaller
 
     def subset(self, chosen: np.ndarray) -> Corpus:
-        """The documents where the mask is true. Classes left with none are dropped."""
+        """Returns the documents where the mask is true, without classes that are left empty."""
         part = copy.copy(self)
         part._kept = self._kept.copy()
         part._kept[self._kept] = chosen
@@ -123,7 +125,7 @@ class Corpus:
         return part
 
     def sample(self, size: int) -> list[Document]:
-        """At most `size` documents, evenly spread."""
+        """Returns at most `size` documents, evenly spread."""
         chosen = np.zeros(len(self), bool)
         chosen[np.linspace(0, len(self) - 1, min(size, len(self))).astype(int)] = True
         return list(self.subset(chosen))

@@ -116,6 +116,7 @@ def is_utf8(data: bytes) -> bool:
 
 
 def decode(data: bytes, codec: str | None = None) -> str | None:
+    """Returns the text in this codec or a guessed one, or None if the bytes are not text."""
     codec = codec or guess(data).codec
     if not codec:
         return None

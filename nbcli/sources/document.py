@@ -109,6 +109,7 @@ def label_key(label: str) -> str:
 
 
 def size_of(document: Document) -> int:
+    """Returns about how many characters a document adds to a batch."""
     cells = document.row.cells if document.row else ()
     return len(document.text) + len(document.subject) + sum(map(len, cells)) + 16 * (len(cells) + 1)
 

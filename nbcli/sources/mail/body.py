@@ -103,9 +103,9 @@ class Body:
         if mime.filename:
             self.parts.append(("attachment", name))
         if mime.type.startswith("multipart/") and (
-            pieces := list(islice(cut(body, mime.boundary), self.parts_left + 1))
+            raw_parts := list(islice(cut(body, mime.boundary), self.parts_left + 1))
         ):
-            return self._parts_of(pieces, mime, depth + 1, unseen)
+            return self._parts_of(raw_parts, mime, depth + 1, unseen)
         kind = _read_as(mime, name)
         if not kind:
             self._leave(mime, name, encrypted=within == "multipart/encrypted")
@@ -122,16 +122,18 @@ class Body:
         self._read_text(kind, mime, body)
         return []
 
-    def _parts_of(self, pieces: list[bytes], mime: Mime, depth: int, unseen: bool) -> list[_Part]:
-        if len(pieces) > self.parts_left:
+    def _parts_of(
+        self, raw_parts: list[bytes], mime: Mime, depth: int, unseen: bool
+    ) -> list[_Part]:
+        if len(raw_parts) > self.parts_left:
             self.note = limits.passed(limits.MIME_PARTS, "MIME parts")
-            pieces = pieces[:-1]
-        self.parts_left -= len(pieces)
+            raw_parts = raw_parts[:-1]
+        self.parts_left -= len(raw_parts)
         parts = []
-        for piece in pieces:
-            fields, body = split_header(piece)
+        for raw in raw_parts:
+            fields, body = split_header(raw)
             if not any(name.startswith("content-") for name in fields):
-                body = piece.removeprefix(b"\n")
+                body = raw.removeprefix(b"\n")
             parts.append(_Part(fields, body, depth, mime.type, None, unseen))
         if mime.type != "multipart/alternative" or self.tokenizer < versions.SHOWN_ALTERNATIVE:
             return parts

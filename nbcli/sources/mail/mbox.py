@@ -1,4 +1,4 @@
-"""Splits an mbox as it streams."""
+"""Splits an mbox into its messages as it streams."""
 
 import codecs
 import re

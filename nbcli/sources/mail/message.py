@@ -41,13 +41,13 @@ def read_mail(
     codec: str | None,
     for_learning: bool = False,
     tokenizer: int = TOKENIZERS[-1],
+    identity: int = 0,
 ) -> list[Document]:
-    """Returns the mail as a list of one document. `codec` overrides the mail's own charsets."""
+    """Returns the mail as a list of one document. `codec` and `identity` override its own."""
     mail = Body(codec, tokenizer)
     if len(data) > limits.MESSAGE_BYTES:
         data, mail.note = data[: limits.MESSAGE_BYTES], limits.passed(limits.MESSAGE_BYTES, "bytes")
-    identity = 0
-    if for_learning:
+    if for_learning and not identity:
         from nbcli.sources.mail.identity import identity_of
 
         identity = identity_of(data)
@@ -115,9 +115,9 @@ def _false_reply(subject: str, fields: dict[str, bytes], text: str) -> str:
 
 def _shape(message_id: str) -> str:
     """Returns the pattern of a Message-ID, which marks the program that made it, as one word."""
-    pieces = _RUN_OR_MARK.findall(message_id.partition("@")[0])[:40]
+    runs = _RUN_OR_MARK.findall(message_id.partition("@")[0])[:40]
     return "".join(
-        [_SHAPE_MARKS.get(mark, "x") if mark else "ad"[run.isdigit()] for run, mark in pieces]
+        [_SHAPE_MARKS.get(mark, "x") if mark else "ad"[run.isdigit()] for run, mark in runs]
     )
 
 

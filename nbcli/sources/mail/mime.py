@@ -69,22 +69,24 @@ def _uncommented(value: bytes) -> bytes:
 
 def _parameters(value: bytes) -> dict[bytes, bytes]:
     plain: dict[bytes, bytes] = {}
-    pieces: dict[bytes, dict[int, tuple[bytes, bool]]] = {}
+    sections: dict[bytes, dict[int, tuple[bytes, bool]]] = {}
     for name, number, star, quoted, bare in _PARAMETER.findall(value):
         text = quoted.replace(b"\\\\", b"\\").replace(b'\\"', b'"') or bare.strip()
         if number or star:
-            pieces.setdefault(name.lower(), {})[int(number or 0)] = text, bool(star)
+            sections.setdefault(name.lower(), {})[int(number or 0)] = text, bool(star)
         else:
             plain.setdefault(name.lower(), text)
-    return {name: _joined([each[n] for n in sorted(each)]) for name, each in pieces.items()} | plain
+    return {
+        name: _joined([each[n] for n in sorted(each)]) for name, each in sections.items()
+    } | plain
 
 
-def _joined(pieces: list[tuple[bytes, bool]]) -> bytes:
+def _joined(sections: list[tuple[bytes, bool]]) -> bytes:
     """Joins the sections of an RFC 2231 value. Each comes with whether it is percent-encoded."""
     from urllib.parse import unquote_to_bytes
 
-    value = b"".join(unquote_to_bytes(text) if encoded else text for text, encoded in pieces)
-    if not pieces[0][1] or value.count(b"'") < 2:
+    value = b"".join(unquote_to_bytes(text) if encoded else text for text, encoded in sections)
+    if not sections[0][1] or value.count(b"'") < 2:
         return value
     charset, _, value = value.split(b"'", 2)
     return encoded_word(value, charset or b"ascii")

@@ -9,18 +9,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
-from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 from nbcli.errors import InputError, needs_extra
 from nbcli.sources import limits, versions
-from nbcli.sources.decoding import decode
-from nbcli.sources.document import Document, Piece
+from nbcli.sources.decoding import decode, writable
+from nbcli.sources.document import Piece
 from nbcli.sources.mail.headers import encoded_word
-from nbcli.sources.mail.readers import mail_reader, size_of_mail
-from nbcli.sources.mail.rtf import rtf_html, rtf_text, unpacked_rtf
-from nbcli.sources.open_file import OpenFile, Read
+from nbcli.sources.mail.readers import mail_piece
+from nbcli.sources.open_file import OpenFile
 from nbcli.sources.plain_text import text_identity
 
 _TABLE = "__properties_version1.0"
@@ -152,14 +150,9 @@ def msg_pieces(opened: OpenFile) -> Iterator[Piece]:
         raise
     except Exception as error:  # olefile lets all kinds through
         raise InputError(f"is a damaged .msg file ({error}); save it again") from error
-    read = mail_reader(mail, opened.path, opened.label, opened._replace(codec=None))
-    if opened.reading.for_learning:  # by the file, since a mended reader writes another mail
-        read = partial(_with_identity, read, text_identity(data))
-    yield opened.piece(size_of_mail(mail), read, data)
-
-
-def _with_identity(read: Read, identity: int) -> list[Document]:
-    return [document._replace(identity=identity) for document in read()]
+    # It is known by the file, since a mended reader writes another mail.
+    identity = text_identity(data) if opened.reading.for_learning else 0
+    yield mail_piece(opened._replace(codec=None), mail, data, identity=identity)
 
 
 def _mail(item: Properties, tokenizer: int) -> bytes:
@@ -221,8 +214,8 @@ def _body(item: Properties, boundary: str, tokenizer: int) -> bytes:
     reads_embedded = tokenizer >= versions.EMBEDDED_HTML
     if not html and (reads_embedded or not text) and (packed := item.data(_RTF)):
         try:
-            rtf = unpacked_rtf(packed)
-            html = rtf_html(rtf) if reads_embedded else ""
+            rtf = _unpacked_rtf(packed)
+            html = _rtf_html(rtf) if reads_embedded else ""
             text = text or ("" if html else rtf_text(rtf))
         except Exception:  # the libraries raise no kind of their own
             if not text:  # which otherwise says the same
@@ -263,3 +256,45 @@ def _encoded(value: str) -> str:
 def _part(kind: str, content: bytes) -> bytes:
     fields = f"Content-Type: {kind}\nContent-Transfer-Encoding: base64\n\n"
     return fields.encode() + base64.encodebytes(content)
+
+
+_RTF_FONT = r"\\f(\d{1,9}+)[^;{}]{0,100}?\\fcharset(\d{1,3})"
+_RTF_LINK = (
+    r'\{\\field\{\s*+\\\*\\fldinst\{[^{}"]*?HYPERLINK\s("[^"{}]*+")\}\}\s*+'
+    r"\{(?:[^{}]|\{[^{}]*+\})*+\}"
+)
+# As [MS-OXRTFEX] has it: tags are in groups of their own, and what only RTF shows is fenced off.
+_TAG_OR_FENCED = r"(?s)\\[\\{}]|(\\\*\\htmltag\d*+ ?)|\\htmlrtf1?(?!\d)(.*?)(?:\\htmlrtf0 ?|\Z)"
+
+
+def _unpacked_rtf(packed: bytes) -> str:
+    from compressed_rtf import decompress
+
+    if len(packed) > limits.RTF_BYTES:
+        raise InputError(f"is past the limit of {limits.RTF_BYTES:,} bytes of RTF; save it as .eml")
+    return str(decompress(packed).decode("latin-1"))
+
+
+def rtf_text(rtf: str) -> str:
+    """Returns the text, with each link's address after it."""
+    from striprtf.striprtf import rtf_to_text
+
+    # striprtf's own patterns for links and fonts take cubic time. So it is shown no link, and a
+    # tidy font table ahead of the real one.
+    rtf = re.sub(r"(?i)\\field\{", r"\\field {", re.sub(_RTF_LINK, r"\g<0>(\1)", rtf))
+    fonts = "".join(rf"\f{n}\fcharset{charset} x;" for n, charset in re.findall(_RTF_FONT, rtf))
+    rtf = rtf.replace("{", r"{{\fonttbl" + fonts + "}", 1)
+    return writable(rtf_to_text(rtf, errors="replace")).strip("\0")
+
+
+def _rtf_html(rtf: str) -> str:
+    """Returns the HTML that the RTF was made from, or "" if it was not."""
+    return rtf_text(re.sub(_TAG_OR_FENCED, _unfenced, rtf)) if r"\fromhtml" in rtf[:200] else ""
+
+
+def _unfenced(match: re.Match[str]) -> str:
+    if match[2] is None:
+        return "" if match[1] else match[0]
+    # Groups and fonts reach beyond the fence. The empty group ends a control word.
+    kept = re.findall(r"\\[\\{}]|([{}]|\\f\d+)", match[2])
+    return "".join(kept) + "{}"

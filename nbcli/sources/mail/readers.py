@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
+from typing import Literal
 
 from nbcli.errors import InputError
 from nbcli.sources import limits
@@ -22,8 +23,7 @@ _EARLIER_ENVELOPES = re.compile(rb"(From [^\n]*\n)(?:>+From [^\n]*\n)+")
 
 def mail_pieces(opened: OpenFile) -> Iterator[Piece]:
     data = opened.whole()
-    read = mail_reader(data, opened.path, opened.label, opened)
-    yield opened.piece(size_of_mail(data), read, data)
+    yield mail_piece(opened, data, data)
 
 
 def mbox_pieces(opened: OpenFile) -> Iterator[Piece]:
@@ -57,10 +57,9 @@ def mbox_pieces(opened: OpenFile) -> Iterator[Piece]:
         if why:
             reading.leave_out(why)
             continue
-        name = opened.path if alone else f"{opened.path}:{number}"
-        read = mail_reader(data, name, label, opened)
+        one = opened._replace(path=opened.path if alone else f"{opened.path}:{number}", label=label)
         written = data.replace(b"\n", b"\r") if old_mac else data
-        yield opened.piece(size_of_mail(data), read, written, "whole" if is_file else "mbox", name)
+        yield mail_piece(one, data, written, "whole" if is_file else "mbox")
     if gmail:
         gmail.report()
 
@@ -70,6 +69,22 @@ def _messages(opened: OpenFile, old_mac: bool) -> Iterator[Stored]:
     return split_mbox(
         blocks, sys.maxsize if opened.reading.keep_originals else limits.MESSAGE_BYTES
     )
+
+
+def mail_piece(
+    opened: OpenFile,
+    mail: bytes,
+    written: bytes,
+    kind: Literal["mbox", "whole"] = "whole",
+    identity: int = 0,
+) -> Piece:
+    """Returns the piece for one mail, which its source had as `written`."""
+    size = len(mail) // 2 + 100  # about its characters of text
+    if envelopes := _EARLIER_ENVELOPES.match(mail):
+        mail = envelopes[1] + mail[envelopes.end() :]
+    how = opened.codec, opened.reading.for_learning, opened.reading.tokenizer, identity
+    read = partial(read_mail, mail, opened.path, opened.label, *how)
+    return opened.piece(size, read, written, kind)
 
 
 def mail_reader(data: bytes, name: str, label: str | None, opened: OpenFile) -> Read:
@@ -118,7 +133,4 @@ def emlx_pieces(opened: OpenFile) -> Iterator[Piece]:
     if flags and int(flags[1]) & _DELETED and not opened.piped:
         opened.reading.leave_out("deleted mail")
         return
-    mail = data[length.end() : end]
-    yield opened.piece(
-        size_of_mail(mail), mail_reader(mail, opened.path, opened.label, opened), data
-    )
+    yield mail_piece(opened, data[length.end() : end], data)

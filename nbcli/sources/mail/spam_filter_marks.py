@@ -50,7 +50,7 @@ def wrapped_original(fields: dict[str, bytes], body: bytes) -> bytes | None:
     """Returns the mail that SpamAssassin has attached to its report, if this is such a report."""
     if b"mixed" not in fields.get("content-type", b"").lower():
         return None
-    parts = [split_header(piece) for piece in islice(cut(body, mime_of(fields).boundary), 3)]
+    parts = [split_header(raw) for raw in islice(cut(body, mime_of(fields).boundary), 3)]
     if len(parts) != 2:
         return None
     (report, _), (wrapper, original) = parts

@@ -113,6 +113,7 @@ def _tags_in(values: Iterable[str]) -> list[str]:
 
 
 def filled(rows: Iterable[Sequence[str]], index: int) -> list[str]:
+    """Returns a column's cells that are not blank, stripped."""
     return [cell for row in rows if index < len(row) and (cell := row[index].strip())]
 
 

@@ -11,6 +11,8 @@ SAMPLE_ROWS = 2_000
 
 
 class Line(NamedTuple):
+    """One row of a table, or why it could not be read."""
+
     number: int
     cells: list[str]
     error: str | None = None
@@ -23,6 +25,8 @@ class Merged(str):
 
 
 class Grid(NamedTuple):
+    """A table's rows, with what its format says about them."""
+
     lines: Iterator[Line]
     columns: Sequence[str] | None = None  # where the format itself names them
     separator: str | None = None
@@ -64,6 +68,7 @@ def items_in(cells: Sequence[str]) -> list[str]:
 
 
 def bytes_text(value: bytes) -> str:
+    """Returns the bytes as UTF-8 text, or else in hexadecimal."""
     try:
         return value.decode()
     except UnicodeDecodeError:

@@ -45,7 +45,7 @@ def xlsx_pieces(opened: OpenFile) -> Iterator[Piece]:
 def _grid(data: bytes, opened: OpenFile) -> Grid:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    wanted, warn = opened.reading.sheet, opened.warn
+    wanted = opened.reading.sheet
     with _failures_explained():
         scans = _scan_sheets(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -58,10 +58,12 @@ def _grid(data: bytes, opened: OpenFile) -> Grid:
     if not sheet:
         return Grid(iter(()))
     if others:
-        warn(f"read the sheet {sheet.name} and left out {', '.join(others)}; choose with --sheet")
+        opened.warn(
+            f"read the sheet {sheet.name} and left out {', '.join(others)}; choose with --sheet"
+        )
     scan = scans.get(sheet.name, _SheetScan(0, 0, {}, []))
     if scan.bare_formulas:
-        warn(
+        opened.warn(
             f"the formulas in {some_of(scan.bare_formulas, 3)} have no saved value, and are read "
             "as empty; open the workbook in a spreadsheet program, and save it"
         )

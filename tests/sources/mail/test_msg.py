@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from compound_file import compound_file
 from nbcli.sources import limits
-from nbcli.sources.mail.rtf import rtf_text
+from nbcli.sources.mail.msg import rtf_text
 
 
 def properties(values, table_start=32):
