@@ -4,7 +4,6 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cache
 from itertools import dropwhile
 
@@ -66,8 +65,7 @@ def folded(text: str) -> str:
 
 def without_gaps(text: str) -> str:
     """Removes the symbols and spaces that were put within Chinese words."""
-    with suppress(UnicodeEncodeError):
-        text.encode("latin-1")  # far quicker than the search, and true of most Western text
+    if len(text.encode("latin-1", "ignore")) == len(text):  # spares Western text the slow search
         return text
     return re.sub(GAP, "", text) if re.search(_HAN, text) else text
 
