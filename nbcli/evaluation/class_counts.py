@@ -30,7 +30,7 @@ class ClassCounts(NamedTuple):
     high: np.ndarray
 
 
-def counts_by(model: BayesModel, probabilities: np.ndarray) -> ClassCounts:
+def estimated_counts(model: BayesModel, probabilities: np.ndarray) -> ClassCounts:
     """Returns the counts for the (documents, classes) probabilities that a model gave."""
     sizes, total = model.documents, max(int(model.counts.documents.sum()), 1)
     calibrating = min(model.head.documents or total, total, _MOST_CALIBRATING)
@@ -110,3 +110,6 @@ def _whole(counts: np.ndarray, total: int) -> np.ndarray:
     whole = np.floor(counts).astype(int)
     whole[np.argsort(whole - counts, kind="stable")[: total - whole.sum()]] += 1
     return whole
+
+
+counts_by = estimated_counts  # former name

@@ -10,14 +10,14 @@ from nbcli.bayes.counts import class_numbers
 from nbcli.errors import InputError
 from nbcli.evaluation.mistakes import mistakes_of, most_confident
 from nbcli.evaluation.outcomes import Outcome, outcome_of
-from nbcli.model.channels import Members
+from nbcli.model.channels import Assignment
 from nbcli.model.counting import Block, count
 from nbcli.model.model import BayesModel
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
-from nbcli.training.extraction import Extracted, extract_corpus
+from nbcli.training.extraction import CorpusFeatures, extract_corpus
 from nbcli.training.fit import fit
 from nbcli.training.folds import deal, ranks_in_class, shuffle_sizes
 
@@ -51,11 +51,11 @@ class Validation(NamedTuple):
     """A corpus's features under some settings, from which any split's model is made."""
 
     settings: Settings
-    corpus: Extracted
+    corpus: CorpusFeatures
 
     def folds(self, count: int) -> Folds:
         corpus = self.corpus
-        ranks, owners = ranks_in_class(corpus.marks, corpus.classes, self.settings.scoring.seed)
+        ranks, owners = ranks_in_class(corpus.digests, corpus.classes, self.settings.scoring.seed)
         return Folds(deal(ranks, owners, count), ranks, shuffle_sizes(ranks, owners)[owners])
 
     def by_date(self, corpus: Corpus) -> list[Split]:
@@ -94,22 +94,22 @@ class Validation(NamedTuple):
         model = fit(self._only(split.training), self.settings, LOCAL)[0].model
         scores = model.score_block(self.corpus.take(np.flatnonzero(split.test)))
         truth, labels = self.corpus.classes[split.test], self.corpus.counts.labels
-        tuned = {"settings": model.settings, "head": model.head, "solved": model.solved}
+        tuned = {"settings": model.settings, "head": model.head, "svm": model.svm}
         return Tested(outcome_of(model, scores, truth, labels), tuned)
 
-    def _only(self, chosen: np.ndarray) -> Extracted:
+    def _only(self, chosen: np.ndarray) -> CorpusFeatures:
         whole, labels = self.corpus, self.corpus.counts.labels
         kept, left = np.flatnonzero(chosen), np.flatnonzero(~chosen)
-        members = Members(labels, whole.classes[left], np.ones(len(left), np.int64))
+        members = Assignment(labels, whole.classes[left], np.ones(len(left), np.int64))
         channels = variant_named(self.settings.variant).channels(self.settings)
         counts = whole.counts.for_scoring().minus(count(channels, whole.take(left), members))
         counts = counts.without_empty_classes()
         classes = class_numbers(labels, counts.labels)[whole.classes[kept]]
         take = partial(_take_among, whole, kept)
-        return Extracted(counts, classes, whole.marks[kept], whole.lengths[kept], take)
+        return CorpusFeatures(counts, classes, whole.digests[kept], whole.lengths[kept], take)
 
 
-def _take_among(whole: Extracted, kept: np.ndarray, rows: np.ndarray) -> Block:
+def _take_among(whole: CorpusFeatures, kept: np.ndarray, rows: np.ndarray) -> Block:
     return whole.take(kept[rows])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts, class_numbers
 from nbcli.evaluation import metrics
-from nbcli.model.counting import digest, prepared
+from nbcli.model.counting import digest, prepare_channels
 from nbcli.model.model import BayesModel
 from nbcli.model.policy import positive_class
 from nbcli.model.probabilities import log_odds_against_rest
@@ -63,7 +63,7 @@ def test_model(
 def test_scores(model: BayesModel, corpus: Corpus, work: Work) -> tuple[Scores, np.ndarray]:
     """Returns the documents' scores, and (documents,): which of them the model has learned."""
     scoring = partial(_score, model.replace(counts=model.counts.for_scoring()))
-    corpus = corpus.in_batches_of(prepared(model.channels))
+    corpus = corpus.in_batches_of(prepare_channels(model.channels))
     parts = work.map(scoring, corpus.batches(), "Testing", corpus.batch_count)
     digests, *scores = map(np.concatenate, zip(*parts, strict=True))
     return Scores(*scores), is_learned(model, digests)

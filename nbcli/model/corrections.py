@@ -12,8 +12,8 @@ from nbcli.bayes.counts import Counts, class_numbers, merged_labels, total_of
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import ModelError, some_of
 from nbcli.model import ledger
-from nbcli.model.channels import Channel, Members
-from nbcli.model.counting import check_labels, digest, extract, prepared
+from nbcli.model.channels import Assignment, Channel
+from nbcli.model.counting import check_labels, digest, extract, prepare_channels
 from nbcli.model.ledger import row_key
 from nbcli.model.model import BayesModel
 from nbcli.model.policy import positive_class, spam_among
@@ -114,12 +114,12 @@ def prune(model: BayesModel, min_documents: int) -> BayesModel:
     counts = pruned_counts(model.counts, min_documents)
     if model.counts.tables and not counts.tables:
         raise ModelError(f"has no feature that {min_documents:,} documents had; lower --min-df")
-    solved = {}
-    for name, weights in model.solved.items():
+    svm = {}
+    for name, weights in model.svm.items():
         kept = np.isin(weights.keys, counts.table(name).keys)
-        solved[name] = weights._make(column[kept] for column in weights)
+        svm[name] = weights._make(column[kept] for column in weights)
     guesses = model.guesses and pruned_counts(model.guesses, min_documents)
-    return model.replace(counts=counts, solved=solved, trials=None, guesses=guesses)
+    return model.replace(counts=counts, svm=svm, trials=None, guesses=guesses)
 
 
 def is_pruned(counts: Counts) -> bool:
@@ -234,7 +234,7 @@ def _changed(
     losses: list[Counts] = []
 
     def gains() -> Iterator[Counts]:
-        batches = _batches(corpus, changes, prepared(model.channels))
+        batches = _batches(corpus, changes, prepare_channels(model.channels))
         for gained, lost in work.map(counting, batches, "Counting"):
             losses.extend(lost)
             yield from gained
@@ -280,5 +280,5 @@ def _count_changes(
             cells = [(row, *pairs[turn]) for row, pairs in enumerate(own) if turn < len(pairs)]
             rows, classes, copies = np.array(cells).T
             part = whole._replace(block=whole.block.take(rows), digests=whole.digests[rows])
-            counts.append(part.counted(channels, Members(labels, classes, copies)))
+            counts.append(part.counted(channels, Assignment(labels, classes, copies)))
     return found

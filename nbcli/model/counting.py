@@ -12,7 +12,7 @@ from nbcli.bayes.counts import Counts
 from nbcli.errors import InputError
 from nbcli.features.sparse_matrix import places_of
 from nbcli.features.tokenized_fields import Texts
-from nbcli.model.channels import Channel, Members
+from nbcli.model.channels import Assignment, Channel
 from nbcli.model.ledger import digests_of
 from nbcli.settings import UNSURE, Features
 from nbcli.sources.document import Document, label_key
@@ -26,7 +26,7 @@ MOST_TAGS, MOST_TAG_SETS = 500, 20_000
 class Block(NamedTuple):
     """The features of some documents, which can be counted and scored without the documents."""
 
-    features: Mapping[str, Any]  # each channel's `Extract`, if it found any
+    features: Mapping[str, Any]  # each channel's `ChannelFeatures`, if it found any
     is_mail: np.ndarray  # (documents,)
 
     @property
@@ -54,7 +54,7 @@ def gathered(parts: Iterable[tuple[Block, np.ndarray]], height: int) -> Block:
     )
 
 
-class Extraction(NamedTuple):
+class BatchFeatures(NamedTuple):
     """All that learning needs of some documents."""
 
     block: Block
@@ -62,7 +62,7 @@ class Extraction(NamedTuple):
     identities: frozenset[tuple[int, int]]
     vocabulary: frozenset[str]
 
-    def counted(self, channels: Sequence[Channel], members: Members) -> Counts:
+    def counted(self, channels: Sequence[Channel], members: Assignment) -> Counts:
         return count(channels, self.block, members)._replace(
             ledger=table_of(self.digests, members.classes, members.copies),
             identities=self.identities,
@@ -70,7 +70,7 @@ class Extraction(NamedTuple):
         )
 
 
-def prepared(channels: Sequence[Channel]) -> int:
+def prepare_channels(channels: Sequence[Channel]) -> int:
     """How many characters make a batch. Call it before workers start, so that they share what the
     channels load."""
     for channel in channels:
@@ -85,7 +85,7 @@ def features_of(channels: Iterable[Channel], texts: Texts) -> dict[str, Any]:
 
 def extract(
     channels: Sequence[Channel], settings: Features, documents: Sequence[Document]
-) -> Extraction:
+) -> BatchFeatures:
     require_readable(channels, documents)
     texts = Texts(documents, settings)
     features = features_of(channels, texts)
@@ -96,7 +96,7 @@ def extract(
     block = Block(features, np.array([document.is_mail for document in documents], bool))
     # Gathering leaves the tokens behind, which need more memory than the matrices.
     block = gathered([(block, np.arange(block.height))], block.height)
-    return Extraction(block, digests, identities, frozenset(words))
+    return BatchFeatures(block, digests, identities, frozenset(words))
 
 
 def digest(
@@ -112,7 +112,7 @@ def _digests(channels: Sequence[Channel], texts: Texts, features: Mapping[str, A
     return digests_of(texts.documents, {name: own for name, own in found.items() if own})
 
 
-def count(channels: Sequence[Channel], block: Block, members: Members) -> Counts:
+def count(channels: Sequence[Channel], block: Block, members: Assignment) -> Counts:
     """The sums that scores depend on, with no ledger or vocabulary."""
     labels = members.labels
     total = Counts(
@@ -124,7 +124,9 @@ def count(channels: Sequence[Channel], block: Block, members: Members) -> Counts
     return total
 
 
-def checked(channels: Sequence[Channel], documents: Sequence[Document]) -> Sequence[Document]:
+def with_read_errors(
+    channels: Sequence[Channel], documents: Sequence[Document]
+) -> Sequence[Document]:
     """The documents, with an error on any that a channel cannot read."""
     for channel in channels:
         if problems := channel.problems(documents):
@@ -150,7 +152,7 @@ def with_faults(
 
 
 def require_readable(channels: Sequence[Channel], documents: Sequence[Document]) -> None:
-    for document in checked(channels, documents):
+    for document in with_read_errors(channels, documents):
         if document.error:
             raise InputError(document.error)
 
@@ -172,3 +174,6 @@ def check_labels(labels: Sequence[str], tags: bool = False) -> None:
             f"there are {len(labels):,} labels, past the limit of {MOST_CLASSES:,} classes; "
             "check that --label-column is the right one"
         )
+
+
+prepared, checked = prepare_channels, with_read_errors  # former name

@@ -43,7 +43,9 @@ def requirements(
         "setting": in_use(settings),
         "calibration": in_use(head),
         "channel": sorted({*channels, *blends[0], *blends[1]}),
-        "view": sorted({view for blend in blends for views in blend.values() for view in views}),
+        "view": sorted(
+            {view for weighted_sum in blends for views in weighted_sum.values() for view in views}
+        ),
     }
 
 
@@ -89,7 +91,7 @@ def _members(model: BayesModel) -> Iterator[tuple[str, np.ndarray]]:
     header = {
         "requires": requirements(settings, head, [channel.name for channel in model.channels]),
         "settings": settings,
-        **_counts_header(counts, model.solved),
+        **_counts_header(counts, model.svm),
         "calibration": head,
         "trials": model.trials and {"labels": model.trials.labels, "arrays": list(trials)},
         "guesses": model.guesses and _counts_header(model.guesses),
@@ -97,7 +99,7 @@ def _members(model: BayesModel) -> Iterator[tuple[str, np.ndarray]]:
     yield _MARK, np.array(FORMAT_VERSION)
     yield "header", np.frombuffer(json.dumps(header).encode(), np.uint8)
     yield from _table_members("ledger", counts.ledger)
-    yield from _counts_members("", counts, model.solved)
+    yield from _counts_members("", counts, model.svm)
     if model.guesses:
         yield from _counts_members(_GUESSED, model.guesses)
     for number, array in enumerate(trials.values()):
@@ -107,23 +109,23 @@ def _members(model: BayesModel) -> Iterator[tuple[str, np.ndarray]]:
     yield "vocabulary", np.frombuffer(words, np.uint8)
 
 
-def _counts_header(counts: Counts, solved: Mapping[str, SvmTable] = {}) -> dict[str, Any]:
+def _counts_header(counts: Counts, svm: Mapping[str, SvmTable] = {}) -> dict[str, Any]:
     return {
         "labels": counts.labels,
         "documents": counts.documents.tolist(),
-        "families": sorted({*counts.tables, *solved}),
+        "families": sorted({*counts.tables, *svm}),
         "totals": [[*key, *sums] for key, sums in sorted(counts.totals.items())],
         "arrays": sorted(counts.arrays),
     }
 
 
 def _counts_members(
-    prefix: str, counts: Counts, solved: Mapping[str, SvmTable] = {}
+    prefix: str, counts: Counts, svm: Mapping[str, SvmTable] = {}
 ) -> Iterator[tuple[str, np.ndarray]]:
-    for number, name in enumerate(sorted({*counts.tables, *solved})):
+    for number, name in enumerate(sorted({*counts.tables, *svm})):
         yield from _table_members(f"{prefix}counts{number}", counts.table(name))
-        if name in solved:
-            yield from _table_members(f"svm{number}", solved[name])
+        if name in svm:
+            yield from _table_members(f"svm{number}", svm[name])
     for number, key in enumerate(sorted(counts.arrays)):
         yield f"{prefix}array{number}", counts.arrays[key]
 
@@ -179,17 +181,21 @@ class ModelFile(NamedTuple):
             model = TagModel(model.settings, NO_COUNTS, head)
         # Selection ranks the features of all channels together.
         everything = everything or model.settings.scoring.select is not None
-        used = model.channels if everything else (*model.heard, *model.plain.heard)
+        used = (
+            model.channels
+            if everything
+            else (*model.scoring_channels, *model.plain.scoring_channels)
+        )
         needed = {channel.name for channel in used}
         counts = self._counts("", header, needed)
-        solved = {
+        svm = {
             name: _table(archive, f"svm{number}", SvmTable, len(counts.labels))
             for number, name in enumerate(header["families"])
             if name in needed and any(m.startswith(f"svm{number}_") for m in archive.namelist())
         }
         guessed = header.get("guesses")
         guesses = self._counts(_GUESSED, guessed, needed) if guessed else None
-        return model.replace(counts=counts, solved=solved, guesses=guesses)
+        return model.replace(counts=counts, svm=svm, guesses=guesses)
 
     def _counts(self, prefix: str, header: Mapping[str, Any], channels: Collection[str]) -> Counts:
         labels = tuple(header["labels"])

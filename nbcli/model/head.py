@@ -59,11 +59,11 @@ class Head(NamedTuple):
         """Returns the channel's views that have a weight."""
         return [view for view, weight in self.weights.get(channel, {}).items() if weight]
 
-    def listens_to(self, channel: str) -> bool:
+    def uses(self, channel: str) -> bool:
         """Whether the channel can change a score."""
         return not self.weights or bool(self.views_of(channel) or self.leans.get(channel))
 
-    def blend(
+    def weighted_sum(
         self, channel: str, evidence: Evidence, labels: Sequence[str], classes: Any = slice(None)
     ) -> np.ndarray:
         """Returns the weighted sum of a channel's evidence, of shape (rows, columns).
@@ -75,6 +75,9 @@ class Head(NamedTuple):
         for view, scores in evidence.views.items():
             total += weights.get(view, 1.0) * scores
         return total
+
+    def blend(self, *given: Any) -> np.ndarray:  # former name
+        return self.weighted_sum(*given)
 
     def finish(self, total: np.ndarray, log_prior: np.ndarray, labels: Sequence[str]) -> np.ndarray:
         """Returns the scores, of shape (documents, classes), from all channels' summed evidence."""

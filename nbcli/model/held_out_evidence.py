@@ -31,7 +31,7 @@ class Trials(NamedTuple):
         """Returns the weighted sum of all channels' evidence, of shape (documents, classes)."""
         own = np.zeros(self.listed.shape)
         for name, evidence in self.evidence.items():
-            own += head.blend(name, evidence, self.labels, self.listed)
+            own += head.weighted_sum(name, evidence, self.labels, self.listed)
         total = np.repeat(own.min(axis=1, keepdims=True) - _UNLISTED_GAP, len(self.labels), axis=1)
         np.put_along_axis(total, self.listed, own, axis=1)
         return total

@@ -16,7 +16,7 @@ from nbcli.errors import NbcliError, SettingsError
 from nbcli.features.tokenized_fields import Texts
 from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Weighed, Weigher
-from nbcli.model.counting import Block, checked, features_of, with_faults
+from nbcli.model.counting import Block, features_of, with_faults, with_read_errors
 from nbcli.model.familiarity import familiarity, likeness
 from nbcli.model.head import Head, log_prior
 from nbcli.model.held_out_evidence import Trials
@@ -39,14 +39,14 @@ class BayesModel:
         settings: Settings,
         counts: Counts,
         head: Head,
-        solved: Mapping[str, Any] = {},
+        svm: Mapping[str, Any] = {},
         trials: Trials | None = None,
         guesses: Counts | None = None,
     ) -> None:
         if guesses:  # a class may have guesses and no labelled document
             counts = counts.with_labels(merged_labels(counts.labels, guesses.labels))
         self.settings, self.counts, self.head = settings, counts, head
-        self.solved, self.trials, self.guesses = solved, trials, guesses
+        self.svm, self.trials, self.guesses = svm, trials, guesses
         self.variant = variant_named(settings.variant)
 
     @lazy
@@ -58,11 +58,17 @@ class BayesModel:
         """How many labelled documents each of the `labels` has."""
         return self.counts.documents
 
+    heard = property(lambda self: self.scoring_channels)  # former name
+
+    solved = property(lambda self: self.svm)  # former name
+
+    shares = property(lambda self: self.scoring_batches)  # former name
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(self._parts().values())
 
     def _parts(self) -> dict[str, Any]:
-        names = "settings", "counts", "head", "solved", "trials", "guesses"
+        names = "settings", "counts", "head", "svm", "trials", "guesses"
         return {name: getattr(self, name) for name in names}
 
     def replace(self, **parts: Any) -> Self:
@@ -82,10 +88,10 @@ class BayesModel:
         return self.variant.channels(self.settings)
 
     @lazy
-    def heard(self) -> list[Channel]:
+    def scoring_channels(self) -> list[Channel]:
         """The channels that scoring needs. The first says whether any feature is known."""
         first, *others = self.channels
-        return [first, *(channel for channel in others if self.head.listens_to(channel.name))]
+        return [first, *(channel for channel in others if self.head.uses(channel.name))]
 
     @lazy
     def scoring_counts(self) -> Counts:
@@ -100,8 +106,8 @@ class BayesModel:
         scoring = self.settings.scoring
         counts = selected(self.scoring_counts, scoring.min_df, scoring.select)
         return {
-            c.name: c.weigher(counts, self.head.views_of(c.name), self.solved.get(c.name))
-            for c in self.heard
+            c.name: c.weigher(counts, self.head.views_of(c.name), self.svm.get(c.name))
+            for c in self.scoring_channels
         }
 
     @lazy
@@ -120,7 +126,7 @@ class BayesModel:
 
     def judge(self, documents: Sequence[Document]) -> tuple[Sequence[Document], Verdicts]:
         """The verdicts, and the documents with an error on any that the model cannot read."""
-        documents = checked(self.channels, documents)
+        documents = with_read_errors(self.channels, documents)
         try:
             scores = self.score(documents)
         except (NbcliError, MemoryError):
@@ -136,15 +142,15 @@ class BayesModel:
     def score(self, documents: Sequence[Document]) -> Scores:
         def features(model: BayesModel, rows: np.ndarray) -> Mapping[str, Any]:
             some = documents if len(rows) == len(documents) else [documents[r] for r in rows]
-            return features_of(model.heard, Texts(some, self.settings.features))
+            return features_of(model.scoring_channels, Texts(some, self.settings.features))
 
         is_mail = [bool(self.head.plain) and document.is_mail for document in documents]
-        return self._in_shares(np.array(is_mail, bool), features)
+        return self._scored_in_batches(np.array(is_mail, bool), features)
 
     def score_block(self, block: Block) -> Scores:
-        return self._in_shares(block.is_mail, lambda _, rows: block.take(rows).features)
+        return self._scored_in_batches(block.is_mail, lambda _, rows: block.take(rows).features)
 
-    def shares(self, is_mail: np.ndarray) -> Iterator[tuple[BayesModel, np.ndarray]]:
+    def scoring_batches(self, is_mail: np.ndarray) -> Iterator[tuple[BayesModel, np.ndarray]]:
         """Which model scores which rows, so few at a time that many classes fit in memory."""
         step = _SCORES_AT_ONCE // len(self.labels)
         is_plain = ~is_mail & bool(self.head.plain)
@@ -153,14 +159,14 @@ class BayesModel:
             for start in range(0, len(rows), step):
                 yield self.plain if chosen is is_plain else self, rows[start : start + step]
 
-    def _in_shares(
+    def _scored_in_batches(
         self, is_mail: np.ndarray, features: Callable[[BayesModel, np.ndarray], Mapping[str, Any]]
     ) -> Scores:
         height = len(is_mail)
         whole = Scores(
             np.zeros((height, len(self.labels))), np.zeros(height, bool), np.ones(height)
         )
-        for model, rows in self.shares(is_mail):
+        for model, rows in self.scoring_batches(is_mail):
             own = features(model, rows)
             for column, part in zip(
                 whole, model.scores(own, model.weigh(own), len(rows)), strict=True
@@ -195,7 +201,7 @@ class BayesModel:
         total, known = np.tile(self.all_absent(), (height, 1)), np.zeros(height, bool)
         for name, each in weighed:
             evidence = each.evidence()
-            total += self.head.blend(name, evidence, self.labels)
+            total += self.head.weighted_sum(name, evidence, self.labels)
             known |= evidence.reach > 0
         return total, known
 

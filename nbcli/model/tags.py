@@ -173,7 +173,10 @@ class TagModel(BayesModel):
 
     @lazy
     def weighers(self) -> dict[str, Weigher]:
-        return {channel.name: channel.tag_weigher(self.scoring_counts) for channel in self.heard}
+        return {
+            channel.name: channel.tag_weigher(self.scoring_counts)
+            for channel in self.scoring_channels
+        }
 
     @property
     def positive(self) -> None:
@@ -237,7 +240,7 @@ class OneTagModel(BayesModel):
         self.head = Head(offsets={label_key(self.labels[0]): float(offset)})
         self.variant = whole.variant
         self.terms_per_place = max(len(whole.labels), 2)
-        self.solved, self.trials, self.guesses = {}, None, None
+        self.svm, self.trials, self.guesses = {}, None, None
 
     @lazy
     def counts(self) -> Counts:
@@ -250,8 +253,8 @@ class OneTagModel(BayesModel):
         return np.array([own, self._whole.counts.documents.sum() - own])
 
     @lazy
-    def heard(self) -> list[Channel]:
-        return self._whole.heard
+    def scoring_channels(self) -> list[Channel]:
+        return self._whole.scoring_channels
 
     @lazy
     def weighers(self) -> dict[str, Weigher]:
@@ -261,7 +264,7 @@ class OneTagModel(BayesModel):
     def is_fitted(self) -> bool:
         return True
 
-    def shares(self, is_mail: np.ndarray) -> Iterator[tuple[BayesModel, np.ndarray]]:
+    def scoring_batches(self, is_mail: np.ndarray) -> Iterator[tuple[BayesModel, np.ndarray]]:
         step = _TERMS_AT_ONCE // self.terms_per_place + 1
         for start in range(0, len(is_mail), step):
             yield self, np.arange(start, min(start + step, len(is_mail)))

@@ -8,32 +8,36 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts, class_numbers, total_of
 from nbcli.features.sparse_matrix import places_of
-from nbcli.model.channels import Channel, Members
-from nbcli.model.counting import Block, extract, gathered, prepared
+from nbcli.model.channels import Assignment, Channel
+from nbcli.model.counting import Block, extract, gathered, prepare_channels
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
 from nbcli.settings import Features, Settings
 from nbcli.sources.corpus import Corpus, Spool
 from nbcli.sources.document import Document
-from nbcli.training.folds import copy_marks
+from nbcli.training.folds import with_equal_rows_apart
 
 
-class Extracted(NamedTuple):
+class CorpusFeatures(NamedTuple):
     """A corpus's counts, and a way to get the features of any of its documents."""
 
     counts: Counts
     classes: np.ndarray  # (documents,): indices into the labels of the counts
-    marks: np.ndarray  # (documents,): equal only for copies of one document
+    digests: np.ndarray  # (documents,): equal only for copies of one document
     lengths: np.ndarray  # (documents,), in characters
     take: Callable[[np.ndarray], Block]  # the features of some of the documents
     is_picked: np.ndarray | None = None  # (documents,): chosen for labelling as a hard case
 
+    @property
+    def marks(self) -> np.ndarray:  # former name
+        return self.digests
 
-def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> Extracted:
+
+def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> CorpusFeatures:
     channels = variant_named(settings.variant).channels(settings)
-    corpus = corpus.in_batches_of(prepared(channels))
+    corpus = corpus.in_batches_of(prepare_channels(channels))
     blocks: Spool[Block] = Spool()
-    digests = []
+    batch_digests = []
 
     def parts() -> Iterator[Counts]:
         counting = partial(_count, channels, settings.features, corpus.labels)
@@ -41,17 +45,18 @@ def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> Extracted:
             counting, corpus.batches(), "Counting", corpus.batch_count
         ):
             blocks.append(block)
-            digests.append(own)
+            batch_digests.append(own)
             yield counts
 
     def take(rows: np.ndarray) -> Block:
-        ends = np.cumsum([len(own) for own in digests])
+        ends = np.cumsum([len(own) for own in batch_digests])
         places = np.split(places_of(rows, len(corpus)), ends[:-1])
         return gathered(((blocks[n], own) for n, own in enumerate(places)), len(rows))
 
     counts = total_of(parts())
-    marks = copy_marks(np.concatenate([np.zeros(0, np.uint64), *digests]), corpus.classes, settings)
-    return Extracted(counts, corpus.classes, marks, corpus.lengths, take, corpus.is_picked)
+    digests = np.concatenate([np.zeros(0, np.uint64), *batch_digests])
+    digests = with_equal_rows_apart(digests, corpus.classes, settings)
+    return CorpusFeatures(counts, corpus.classes, digests, corpus.lengths, take, corpus.is_picked)
 
 
 def _count(
@@ -59,5 +64,8 @@ def _count(
 ) -> tuple[Counts, Block, np.ndarray]:
     found = extract(channels, features, batch)
     classes = class_numbers((document.label or "" for document in batch), labels)
-    members = Members(labels, classes, np.ones(len(batch), np.int64))
+    members = Assignment(labels, classes, np.ones(len(batch), np.int64))
     return found.counted(channels, members), found.block, found.digests
+
+
+Extracted = CorpusFeatures  # former name

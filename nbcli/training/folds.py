@@ -7,7 +7,9 @@ from nbcli.features.sparse_matrix import changes, ranges
 from nbcli.settings import Settings
 
 
-def copy_marks(digests: np.ndarray, classes: np.ndarray, settings: Settings) -> np.ndarray:
+def with_equal_rows_apart(
+    digests: np.ndarray, classes: np.ndarray, settings: Settings
+) -> np.ndarray:
     """Digests that are equal only for true copies.
 
     Rows of numbers and categories are often equal by chance. Holding all of those out together

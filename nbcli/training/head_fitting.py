@@ -11,7 +11,7 @@ from nbcli.model.held_out_evidence import Trials
 from nbcli.sources.document import label_key
 
 
-class Problem(NamedTuple):
+class SoftmaxProblem(NamedTuple):
     """The score of a listed class is `base + views @ weights + covariates @ offsets`."""
 
     views: np.ndarray  # (documents, listed, views)
@@ -23,7 +23,10 @@ class Problem(NamedTuple):
 
 
 def fit_softmax(
-    problem: Problem, start: np.ndarray, view_ridges: np.ndarray | float, offset_ridges: np.ndarray
+    problem: SoftmaxProblem,
+    start: np.ndarray,
+    view_ridges: np.ndarray | float,
+    offset_ridges: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights (views,), pulled toward `start`; and offsets (covariates, classes), toward 0."""
     from scipy.optimize import Bounds, minimize
@@ -81,7 +84,7 @@ _MOST_CLASSES_TO_LEAN = 10
 _RULED_OUT = -1e6
 
 
-class Truth(NamedTuple):
+class HeldOutLabels(NamedTuple):
     """The held-out documents that a fit may use, and the classes that it may fit."""
 
     rows: np.ndarray
@@ -96,7 +99,9 @@ class Truth(NamedTuple):
         return {label_key(self.labels[c]): float(values[c]) for c in self.columns}
 
 
-def truth_of(counts: Counts, classes: np.ndarray, worth: np.ndarray | None = None) -> Truth | None:
+def held_out_labels(
+    counts: Counts, classes: np.ndarray, worth: np.ndarray | None = None
+) -> HeldOutLabels | None:
     """`worth` weighs each document against the others of its class."""
     worth = np.ones(len(classes)) if worth is None else worth
     sizes = np.bincount(classes, minlength=len(counts.labels))
@@ -108,13 +113,13 @@ def truth_of(counts: Counts, classes: np.ndarray, worth: np.ndarray | None = Non
     own = classes[rows]
     importance = len(rows) * shares[own] * worth[rows] / np.bincount(classes, worth)[own]
     log_prior = np.where(fitted, np.log(shares), _RULED_OUT)
-    return Truth(rows, np.flatnonzero(fitted), own, importance, log_prior, counts.labels)
+    return HeldOutLabels(rows, np.flatnonzero(fitted), own, importance, log_prior, counts.labels)
 
 
-def fit_blend(
+def fit_weights(
     start: Head,
     held: Trials,
-    truth: Truth,
+    truth: HeldOutLabels,
     few_label_ridge: float = 0.0,
     offset_ridge: float = _OFFSET_RIDGE,
 ) -> Head:
@@ -129,7 +134,9 @@ def fit_blend(
     covariates = np.column_stack([np.ones(len(truth.rows)), *reaches])
     listed = held.listed[truth.rows]
     targets = listed == truth.classes[:, None]
-    problem = Problem(stacked, listed, covariates, truth.log_prior, targets, truth.importance)
+    problem = SoftmaxProblem(
+        stacked, listed, covariates, truth.log_prior, targets, truth.importance
+    )
     ridges = np.array([offset_ridge] + [_LEAN_RIDGE] * len(leaning))
     first = np.array([start.weights[name][view] for name, view in views])
     view_ridge = _VIEW_RIDGE + few_label_ridge / (100 + len(truth.rows))
@@ -141,10 +148,18 @@ def fit_blend(
     return Head(weights, by_channel, truth.named(offsets))
 
 
-def fit_plain_blend(
-    start: Head, held: Trials, truth: Truth, channels: Collection[str], few_label_ridge: float = 0.0
+def fit_plain_weights(
+    start: Head,
+    held: Trials,
+    truth: HeldOutLabels,
+    channels: Collection[str],
+    few_label_ridge: float = 0.0,
 ) -> dict[str, Any]:
     """The blend for text with no subject or headers, from the bodies of mail."""
     weights = {name: views for name, views in start.weights.items() if name in channels}
-    plain = fit_blend(Head(weights), held, truth, few_label_ridge, _PLAIN_OFFSET_RIDGE)
+    plain = fit_weights(Head(weights), held, truth, few_label_ridge, _PLAIN_OFFSET_RIDGE)
     return {"weights": plain.weights, "leans": plain.leans, "offsets": plain.offsets}
+
+
+Truth = HeldOutLabels  # former name
+Problem = SoftmaxProblem  # former name

@@ -8,13 +8,13 @@ import numpy as np
 
 from nbcli.bayes.feature_selection import selected
 from nbcli.features.sparse_matrix import changes
-from nbcli.model.channels import Evidence, Members
+from nbcli.model.channels import Assignment, Evidence
 from nbcli.model.counting import Block, count
 from nbcli.model.held_out_evidence import Trials, assembled
 from nbcli.model.model import BayesModel
 from nbcli.parallel.batches import Work
 from nbcli.settings import Settings
-from nbcli.training.extraction import Extracted
+from nbcli.training.extraction import CorpusFeatures
 from nbcli.training.folds import deal, ranks_in_class
 from nbcli.training.self_training import SelfTraining
 
@@ -32,36 +32,40 @@ class Sample(NamedTuple):
     classes: np.ndarray  # (documents,), as are the next four
     copies: np.ndarray
     folds: np.ndarray
-    marks: np.ndarray
+    digests: np.ndarray
     is_picked: np.ndarray
     self_training: SelfTraining | None = None  # if each fold is to make its own guesses
 
+    @property
+    def marks(self) -> np.ndarray:  # former name
+        return self.digests
+
     def take(self, rows: np.ndarray) -> "Sample":
-        columns = self.classes, self.copies, self.folds, self.marks, self.is_picked
-        classes, copies, folds, marks, is_picked = (column[rows] for column in columns)
-        return Sample(self.block.take(rows), classes, copies, folds, marks, is_picked)
+        columns = self.classes, self.copies, self.folds, self.digests, self.is_picked
+        classes, copies, folds, digests, is_picked = (column[rows] for column in columns)
+        return Sample(self.block.take(rows), classes, copies, folds, digests, is_picked)
 
 
-def draw_sample(corpus: Extracted, model: BayesModel) -> Sample:
+def draw_sample(corpus: CorpusFeatures, model: BayesModel) -> Sample:
     """Draws a bounded, seeded sample of the distinct documents, and deals it into folds."""
-    classes, marks = corpus.classes, corpus.marks
+    classes, digests = corpus.classes, corpus.digests
     is_picked = np.zeros(len(classes), bool) if corpus.is_picked is None else corpus.is_picked
     most = min(_MOST_DOCUMENTS, _MOST_SCORES // len(model.labels))
     most = most if model.variant.counts_only else _MOST_TO_SOLVE
     most = min(most, int(_MOST_CHARACTERS / (corpus.lengths.mean() + 1)))
-    ranks, owners = ranks_in_class(marks, classes, model.settings.scoring.seed)
+    ranks, owners = ranks_in_class(digests, classes, model.settings.scoring.seed)
     shares = np.bincount(classes) / len(classes)
     # A rare class gets more than its share, so that it is still there to be fitted.
     fewest = FOLDS if len(shares) <= len(model.labels) else 1  # sets of tags are many
     quotas = np.maximum(np.ceil(shares * most), max(most // (4 * len(shares)), fewest))
-    order = np.lexsort((classes, marks))
-    starts = np.flatnonzero(changes(marks[order]) | changes(classes[order]))
+    order = np.lexsort((classes, digests))
+    starts = np.flatnonzero(changes(digests[order]) | changes(classes[order]))
     firsts, copies = order[starts], np.diff(starts, append=len(order))
     drawn = ranks[firsts] < quotas[owners[firsts]]
     firsts, copies = firsts[drawn], copies[drawn]
     folds = deal(ranks[firsts], owners[firsts], FOLDS)
     return Sample(
-        corpus.take(firsts), classes[firsts], copies, folds, marks[firsts], is_picked[firsts]
+        corpus.take(firsts), classes[firsts], copies, folds, digests[firsts], is_picked[firsts]
     )
 
 
@@ -85,7 +89,7 @@ def trials_of(width: int, model: BayesModel, sample: Sample) -> Trials:
     if width < len(model.labels):
         total = np.zeros(listed.shape)
         for name, each in found.items():
-            total += model.head.blend(name, each, model.labels)
+            total += model.head.weighted_sum(name, each, model.labels)
         total[np.arange(block.height), sample.classes] = np.inf
         listed = np.sort(np.argpartition(-total, width, axis=1)[:, :width], axis=1)
 
@@ -99,7 +103,7 @@ def trials_of(width: int, model: BayesModel, sample: Sample) -> Trials:
     }
     likeness = model.likeness(block.features, block.height)
     learned = np.full(block.height, model.counts.documents.sum())
-    return Trials(model.labels, evidence, listed, sample.marks, block.is_mail, likeness, learned)
+    return Trials(model.labels, evidence, listed, sample.digests, block.is_mail, likeness, learned)
 
 
 def held_out_totals(
@@ -141,7 +145,7 @@ def _fold(
     measure: Callable[[BayesModel, Sample], Result], model: BayesModel, sample: Sample, fold: int
 ) -> list[tuple[np.ndarray, Result]]:
     own = sample.take(places := np.flatnonzero(sample.folds == fold))
-    members = Members(model.labels, own.classes, own.copies)
+    members = Assignment(model.labels, own.classes, own.copies)
     rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, members)))
     if not rest.counts.documents.any():
         return []
@@ -150,17 +154,21 @@ def _fold(
         random_labels = np.bincount(sample.classes[rows], sample.copies[rows], len(model.labels))
         rest = sample.self_training(rest, random_labels)
     if not model.variant.counts_only:
-        rest = solved(rest, sample.take(np.flatnonzero(sample.folds != fold)))
+        rest = with_svm(rest, sample.take(np.flatnonzero(sample.folds != fold)))
     return [
-        (places[rows], measure(rest, own.take(rows))) for _, rows in rest.shares(own.block.is_mail)
+        (places[rows], measure(rest, own.take(rows)))
+        for _, rows in rest.scoring_batches(own.block.is_mail)
     ]
 
 
-def solved(model: BayesModel, sample: Sample) -> BayesModel:
+def with_svm(model: BayesModel, sample: Sample) -> BayesModel:
     """With any weights that the variant fits on all documents at once."""
     if model.variant.counts_only:
         return model
     scoring, found = model.settings.scoring, sample.block.features
     counts = selected(model.counts, scoring.min_df, scoring.select)
     features: dict[str, Any] = {c.name: found[c.name] for c in model.channels if c.name in found}
-    return model.replace(solved=model.variant.solve(counts, features, sample.classes))
+    return model.replace(svm=model.variant.svm_weights(counts, features, sample.classes))
+
+
+solved = with_svm  # former name

@@ -11,7 +11,7 @@ from nbcli.training.held_out_scoring import Sample
 from nbcli.training.tuning import Tuned, held_out_scores, importance_of
 
 
-def outlook(tuned: Tuned, sample: Sample) -> dict[str, Any]:
+def policy_costs(tuned: Tuned, sample: Sample) -> dict[str, Any]:
     """Returns the share left for review, if any can be, and on mail the cost of caution."""
     model = tuned.model
     found: dict[str, Any] = {}
@@ -50,3 +50,6 @@ def expected_catch(model: BayesModel) -> float | None:
     verdicts = model.decide(held_out_scores(model, spams.total(model.head), spams.likeness))
     caught = (verdicts.chosen == positive) & ~verdicts.unsure
     return float(np.average(caught, weights=spams.learned))
+
+
+outlook = policy_costs  # former name

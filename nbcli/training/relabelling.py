@@ -85,7 +85,7 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
         settings=settings,
         counts=counts,
         head=_relabelled_head(model.head, classes, np.maximum(model.counts.documents, 1)),
-        solved={name: _renumbered(table, classes) for name, table in model.solved.items()},
+        svm={name: _renumbered(table, classes) for name, table in model.svm.items()},
         trials=_relabelled_trials(model, classes),
         guesses=guesses and relabelled_counts(guesses, classes, model.channels),
     )

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.bayes.tag_counts import membership
-from nbcli.model.channels import Members
+from nbcli.model.channels import Assignment
 from nbcli.model.counting import count
 from nbcli.model.head import Head
 from nbcli.model.tags import RELATIVE, TagHead, TagModel, head_inputs
 from nbcli.parallel.batches import Work
 from nbcli.settings import Settings
 from nbcli.training.calibration import limit_for_precision
-from nbcli.training.extraction import Extracted
+from nbcli.training.extraction import CorpusFeatures
 from nbcli.training.held_out_scoring import Sample, draw_sample
 
 # Inputs are scaled to about 1 where the tag is present, so that one ridge suits them all.
@@ -41,7 +41,7 @@ class TunedTags(NamedTuple):
         return float(2 * (given & self.truth).sum() / max(given.sum() + self.truth.sum(), 1))
 
 
-def fit_tags(corpus: Extracted, settings: Settings, work: Work) -> TunedTags:
+def fit_tags(corpus: CorpusFeatures, settings: Settings, work: Work) -> TunedTags:
     """Tunes a model of the corpus, whose classes are sets of tags."""
     model = TagModel(settings, corpus.counts, Head())
     sample = draw_sample(corpus, model)
@@ -81,7 +81,7 @@ def _held_out_inputs(
 
 def _fold(model: TagModel, sample: Sample, fold: int) -> dict[tuple[str, str], np.ndarray]:
     own = sample.take(np.flatnonzero(sample.folds == fold))
-    members = Members(model.counts.labels, own.classes, own.copies)
+    members = Assignment(model.counts.labels, own.classes, own.copies)
     rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, members)))
     if not rest.documents.any():
         return {}

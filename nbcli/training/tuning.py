@@ -12,7 +12,13 @@ from nbcli.model.verdicts import Scores
 from nbcli.parallel.batches import Work
 from nbcli.sources.document import label_key
 from nbcli.training import calibration
-from nbcli.training.head_fitting import FEWEST_TO_FIT, Truth, fit_blend, fit_plain_blend, truth_of
+from nbcli.training.head_fitting import (
+    FEWEST_TO_FIT,
+    HeldOutLabels,
+    fit_plain_weights,
+    fit_weights,
+    held_out_labels,
+)
 from nbcli.training.held_out_scoring import Sample, held_out_totals, held_out_trials
 
 _ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
@@ -41,7 +47,7 @@ def tune(model: BayesModel, sample: Sample, work: Work) -> Tuned:
             model = model.replace(trials=trials.take(newest(sample.classes, len(model.labels))))
     else:
         model, total, likeness, alphas = _smoothed(model, sample, work)
-        model = _calibrated(model, total, likeness, truth_of(model.counts, sample.classes))
+        model = _calibrated(model, total, likeness, held_out_labels(model.counts, sample.classes))
     if scoring.calibrate != "none" and not model.head.offsets:
         warnings.append(
             f"not calibrated: that takes two classes with {FEWEST_TO_FIT} distinct documents each"
@@ -105,12 +111,12 @@ def fit_head(
     `worth` weighs each trial against the others of its class.
     """
     head = start = model.head
-    if truth := truth_of(model.counts, classes, worth):
+    if truth := held_out_labels(model.counts, classes, worth):
         ridge = sum(c.few_label_ridge for c in model.channels if c.name in trials.evidence)
-        head = fit_blend(start, trials, truth, ridge)
+        head = fit_weights(start, trials, truth, ridge)
         if trials.is_mail.mean() >= _ALL_BUT_STRAYS:
             channels = [channel.name for channel in model.channels if channel.in_plain_text]
-            head = head._replace(plain=fit_plain_blend(start, trials, truth, channels, ridge))
+            head = head._replace(plain=fit_plain_weights(start, trials, truth, channels, ridge))
     total = trials.total(head)
     return _calibrated(model.replace(head=head), total, trials.likeness, truth), total
 
@@ -141,7 +147,7 @@ def _smoothed(
 
 
 def _calibrated(
-    model: BayesModel, total: np.ndarray, likeness: np.ndarray, truth: Truth | None
+    model: BayesModel, total: np.ndarray, likeness: np.ndarray, truth: HeldOutLabels | None
 ) -> BayesModel:
     size, quantiles = (
         int(model.counts.documents.sum()),

@@ -16,7 +16,7 @@ from support import ROOT, write
 
 
 def plain(core):
-    svm = {name: [column.tolist() for column in table] for name, table in core.solved.items()}
+    svm = {name: [column.tolist() for column in table] for name, table in core.svm.items()}
     return core.settings, plain_counts(core.counts), json.dumps(core.head), svm
 
 

@@ -11,7 +11,7 @@ from nbcli.model.head import Head
 from nbcli.model.held_out_evidence import Trials
 from nbcli.model.probabilities import softmax
 from nbcli.training import held_out_scoring
-from nbcli.training.head_fitting import fit_blend, fit_plain_blend, truth_of
+from nbcli.training.head_fitting import fit_plain_weights, fit_weights, held_out_labels
 from support import mail
 
 SIZE, LABELS = 20_000, ("a", "b")
@@ -30,8 +30,8 @@ def drawn(head, size=SIZE):
 
 def fitted(trials, classes, sizes=None):
     counts = Counts(LABELS, np.bincount(classes) if sizes is None else np.array(sizes), {}, {})
-    truth = truth_of(counts, classes)
-    head = fit_blend(START, trials, truth)
+    truth = held_out_labels(counts, classes)
+    head = fit_weights(START, trials, truth)
     return head, softmax(head.finish(trials.total(head), truth.log_prior, LABELS))
 
 
@@ -57,17 +57,17 @@ def test_the_sample_is_brought_back_to_the_shares_of_the_corpus():
 
 def test_a_trial_counts_by_its_worth_within_its_class():
     counts = Counts(LABELS, np.array([30, 10]), {}, {})
-    truth = truth_of(counts, np.repeat([0, 1], 5), np.array([6, 1, 1, 1, 1, 9, 9, 9, 9, 9]))
+    truth = held_out_labels(counts, np.repeat([0, 1], 5), np.array([6, 1, 1, 1, 1, 9, 9, 9, 9, 9]))
     assert truth.importance == pytest.approx([4.5] + [0.75] * 4 + [0.5] * 5)
 
 
 def test_the_blend_for_plain_text_leans_less_on_its_offset():
     trials, classes = drawn(Head({"words": {"good": 1, "noise": 0}}), size=100)
-    truth = truth_of(Counts(LABELS, np.bincount(classes), {}, {}), classes)
+    truth = held_out_labels(Counts(LABELS, np.bincount(classes), {}, {}), classes)
     trials.evidence["words"].views["good"][:, 1] += 3
     trials.evidence["words"].reach[:] = 0
-    plain = fit_plain_blend(START, trials, truth, ["words"])
-    assert 0 < plain["offsets"]["a"] < 0.5 * fit_blend(START, trials, truth).offsets["a"]
+    plain = fit_plain_weights(START, trials, truth, ["words"])
+    assert 0 < plain["offsets"]["a"] < 0.5 * fit_weights(START, trials, truth).offsets["a"]
 
 
 @pytest.mark.parametrize("telling", ["subject", "words"])

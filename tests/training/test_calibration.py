@@ -14,7 +14,7 @@ from nbcli.training.calibration import (
     threshold_for,
     unsure_below_for,
 )
-from nbcli.training.head_fitting import truth_of
+from nbcli.training.head_fitting import held_out_labels
 
 
 def echoed(class_count, size, seed):
@@ -50,7 +50,7 @@ def test_calibration_keeps_the_order_and_is_never_certain(calibrate):
 
 
 def even_truth(classes):
-    return truth_of(Counts(("a", "b"), np.array([50, 50]), {}, {}), np.array(classes))
+    return held_out_labels(Counts(("a", "b"), np.array([50, 50]), {}, {}), np.array(classes))
 
 
 def test_platt_takes_n_right_answers_as_n_plus_1_in_n_plus_2():

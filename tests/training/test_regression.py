@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from nbcli.training.head_fitting import Problem, fit_softmax
+from nbcli.training.head_fitting import SoftmaxProblem, fit_softmax
 
 
 @pytest.mark.parametrize("doubt", [0.0, 0.1])
@@ -29,7 +29,7 @@ def test_the_fit_equals_a_general_optimisers(seed, class_count, doubt):
     bounds = [(0, None)] * 4 + [(None, None)] * 2 * class_count
     expected = minimize(loss, np.zeros(len(bounds)), bounds=bounds, tol=1e-12).x
     listed = np.tile(np.arange(class_count), (size, 1))
-    problem = Problem(views, listed, covariates, base, targets, importance)
+    problem = SoftmaxProblem(views, listed, covariates, base, targets, importance)
     weights, offsets = fit_softmax(problem, start, view_ridge, ridges)
     np.testing.assert_allclose(np.append(weights, offsets), expected, atol=5e-3)
     assert weights[3] == 0

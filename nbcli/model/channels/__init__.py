@@ -30,7 +30,7 @@ class Terms(NamedTuple):
     evidence: Evidence  # a row per place, and a column for each of the two classes asked for
 
 
-class Members(NamedTuple):
+class Assignment(NamedTuple):
     """Where the rows of some features are to be counted."""
 
     labels: tuple[str, ...]
@@ -38,7 +38,7 @@ class Members(NamedTuple):
     copies: np.ndarray  # (rows,)
 
 
-class Extract(Protocol):
+class ChannelFeatures(Protocol):
     """One channel's features, with a row per document."""
 
     def renumbered(self, places: np.ndarray, height: int) -> Self | None:
@@ -94,7 +94,7 @@ class Channel:
         """Why it cannot read some of the documents, by their index."""
         return {}
 
-    def extract(self, texts: Texts) -> Extract | None:
+    def extract(self, texts: Texts) -> ChannelFeatures | None:
         """None if no document has a feature. A row depends on its own document alone."""
         raise NotImplementedError
 
@@ -106,7 +106,7 @@ class Channel:
         """The names of its features, other than the tokens of the texts."""
         return ()
 
-    def count(self, features: Any, members: Members) -> Counts:
+    def count(self, features: Any, members: Assignment) -> Counts:
         """Its own tables, totals and arrays. The classes' sizes are left at 0."""
         raise NotImplementedError
 
@@ -118,6 +118,9 @@ class Channel:
         """Returns the weigher of each tag against its absence, from `tag_counts.by_tag`."""
         raise NotImplementedError
 
-    def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> Weigher:
-        """For the `views` that have a weight. `solved` is its share of `Variant.solve`, or None."""
+    def weigher(self, counts: Counts, views: Collection[str], svm: Any) -> Weigher:
+        """For the `views` that have a weight. `svm` is its share of `Variant.solve`, or None."""
         raise NotImplementedError
+
+
+Members = Assignment  # former name

@@ -17,7 +17,7 @@ from nbcli.features.keys import keys_of
 from nbcli.features.occurrences import Occurrences, Quotes
 from nbcli.features.tokenized_fields import Texts
 from nbcli.features.tokens import Tokens
-from nbcli.model.channels import Channel, Evidence, Members, Terms, Weigher
+from nbcli.model.channels import Assignment, Channel, Evidence, Terms, Weigher
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
 
@@ -82,7 +82,7 @@ class Meaning(Channel):
             return None
         return Embeddings(len(openings), rows, vectors[rows], [openings[row] for row in rows])
 
-    def count(self, features: Embeddings, members: Members) -> Counts:
+    def count(self, features: Embeddings, members: Assignment) -> Counts:
         classes, copies = members.classes[features.rows], members.copies[features.rows]
         sums, products = sums_of(features.vectors, classes, copies)
         keys = {number: (self.name, label_key(members.labels[number])) for number in sums}
@@ -109,7 +109,7 @@ class Meaning(Channel):
         within = (counts.arrays[_PRODUCTS, ""] - whole) * kept_freedom / max(freedom, 1)
         return {(_PRODUCTS, ""): np.rint(part + within).astype(np.int64)}
 
-    def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> Weigher:
+    def weigher(self, counts: Counts, views: Collection[str], svm: Any) -> Weigher:
         return self._weigher(counts, discriminants, views)
 
     def tag_weigher(self, counts: Counts) -> Weigher:

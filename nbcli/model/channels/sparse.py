@@ -12,7 +12,7 @@ from nbcli.bayes.likelihood import LOG_LIKELIHOOD, Likelihood, Weights
 from nbcli.bayes.weight_sums import DENSE_CLASSES, Ready, Sums, ready_weights, weight_sums
 from nbcli.features.feature_matrix import FeatureMatrix
 from nbcli.lazy import lazy
-from nbcli.model.channels import Channel, Evidence, Members, Terms, Weigher
+from nbcli.model.channels import Assignment, Channel, Evidence, Terms, Weigher
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
 
@@ -27,14 +27,14 @@ class SparseChannel(Channel):
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
 
-    def likelihood(self, counts: Counts, views: Collection[str], solved: Any) -> Likelihood:
+    def likelihood(self, counts: Counts, views: Collection[str], svm: Any) -> Likelihood:
         raise NotImplementedError
 
     def units(self, sizes: np.ndarray) -> np.ndarray:
         """(rows,): what one occurrence adds, in documents that have `sizes` of them."""
         return (sizes > 0).astype(np.int64)
 
-    def count(self, features: FeatureMatrix, members: Members) -> Counts:
+    def count(self, features: FeatureMatrix, members: Assignment) -> Counts:
         labels, classes, copies = members
         matrix = features.flat()
         sizes = matrix.sum(axis=1)
@@ -47,12 +47,12 @@ class SparseChannel(Channel):
         table = _class_sums(features.keys, matrix, members, units)
         return Counts(labels, np.zeros(len(labels), np.int64), {self.name: table}, totals)
 
-    def weigher(self, counts: Counts, views: Collection[str], solved: Any) -> "SparseWeigher":
+    def weigher(self, counts: Counts, views: Collection[str], svm: Any) -> "SparseWeigher":
         table = counts.table(self.name) if self.weighs_known_only else EMPTY
-        return SparseWeigher(self.likelihood(counts, views, solved), len(counts.labels), table)
+        return SparseWeigher(self.likelihood(counts, views, svm), len(counts.labels), table)
 
 
-def _class_sums(keys: np.ndarray, matrix: Any, members: Members, units: np.ndarray) -> Table:
+def _class_sums(keys: np.ndarray, matrix: Any, members: Assignment, units: np.ndarray) -> Table:
     from scipy.sparse import csr_array
 
     def by_class(entries: np.ndarray, weights: np.ndarray) -> Any:

@@ -48,12 +48,12 @@ class WeightedChannel(SparseChannel):
         return unit_amounts(sizes)
 
     def likelihood(
-        self, counts: Counts, views: Collection[str], solved: SvmTable | None
+        self, counts: Counts, views: Collection[str], svm: SvmTable | None
     ) -> Likelihood:
         scoring, idf = self.settings.scoring, self.settings.features.weighting == "tfidf"
         alpha = None if scoring.alpha is None else scoring.smoothing
         weighted = Weighted(counts, self.name, [v for v in VIEWS if v in views], alpha, idf)
-        return WeightedWithSvm(weighted, solved) if solved and SVM_VIEW in views else weighted
+        return WeightedWithSvm(weighted, svm) if svm and SVM_VIEW in views else weighted
 
 
 class Words(WeightedChannel):
@@ -160,7 +160,7 @@ class Pooled(SparseChannel):
         found += [occurrences.words(texts.headers)] if texts.headers else []
         return feature_matrix_of(found, len(texts.documents), settings.binary)
 
-    def likelihood(self, counts: Counts, views: Collection[str], solved: Any) -> Likelihood:
+    def likelihood(self, counts: Counts, views: Collection[str], svm: Any) -> Likelihood:
         return self.formula(counts.table(self.name), counts.documents, self.settings)
 
 

@@ -21,7 +21,7 @@ class Variant:
     options: Collection[str] = TEXT_OPTIONS  # those that it takes and some other variant does not
     sums = "textbook"  # variants that agree on this keep counts that add up
     reads_columns = False
-    counts_only = True  # so `solve` gives nothing, and corrections are exact
+    counts_only = True  # so `svm_weights` gives nothing, and corrections are exact
 
     def defaults(self, asked: Values) -> Values:
         """The settings that follow from what the user asked for. They win over it."""
@@ -38,6 +38,6 @@ class Variant:
         """By channel and view, for training to fit. With none, every weight stays 1."""
         return {}
 
-    def solve(self, counts: Counts, features: Values, classes: np.ndarray) -> Values:
+    def svm_weights(self, counts: Counts, features: Values, classes: np.ndarray) -> Values:
         """By channel, any weights that are fitted on all the documents at once."""
         return {}

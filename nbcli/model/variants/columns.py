@@ -15,7 +15,7 @@ from nbcli.features.feature_matrix import FeatureMatrix, feature_matrix_of
 from nbcli.features.keys import keys_of
 from nbcli.features.occurrences import Quotes
 from nbcli.features.tokenized_fields import Texts
-from nbcli.model.channels import Channel, Members
+from nbcli.model.channels import Assignment, Channel
 from nbcli.model.channels.sparse import SparseChannel
 from nbcli.model.channels.text import textbook_terms
 from nbcli.model.counting import require_readable
@@ -44,7 +44,7 @@ class Column(SparseChannel):
         variant = self.settings.variant
         return f"{document.id}: is text, but a {variant} model classifies rows; give it a table"
 
-    def likelihood(self, counts: Counts, views: Collection[str], solved: Any) -> Likelihood:
+    def likelihood(self, counts: Counts, views: Collection[str], svm: Any) -> Likelihood:
         alpha = self.settings.scoring.smoothing
         return Multinomial(counts.table(self.name), counts.documents, alpha, idf=False)
 
@@ -89,7 +89,7 @@ class NumberColumn(Column):
         numbers = numbers_of(texts.documents, self.name)
         return self._cells(texts, numbers.view(np.uint64), ~np.isnan(numbers), False)
 
-    def count(self, features: FeatureMatrix, members: Members) -> Counts:
+    def count(self, features: FeatureMatrix, members: Assignment) -> Counts:
         values, rows = (
             features.keys.view(np.float64)[features.matrix.columns()],
             features.matrix.rows,
@@ -105,7 +105,7 @@ class NumberColumn(Column):
         tables = {self.name: table_of(bin_keys(values, width), classes, copies)} if width else {}
         return Counts(labels, np.zeros(len(labels), np.int64), tables, totals)
 
-    def likelihood(self, counts: Counts, views: Collection[str], solved: Any) -> Likelihood:
+    def likelihood(self, counts: Counts, views: Collection[str], svm: Any) -> Likelihood:
         features, scoring = self.settings.features, self.settings.scoring
         # As in scikit-learn, the floor is a share of the largest variance of any column.
         numeric = (name.lower() for name, kind in features.columns.items() if kind == "numeric")

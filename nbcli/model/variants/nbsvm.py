@@ -22,7 +22,7 @@ class Nbsvm(Auto):
             if SVM_VIEW in channel.views
         }
 
-    def solve(self, counts: Counts, features: Values, classes: np.ndarray) -> Values:
+    def svm_weights(self, counts: Counts, features: Values, classes: np.ndarray) -> Values:
         channels = {
             name: (Weighted(counts, name, (), None, False), family.keys, family.flat())
             for name, family in features.items()
