@@ -13,7 +13,7 @@ from nbcli.evaluation.metrics import class_metrics
 from nbcli.labelling.pool import Pool
 from nbcli.labelling.sheet import RANDOM, LabelRow
 from nbcli.lazy import lazy
-from nbcli.model.channels import Members
+from nbcli.model.channels import Assignment
 from nbcli.model.counting import count
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
@@ -111,7 +111,7 @@ class Guesses:
         labels = tuple(sorted((c for c in self.classes if label_key(c) in present), key=label_key))
         if len(labels) < 2:
             return None
-        members = Members(labels, class_numbers(given, labels), np.ones(len(given), np.int64))
+        members = Assignment(labels, class_numbers(given, labels), np.ones(len(given), np.int64))
         block = pool.block.take(np.array([*learned, *pool.seeds.values()]))
         head = Head(variant_named(pool.settings.variant).starting_weights(pool.settings))
         return BayesModel(pool.settings, count(pool.channels, block, members), head)

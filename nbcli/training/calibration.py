@@ -5,7 +5,7 @@ import numpy as np
 from nbcli.model.head import Head
 from nbcli.model.probabilities import log_odds_against_rest
 from nbcli.model.verdicts import Verdicts
-from nbcli.training.head_fitting import Problem, Truth, fit_softmax
+from nbcli.training.head_fitting import HeldOutLabels, SoftmaxProblem, fit_softmax
 
 # A cautious verdict takes this many times the odds that nearly all held-out hams stay under.
 _CAUTION_FACTOR = 99
@@ -15,7 +15,7 @@ _OUTLIER_SHARE, _FEWEST_OUTLIERS = 0.01, 2
 _FEWEST_HAMS = 10
 
 
-def fit_platt(head: Head, total: np.ndarray, truth: Truth) -> Head:
+def fit_platt(head: Head, total: np.ndarray, truth: HeldOutLabels) -> Head:
     """Fits a scale, and an offset per class. As in Platt's method, no label is taken as certain."""
     scores = total[np.ix_(truth.rows, truth.columns)]
     scores -= scores.mean(axis=1, keepdims=True)
@@ -24,7 +24,7 @@ def fit_platt(head: Head, total: np.ndarray, truth: Truth) -> Head:
     doubt = 2 / (np.bincount(truth.classes)[truth.classes, None] + 2) / (width - 1)
     targets = (listed == truth.classes[:, None]) * (1 - doubt) + doubt / width
     ones = np.ones((len(scores), 1))
-    problem = Problem(
+    problem = SoftmaxProblem(
         scores[:, :, None] / unit, listed, ones, truth.log_prior, targets, truth.importance
     )
     (scale,), (offsets,) = fit_softmax(problem, np.ones(1), 1e-3, np.array([0.1]))
@@ -32,7 +32,7 @@ def fit_platt(head: Head, total: np.ndarray, truth: Truth) -> Head:
     return head._replace(scale=max(float(scale), 1e-3) / unit, offsets=truth.named(offsets))
 
 
-def fit_isotonic(scores: np.ndarray, truth: Truth) -> list[list[float]]:
+def fit_isotonic(scores: np.ndarray, truth: HeldOutLabels) -> list[list[float]]:
     """Returns the knots of a rising map from a class's log odds to how often it is the true one."""
     from scipy.optimize import isotonic_regression
 

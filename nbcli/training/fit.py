@@ -16,9 +16,9 @@ from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.training import self_training, warnings
-from nbcli.training.extraction import Extracted, extract_corpus
-from nbcli.training.held_out_scoring import Sample, draw_sample, solved
-from nbcli.training.policy_cost import outlook
+from nbcli.training.extraction import CorpusFeatures, extract_corpus
+from nbcli.training.held_out_scoring import Sample, draw_sample, with_svm
+from nbcli.training.policy_cost import policy_costs
 from nbcli.training.requested_settings import Request, check_classes
 from nbcli.training.tuning import Tuned, tune
 
@@ -46,21 +46,21 @@ def train(corpus: Corpus, request: Request, work: Work = LOCAL) -> Trained:
     if settings.features.tags:
         return _train_tags(extracted, settings, work)
     tuned, sample = fit(extracted, settings, work)
-    if tuned.model.solved and sample.copies.sum() < len(corpus):
+    if tuned.model.svm and sample.copies.sum() < len(corpus):
         notes.append(f"the SVM was fitted on a sample of {len(sample.classes):,} documents")
     return _summarised(tuned, sample, corpus, notes)
 
 
-def fit(corpus: Extracted, settings: Settings, work: Work) -> tuple[Tuned, Sample]:
+def fit(corpus: CorpusFeatures, settings: Settings, work: Work) -> tuple[Tuned, Sample]:
     """Tunes a model of the corpus, which may be a fold's and lack a class that settings name."""
     model = _untuned(corpus, settings)
     _require_features(model)
     sample = draw_sample(corpus, model)
     tuned = tune(model, sample, work)
-    return tuned._replace(model=solved(tuned.model, sample)), sample
+    return tuned._replace(model=with_svm(tuned.model, sample)), sample
 
 
-def _train_tags(corpus: Extracted, settings: Settings, work: Work) -> Trained:
+def _train_tags(corpus: CorpusFeatures, settings: Settings, work: Work) -> Trained:
     from nbcli.training.tag_fitting import fit_tags
 
     _require_features(_untuned(corpus, settings))
@@ -77,7 +77,7 @@ def train_like(corpus: Corpus, old: BayesModel, work: Work = LOCAL) -> Trained:
     extracted = extract_corpus(corpus, old.settings, work)
     model = old.replace(counts=extracted.counts)
     if not model.variant.counts_only:
-        model = solved(model, draw_sample(extracted, model))
+        model = with_svm(model, draw_sample(extracted, model))
     return Trained(model)
 
 
@@ -134,7 +134,7 @@ def _helped(with_guesses: Tuned, without: Tuned, sample: Sample) -> bool:
     return bool(fixed > broken)
 
 
-def _untuned(corpus: Extracted, settings: Settings) -> BayesModel:
+def _untuned(corpus: CorpusFeatures, settings: Settings) -> BayesModel:
     start = Head(variant_named(settings.variant).starting_weights(settings))
     return BayesModel(settings, corpus.counts, start)
 
@@ -142,7 +142,9 @@ def _untuned(corpus: Extracted, settings: Settings) -> BayesModel:
 def _summarised(tuned: Tuned, sample: Sample, corpus: Corpus, notes: list[str]) -> Trained:
     notes = [*notes, *tuned.warnings, *warnings.about_training(tuned, sample, corpus)]
     size = len(sample.classes)
-    return Trained(tuned.model, tuned.accuracy, size, tuned.alphas, notes, outlook(tuned, sample))
+    return Trained(
+        tuned.model, tuned.accuracy, size, tuned.alphas, notes, policy_costs(tuned, sample)
+    )
 
 
 def _require_features(model: BayesModel) -> None:

@@ -71,8 +71,8 @@ def refresh_trials(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Bay
     if len(model.labels) < 2 or why_not_recalibrated(model) or not len(corpus):
         return model
     sample = draw_sample(extract_corpus(corpus, model.settings, work), model)
-    sample = sample.take(np.unique(sample.marks, return_index=True)[1])
-    rows, classes, copies = ledger.held_under_one_class(model.counts, sample.marks)
+    sample = sample.take(np.unique(sample.digests, return_index=True)[1])
+    rows, classes, copies = ledger.held_under_one_class(model.counts, sample.digests)
     if not len(rows):
         return model
     sample = sample.take(rows)._replace(classes=classes, copies=copies)

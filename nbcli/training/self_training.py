@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.bayes.counts import Counts, class_numbers
-from nbcli.model.channels import Members
+from nbcli.model.channels import Assignment
 from nbcli.model.counting import Block, count, extract
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
@@ -55,7 +55,7 @@ class SelfTraining(NamedTuple):
             if shares is None:
                 shares = class_shares(scores[known], model, random_labels)
             rows, classes = _surest(_matched(scores[known], shares), kept)
-            members = Members(model.labels, classes, np.ones(len(rows), np.int64))
+            members = Assignment(model.labels, classes, np.ones(len(rows), np.int64))
             guesses = count(model.channels, self.unlabelled.take(known[rows]), members)
             model = model.replace(guesses=self.names.plus(guesses) if self.names else guesses)
         return model.replace(head=Head(model.variant.starting_weights(settings)))
@@ -75,7 +75,7 @@ def prepare(
     if size := sample_size(unlabelled, len(model.labels)):
         order = np.random.default_rng(model.settings.scoring.seed).permutation(len(unlabelled))
         extracted = extract_corpus(unlabelled.subset(order < size), model.settings, work)
-        digests, firsts = np.unique(extracted.marks, return_index=True)
+        digests, firsts = np.unique(extracted.digests, return_index=True)
         block = extracted.take(firsts[~np.isin(digests, model.counts.ledger.keys)])
     labels = model.counts.documents.sum() + _NAME_WEIGHT * len(descriptions)
     weight = min(_ALL_GUESSES * labels / max(block.height, 1), _ONE_GUESS)
@@ -96,7 +96,7 @@ def _names(model: BayesModel, descriptions: Mapping[str, str], copies: int) -> C
         return None
     block = extract(model.channels, model.settings.features, name_documents(descriptions)).block
     classes = class_numbers(descriptions, model.labels)
-    members = Members(model.labels, classes, np.full(len(classes), copies))
+    members = Assignment(model.labels, classes, np.full(len(classes), copies))
     return count(model.channels, block, members)
 
 
