@@ -1,4 +1,4 @@
-"""`evaluate --baseline`: has another model read the same sources in its own way, and score them."""
+"""`evaluate --baseline`: scores the same sources with an older model, and pairs the results."""
 
 import os
 import re
@@ -61,10 +61,15 @@ def compared_with_baseline(
         complain(f"{path} could not read {unread:,} of the documents, so they are its errors")
     chosen = np.array([each.chosen if each else len(model.labels) for each in verdicts])
     learned = is_learned(model, np.array([each.digest for each in verdicts if each], np.uint64))
-    if warning := learned_warning(int(learned.sum()), len(corpus)):
-        complain(f"{path} {warning}")
+    warn_if_learned(path, int(learned.sum()), len(corpus))
     paired = paired_metrics(outcome.chosen == outcome.truth, chosen == truth[corpus.classes])
     return {"model": path, **paired, "already_learned": int(learned.sum())}
+
+
+def warn_if_learned(path: str, learned: int, tested: int) -> None:
+    """Says so if the model at `path` has learned documents that it is tested on."""
+    if warning := learned_warning(learned, tested):
+        complain(f"{path} {warning}")
 
 
 def _verdicts(

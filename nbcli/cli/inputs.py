@@ -195,10 +195,13 @@ class Inputs:
             "left_out": dict(self.left_out),
         }
 
-    def require_two_classes(self, corpus: "Corpus") -> None:
+    def training_corpus(self, work: Work) -> "Corpus":
+        """Reads the labelled documents, and refuses them if they have too few classes."""
         from nbcli.training.requested_settings import check_classes
 
+        corpus = self.corpus(work)
         try:
             check_classes(corpus, self.reading.tags)
         except InputError as error:
             raise InputError(f"{', '.join(self.sources[:_EXAMPLES])}: {error}") from error
+        return corpus

@@ -3,7 +3,7 @@
 import codecs
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import click
@@ -11,11 +11,21 @@ import click
 from nbcli.cli.output import check_folder
 from nbcli.files import LOCK_SECONDS
 from nbcli.model.variants import VARIANTS
-from nbcli.settings import CHOICES, COLUMN_KINDS
+from nbcli.settings import CHOICES, COLUMN_KINDS, flag
 from nbcli.sources.formats import FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(readable=False)  # for shell completion; the readers give the messages
+
+
+def first_given(options: Mapping[str, Any]) -> str | None:
+    """Returns the flag of the first option that is not None, for a message that refuses it."""
+    return next((flag(name) for name, value in options.items() if value is not None), None)
+
+
+def first_set(**options: Any) -> str | None:
+    """Returns the flag of the first switch or count that is on, or above 0."""
+    return first_given({name: value or None for name, value in options.items()})
 
 
 def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -64,7 +74,7 @@ def _seconds(context: click.Context, option: click.Parameter, value: float) -> f
 
 
 def _page(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
-    """`--html a.eml b.eml` takes the option for a switch, and must not cost a.eml."""
+    """Refuses to write over a file that is no page, as `--html a.eml b.eml` would."""
     if path and not context.resilient_parsing:
         if (
             os.path.isfile(path)
@@ -108,6 +118,13 @@ html = click.option(
     callback=_page,
     metavar="FILE",
     help="Also write a single-file page.",
+)
+classes = click.option(
+    "--classes",
+    "classes_path",
+    type=PATH,
+    metavar="FILE",
+    help="Seed the classes from their names: NAME or NAME: DESCRIPTION on each line.",
 )
 password_command = click.option(
     "--password-command", metavar="COMMAND", help="Prints the secret of an IMAP account."
@@ -193,6 +210,20 @@ word_lists = _together(
     ),
 )
 
+meaning = _together(
+    click.option(
+        "--meaning",
+        is_flag=True,
+        default=None,
+        help="Also weigh what the text means, by a pretrained encoder. Helps most with few labels.",
+    ),
+    click.option(
+        "--encoder",
+        metavar="ENCODER",
+        help="For --meaning: a name on the hub, or a folder. [default: one that suits the text]",
+    ),
+)
+
 training = _together(
     click.option(
         "--variant",
@@ -206,17 +237,7 @@ training = _together(
         default=None,
         help="A document may have several labels, or none, parted by ; or , or |.",
     ),
-    click.option(
-        "--meaning",
-        is_flag=True,
-        default=None,
-        help="Also weigh what the text means, by a pretrained encoder. Helps most with few labels.",
-    ),
-    click.option(
-        "--encoder",
-        metavar="ENCODER",
-        help="For --meaning: a name on the hub, or a folder. [default: one that suits the text]",
-    ),
+    meaning,
     click.option(
         "--alpha",
         callback=_alpha,

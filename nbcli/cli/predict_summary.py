@@ -74,7 +74,7 @@ class Summary(NamedTuple):
             )
         elif scarce := [model.labels[number] for number in scarce_classes(model)]:
             complain(f"too few were learned to count these well: {some_of(scarce)}; label more")
-        self._write(list(self._records(model, parts)))
+        self._write(model, list(self._records(model, parts)))
 
     def _records(self, model: BayesModel, parts: list[_Part]) -> Iterator[dict[str, Any]]:
         probabilities = np.concatenate(
@@ -103,11 +103,12 @@ class Summary(NamedTuple):
         for name, cells in groups.items():
             yield {"group": name}, [number for cell in cells for number in rows[cell]]
 
-    def _write(self, records: list[dict[str, Any]]) -> None:
+    def _write(self, model: BayesModel, records: list[dict[str, Any]]) -> None:
         style = self.output.style
         if style.format == "table":
             per = self.grouping and (self.grouping.period or self.grouping.column)
-            show_report({"counts": records, "per": per}, "table", draw_class_counts)
+            noun = "tag" if model.settings.features.tags else "class"
+            show_report({"counts": records, "per": per, "noun": noun}, "table", draw_class_counts)
             return
         with self.output.opened() as file:
             if style.format == "json":

@@ -54,6 +54,9 @@ class _Term(NamedTuple):
 class Breakdown(Attribution):
     """One document's log odds, split over its terms."""
 
+    tag: str | None = None  # that is weighed against its absence, in a model of tags
+    stands_for_no_tag = False  # the document has none, and this one came nearest
+
     def __init__(self, model: BayesModel, document: Document, against: str | None = None) -> None:
         wanted = -1 if against is None else class_number(against, model.labels, "--against")
         super().__init__(model if document.is_mail else model.plain, [document], wanted)
@@ -208,12 +211,16 @@ def breakdowns(model: BayesModel, document: Document, against: str | None) -> li
     if not isinstance(model, TagModel):
         return [Breakdown(model, document, against)]
     verdicts = model.decide(model.score([document]))
-    tags = verdicts.tags()[0] or [int(verdicts.scores[0].argmax())]
+    given = verdicts.tags()[0]
+    tags = given or [int(verdicts.scores[0].argmax())]
     found = []
     for tag in tags if against is None else [class_number(against, model.labels, "--against")]:
-        found.append(Breakdown(model.for_tag(tag), document))
-        if verdicts.given[0, tag]:  # which it may be at less than even odds
-            found[-1].pairs = np.array([[0, 1]])
+        breakdown = Breakdown(model.for_tag(tag), document)
+        breakdown.tag = model.labels[tag]
+        breakdown.stands_for_no_tag = not given and against is None
+        if tag in given:  # which it may be at less than even odds
+            breakdown.pairs = np.array([[0, 1]])
+        found.append(breakdown)
     return found
 
 

@@ -19,11 +19,20 @@ _LONGEST_WORD = 40  # columns
 _MOST_REMOVED = 3  # a longer list tells a reader nothing
 
 
+class Side(NamedTuple):
+    """The words for one of the two sides of a waterfall."""
+
+    evidence: str  # as in "5 weaker words for spam"
+    documents: str  # as in "in 3 spam"
+
+
 def verdict_sentence(breakdown: Breakdown) -> str:
     """Returns the sentence that gives the verdict, or says why there is none."""
     model, verdicts = breakdown.model, breakdown.verdicts
     labels, shares = model.labels, verdicts.probabilities[0]
     best, against, chosen = breakdown.label, breakdown.against, int(verdicts.chosen[0])
+    if breakdown.tag:
+        return _tag_sentence(breakdown)
     if len(labels) < 2:
         return (
             f"Unsure: the model has only learned {labels[0]}, so there is nothing to compare. "
@@ -40,6 +49,20 @@ def verdict_sentence(breakdown: Breakdown) -> str:
     if len(labels) > 2:
         sentence += f", against {percent(shares[against])} for {labels[against]}"
     return f"{sentence}."
+
+
+def _tag_sentence(breakdown: Breakdown) -> str:
+    tag, verdicts = breakdown.tag, breakdown.verdicts
+    probability = verdicts.probabilities[0, 0]
+    if verdicts.unsure[0]:
+        return f"It gets no tag: the model knows no {breakdown.kind.unit} of it."
+    if verdicts.chosen[0] == 0:
+        return f"It gets the tag {tag}, with a probability of {percent(probability)}."
+    needed = _needed(breakdown.model.settings.policy.threshold or 0, probability)
+    shortfall = f"has a probability of {percent(probability)}, and a tag takes {needed}"
+    if breakdown.stands_for_no_tag:
+        return f"It gets no tag. The likeliest, {tag}, {shortfall}."
+    return f"It does not get the tag {tag}, which {shortfall}."
 
 
 def _threshold(breakdown: Breakdown) -> str:
@@ -95,11 +118,14 @@ def _gaps_in_training(breakdown: Breakdown) -> Iterator[str]:
         some = f"only {known:,}" if known else "none"
         own = f"{some} of its {words:,} words" if words > 1 else "nothing of its one word"
         yield f"training saw {own}"
-    sizes = {model.labels[side]: int(model.counts.documents[side]) for side in breakdown.pairs[0]}
+    names = [f"of {label}" for label in model.labels]
+    if breakdown.tag:
+        names = ["with the tag", "without the tag"]
+    sizes = {names[side]: int(model.counts.documents[side]) for side in breakdown.pairs[0]}
     noun = "labelled example" if model.guesses else "example"
-    few = [f"{counted(n, noun)} of {label}" for label, n in sizes.items() if 0 < n < _FEW_EXAMPLES]
-    if none := [label for label, n in sizes.items() if not n]:
-        yield f"the model has no {noun} of {' or '.join(none)}"
+    few = [f"{counted(n, noun)} {name}" for name, n in sizes.items() if 0 < n < _FEW_EXAMPLES]
+    if none := [name for name, n in sizes.items() if not n]:
+        yield f"the model has no {noun} {' or '.join(none)}"
     if few:
         yield f"the model has learned only {listed(few)}"
 
@@ -116,6 +142,7 @@ class ExplanationReport(NamedTuple):
     kind: TextKind = TEXT
     has_own_prior: bool = False  # one that is not the classes' share of the training documents
     has_guesses: bool = False  # the model has learned from unlabelled texts too
+    tag: str | None = None  # the two sides are this tag and its absence
     counterfactual: Counterfactual | None = None
     highlights: Highlights | None = None
     more: Mapping[str, Any] = {}  # the keys of its JSON that few documents have
@@ -124,6 +151,30 @@ class ExplanationReport(NamedTuple):
     def has_sides(self) -> bool:
         """Returns False if the model has one class, and so nothing to weigh."""
         return self.why.label != self.why.against
+
+    def legend(self) -> tuple[str, str]:
+        """Returns what a plus and a minus stand for, as "for spam" or "against billing"."""
+        label, against = (
+            f"against {self.tag}" if self.tag and name != self.tag else f"for {name}"
+            for name in (self.why.label, self.why.against)
+        )
+        return label, against
+
+    def sides(self, names: tuple[str, str] | None = None) -> tuple[Side, Side]:
+        """Returns the rows' words for plus and minus. `names` can stand in for the classes'."""
+        if self.tag == self.why.label:
+            return Side("for the tag", "with the tag"), Side("against the tag", "without")
+        if self.tag:
+            return Side("against the tag", "without the tag"), Side("for the tag", "with")
+        label, against = names or (self.why.label, self.why.against)
+        if label[0].isdigit() or against[0].isdigit():  # or it would run into the count before it
+            label, against = f"“{label}”", f"“{against}”"
+        return Side(f"for {label}", label), Side(f"for {against}", against)
+
+    def total(self) -> str:
+        """Returns the text of the waterfall's last row."""
+        side = self.legend()[0] if self.tag else self.why.label
+        return f"Total: {percent(self.why.probability)} {side}"
 
     def record(self) -> dict[str, Any]:
         """Returns the explanation as `--format json` writes it."""
@@ -150,7 +201,12 @@ class ExplanationReport(NamedTuple):
         if self.reasons.by == "word" and len(written) >= self.reasons.total:
             return ""  # they are all that it has
         change, names = self.kind.describe_removal([shortened(w, _LONGEST_WORD) for w in written])
-        return f"{change.format(listed(names))}, it would be {verdict} ({percent(probability)})."
+        outcome = f"be {verdict} ({percent(probability)})"
+        if verdict == self.tag:
+            outcome = f"get the tag, at {percent(probability)}"
+        elif self.tag:
+            outcome = f"lose the tag, at {percent(1 - probability)}"
+        return f"{change.format(listed(names))}, it would {outcome}."
 
 
 def explanation_report(breakdown: Breakdown, top: int, by: str | None = None) -> ExplanationReport:
@@ -173,6 +229,7 @@ def explanation_report(breakdown: Breakdown, top: int, by: str | None = None) ->
         breakdown.kind,
         model.settings.scoring.prior != "empirical",
         bool(model.guesses),
+        breakdown.tag,
         more=_given(more),
     )
 

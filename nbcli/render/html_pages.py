@@ -10,18 +10,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from nbcli.render import report_rows, waterfall
 from nbcli.render.explanation import ExplanationReport
 from nbcli.render.highlighting import ShadedField, ShadedSpan, shaded
-from nbcli.render.plain_text import percent, printable
-
-_HELPERS = {"say": waterfall, "shaded": shaded, "percent": percent}
+from nbcli.render.plain_text import printable
 
 
-def explanation_page(reports: Sequence[ExplanationReport]) -> str:
-    return _page("explanation.html", reports=reports, linked=_linked, **_HELPERS)
+def explanation_page(documents: Sequence[Sequence[ExplanationReport]]) -> str:
+    """Returns a page for some documents, each with one report or with one for each tag."""
+    return _page(
+        "explanation.html", documents=documents, say=waterfall, shaded=shaded, linked=_linked
+    )
 
 
 def explanation_fragment(report: ExplanationReport) -> str:
     """Returns the waterfall for a notebook, with styles that touch nothing else."""
-    return _page("fragment.html", report=report, **_HELPERS)
+    return _page("fragment.html", report=report, say=waterfall)
 
 
 def evaluation_page(data: report_rows.Data) -> str:

@@ -11,6 +11,7 @@ from nbcli.sources.file_walk import file_of
 from nbcli.sources.review_sheet import mark_of
 
 CELL_CHARACTERS = 16_000  # Excel's cell holds 32,767, and counts an emoji as two
+_MANY_CLASSES = 5
 
 
 def label_row(document: Document, best_guess: str = "", picked: str = "") -> LabelRow:
@@ -28,25 +29,28 @@ def check_class_name(name: str, path: str) -> None:
         inert(Exact(name))
 
 
-def accuracy_sentence(progress: LabellingProgress) -> str:
+def progress_sentences(progress: LabellingProgress) -> list[str]:
+    """Returns how accurate the model is and, once that can be told, whether more answers help."""
+    if progress.changed is None:
+        return [_accuracy_sentence(progress)]
+    verdict = "still help" if progress.more_help else "now add little"
+    trend = (
+        f"More answers {verdict}: the last {progress.recent:,} changed "
+        f"{progress.changed:.1%} of the guesses."
+    )
+    return [_accuracy_sentence(progress), trend]
+
+
+def _accuracy_sentence(progress: LabellingProgress) -> str:
     if progress.accuracy is None or not progress.accuracy_interval:
         return (
             f"The accuracy shows after {FEWEST_RANDOM} answers on random texts "
             f"({progress.random} so far)."
         )
     low, high = progress.accuracy_interval
+    # The other picks keep away from the random texts, so one that is held out has few neighbours.
+    caveat = " With many classes this runs low." if progress.classes >= _MANY_CLASSES else ""
     return (
         f"Right on {progress.accuracy:.0%} of {progress.random:,} random texts "
-        f"(95% interval: {low:.0%} to {high:.0%})."
-    )
-
-
-def trend_sentence(progress: LabellingProgress) -> str:
-    """Says whether more answers still help, or nothing while there are too few to tell."""
-    if progress.changed is None:
-        return ""
-    verdict = "still help" if progress.more_help else "now add little"
-    return (
-        f"More answers {verdict}: the last {progress.recent:,} changed "
-        f"{progress.changed:.1%} of the guesses."
+        f"(95% interval: {low:.0%} to {high:.0%}).{caveat}"
     )

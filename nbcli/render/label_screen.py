@@ -13,17 +13,19 @@ from nbcli.explaining.document_kinds import TextKind
 from nbcli.labelling.class_menu import Choice, choices
 from nbcli.labelling.session import LabellingSession, Question
 from nbcli.labelling.sheet import DOUBTFUL, RANDOM, SKIPPED, TYPICAL
+from nbcli.render.excerpts import wrapped
 from nbcli.render.highlighting import shaded
-from nbcli.render.label_rows import CELL_CHARACTERS, accuracy_sentence, trend_sentence
+from nbcli.render.label_rows import CELL_CHARACTERS, progress_sentences
 from nbcli.render.plain_text import printable
 from nbcli.render.terminal import COOL, WARM, fitted
-from nbcli.render.terminal_waterfall import SHADES
+from nbcli.render.terminal_waterfall import SHADES, shaded_text
 from nbcli.sources.document import label_key
 
 PROMPT = " Class: "
 _WIDEST = 110  # cells; longer lines are hard to read
+_ROOMY = 74  # cells, for the longer help on the keys
 _MOST_CHOICES, _FEWEST_TEXT_LINES, _BAR = 9, 5, 12
-_FIXED_LINES = 9  # all but the document and the choices
+_FIXED_LINES = 5  # the title, the prompt and three rules
 _MAIL_FIELDS = ("from", "subject", "")
 _PICKED = {
     RANDOM: "drawn at random",
@@ -57,15 +59,9 @@ def shaded_document(question: Question) -> ShadedDocument:
 
 
 def _text(fields: Highlights) -> Text:
-    text = Text()
-    for _, title, spans in shaded(fields, TextKind()):
-        if not any(span.text for span in spans):
-            continue
-        if title or text:
-            text.append(f"{title}: " if title else "\n", "dim")
-        for words, shade, _ in spans:
-            text.append(printable(words.replace("\t", " "), keep="\n"), SHADES[shade])
-        text.append("\n")
+    shown = (f for f in shaded(fields, TextKind()) if any(span.text for span in f.spans))
+    text = shaded_text(shown)
+    text.plain = text.plain.replace("\t", " ")
     text.rstrip()
     return text
 
@@ -93,17 +89,11 @@ class LabelScreen:
     def lines(self, width: int, height: int) -> tuple[list[Text], list[Text]]:
         """Returns the lines above the prompt, and those below it."""
         width = max(min(width, _WIDEST) - 2, 20)
-        room = height - _FIXED_LINES
+        footer = [*self._progress(width), self._status(), self._key_help(width)]
+        room = height - _FIXED_LINES - len(footer)
         listed = max(min(len(self._classes), _MOST_CHOICES, room - _FEWEST_TEXT_LINES), 2)
         above = [self._title(width), _rule(width), *self._document(width, max(room - listed, 1))]
-        progress = self.session.progress
-        below = [
-            *self._menu(width, listed),
-            Text(accuracy_sentence(progress) if progress else ""),
-            Text(trend_sentence(progress) if progress else ""),
-            self._status(),
-            self._key_help(),
-        ]
+        below = [*self._menu(width, listed), *footer]
         return [_within(line, width) for line in above], [_within(line, width) for line in below]
 
     def _title(self, width: int) -> Text:
@@ -165,13 +155,20 @@ class LabelScreen:
             line.append("your answer ", "green")
         return line.append(printable(choice.description), "dim")
 
+    def _progress(self, width: int) -> list[Text]:
+        """Returns at least two lines, so that the screen stays still as the sentences arrive."""
+        progress = self.session.progress
+        sentences = progress_sentences(progress) if progress else []
+        lines = [Text(line) for sentence in sentences for line in wrapped(sentence, width)]
+        return lines + [Text()] * (2 - len(lines))
+
     def _status(self) -> Text:
         if self.session.problem and self.notice.style != "red":
             problem = self.session.problem.replace(f"{self.session.sheet.path}:", "The sheet")
             return Text(printable(f"Answers are kept aside. {problem}"), "yellow")
         return self.notice
 
-    def _key_help(self) -> Text:
+    def _key_help(self, width: int) -> Text:
         keys: Sequence[tuple[str, str]] = ("←", "back"), ("^C", "end")
         if self.typed:
             keys = ("Enter", "take"), ("↑↓", "choose"), ("Esc", "clear")
@@ -180,10 +177,11 @@ class LabelScreen:
             span = "-".join(dict.fromkeys(digits[:1] + digits[-1:]))
             picking = [("Enter", "accept"), (span, "pick")] if digits else [("Enter", "accept")]
             onward = "next" if self.question.row.label else "skip"
-            keys = [*picking, ("type", "to find or add"), ("→", onward), *keys]
-        line = Text()
+            typing = "type", "to find or add" if width >= _ROOMY else "find"
+            keys = [*picking, typing, ("→", onward), *keys]
+        line, gap = Text(), "   " if width >= _ROOMY else "  "
         for key, effect in keys:
-            line.append(key, "bold").append(f" {effect}   ", "dim")
+            line.append(key, "bold").append(f" {effect}{gap}", "dim")
         line.rstrip()
         return line
 

@@ -123,7 +123,7 @@ def draw_class_counts(console: ReportConsole, data: Data) -> None:
     if not ranked:
         console.line("There are no documents to count.")
     elif not data["per"]:
-        _draw_bars(console, "class", [(row["label"], row) for (row,) in ranked])
+        _draw_bars(console, data["noun"], [(row["label"], row) for (row,) in ranked])
     else:
         for rows in ranked:
             console.line((rows[0]["label"], "bold"))

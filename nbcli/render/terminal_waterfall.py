@@ -1,17 +1,17 @@
 """Draws the waterfall and the highlighted message in a terminal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from nbcli.render.excerpts import excerpt, shortened, wrapped
 from nbcli.render.explanation import ExplanationReport
-from nbcli.render.highlighting import shaded
-from nbcli.render.plain_text import percent, printable
+from nbcli.render.highlighting import ShadedField, shaded
+from nbcli.render.plain_text import printable
 from nbcli.render.terminal import COOL, WARM, Terminal, fitted
-from nbcli.render.waterfall import WaterfallRow, rows_of, signed, word_note
+from nbcli.render.waterfall import WaterfallRow, footnote, rows_of, signed, word_note
 
 _FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
 _NARROWEST, _WIDEST = 30, 160
@@ -28,17 +28,22 @@ SHADES = {
 }
 
 
-def draw_explanation(console: Terminal, report: ExplanationReport) -> None:
+def draw_explanation(console: Terminal, report: ExplanationReport, heading: bool = True) -> None:
+    """Draws a verdict and its waterfall, under a `heading` that says which document it is."""
     width = min(max(console.width, _NARROWEST), _WIDEST)
 
     def show(text: str, style: str = "") -> None:
         for line in wrapped(printable(text), width):
             console.print(Text(line, style), soft_wrap=True)
 
-    show(report.why.id, "dim")
+    if heading:
+        show(report.why.id, "dim")
     if report.highlights is not None:
-        console.show(_message(report, console.color_system is not None and not console.no_color))
-    elif report.heading:
+        fields = shaded(report.highlights, report.kind, report.label_is_warm)
+        if console.color_system is None or console.no_color:
+            fields = [_with_signs(field, report.label_is_warm) for field in fields]
+        console.show(shaded_text(fields))
+    elif heading and report.heading:
         for name, value in report.heading:
             for number, line in enumerate(excerpt("", printable(value), "", width - 9, 2)):
                 title = "" if number else f"{name}:"
@@ -58,31 +63,39 @@ def draw_explanation(console: Terminal, report: ExplanationReport) -> None:
         show(turning)
 
 
-def _message(report: ExplanationReport, coloured: bool) -> Text:
-    """Returns the shaded message. Without colour, strong words are marked with their sign."""
+def shaded_text(fields: Iterable[ShadedField]) -> Text:
+    """Returns the fields in their colours, each ending its line."""
     message = Text()
-    for _, title, spans in shaded(report.highlights or [], report.kind, report.label_is_warm):
+    for _, title, spans in fields:
         if title or message:
             message.append(f"{printable(title)}: " if title else "\n", "dim")
         for text, shade, _ in spans:
-            if not coloured and abs(shade) > 1:
-                text = f"[{'+' if (shade > 0) == report.label_is_warm else '-'}{text}]"
             message.append(printable(text, keep="\n\t"), SHADES[shade])
         message.rstrip()
         message.append("\n")
     return message
 
 
+def _with_signs(field: ShadedField, label_is_warm: bool) -> ShadedField:
+    """Writes strong words as [+word] or [-word], for a terminal with no colours."""
+    spans = [
+        span._replace(text=f"[{'+' if (span.shade > 0) == label_is_warm else '-'}{span.text}]")
+        if abs(span.shade) > 1
+        else span
+        for span in field.spans
+    ]
+    return field._replace(spans=spans)
+
+
 class _Waterfall:
     """A waterfall's lines. The bars stand left of the text, so no script's widths bend them."""
 
     def __init__(self, report: ExplanationReport, width: int) -> None:
-        self.why, self.width = report.why, width
+        self.report, self.why, self.width = report, report.why, width
         self.colours = (WARM, COOL) if report.label_is_warm else (COOL, WARM)
-        self.names = self.why.label, self.why.against
-        if max(map(cell_len, self.names)) > (_SHORT_NAME if width >= 70 else _SHORT_NAME // 2):
-            self.names = _FOR, _AGAINST
-        self.rows = rows_of(report, self.names)
+        longest = max(cell_len(self.why.label), cell_len(self.why.against))
+        are_short = longest <= (_SHORT_NAME if width >= 70 else _SHORT_NAME // 2)
+        self.rows = rows_of(report, None if are_short else (_FOR, _AGAINST))
         self.is_by_word = report.reasons.by == "word"
         values = [self.why.log_odds, *(row.value for row in self.rows)]
         self.value_width = max(len(signed(value)) for value in values)
@@ -100,14 +113,17 @@ class _Waterfall:
         for row in self.rows:
             yield from self._row(row, list(self._text(row)))
         yield Text("─" * (self.bar_width + 2 + self.value_width), "dim")
-        total = f"Total: {percent(self.why.probability)} {self.why.label}"
+        total = self.report.total()
         text = [Text(line, "bold") for line in wrapped(printable(total), self.room)]
         yield from self._row(WaterfallRow(self.why.log_odds, total), text)
+        if note := footnote(self.rows):
+            yield from (Text(line, "dim") for line in wrapped(note, self.width))
 
     def _key(self) -> Iterator[Text]:
+        plus, minus = self.report.legend()
         sides = [
-            Text(printable(f"{_FOR} + for {self.why.label}"), self.colours[0]),
-            Text(printable(f"{_AGAINST} - for {self.why.against}"), self.colours[1]),
+            Text(printable(f"{_FOR} + {plus}"), self.colours[0]),
+            Text(printable(f"{_AGAINST} - {minus}"), self.colours[1]),
         ]
         whole = Text("   ").join([*sides, Text("(log odds)", "dim")])
         if whole.cell_len <= self.width:

@@ -6,7 +6,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress, groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nbcli.errors import InputError
 from nbcli.model.model import BayesModel
@@ -15,6 +15,10 @@ from nbcli.render.plain_text import json_line
 from nbcli.render.table_writers import Style, TableWriter, encoded, json_value
 from nbcli.sources.document import Document
 from nbcli.sources.tables.column_names import written_names
+
+if TYPE_CHECKING:
+    from nbcli.explaining.short_reasons import ShortReason
+    from nbcli.model.tags import TagVerdicts
 
 Columns = Mapping[str, Sequence[Any]]  # by name: a text, a float or None for each document
 _BEST_GUESS = "best_guess"
@@ -56,37 +60,34 @@ def verdict_columns(
 
 
 def _reasons(
-    model: BayesModel, documents: Sequence[Document], verdicts: Verdicts, most: int, as_json: bool
+    model: BayesModel,
+    documents: Sequence[Document],
+    verdicts: "Verdicts | TagVerdicts",
+    most: int,
+    as_json: bool,
 ) -> Columns:
-    from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
+    """Returns the columns of reasons and runners-up. A document's reasons go by tag, if it can
+    have tags."""
+    from nbcli.explaining import short_reasons
+    from nbcli.model.tags import TagModel
 
-    if model.settings.features.tags:
-        return _reasons_by_tag(model, documents, verdicts, most, as_json)
-    pairs = verdict_pairs(verdicts)
-    found = strongest_words(model, documents, pairs, most, skip_filler=not as_json)
-    reasons = [
-        [each.record() for each in own] if as_json else in_one_cell(each.name for each in own)
-        for own in found
+    def written(reasons: "list[ShortReason]") -> list[dict[str, Any]] | str:
+        return [r.record() for r in reasons] if as_json else in_one_cell(r.name for r in reasons)
+
+    if isinstance(verdicts, Verdicts):
+        pairs = short_reasons.verdict_pairs(verdicts)
+        found = short_reasons.strongest_words(model, documents, pairs, most, not as_json)
+        others = [None if other == own else model.labels[other] for own, other in pairs.tolist()]
+        return {"reasons": list(map(written, found)), "runner_up": others}
+    assert isinstance(model, TagModel)
+    by_tag = short_reasons.strongest_words_by_tag(model, documents, verdicts, most, not as_json)
+    cells = [
+        {tag: written(own) for tag, own in each.items()}
+        if as_json
+        else "; ".join(f"{tag}: {written(own)}" for tag, own in each.items())
+        for each in by_tag
     ]
-    others = [None if other == own else model.labels[other] for own, other in pairs.tolist()]
-    return {"reasons": reasons, "runner_up": others}
-
-
-def _reasons_by_tag(
-    model: Any, documents: Sequence[Document], verdicts: Any, most: int, as_json: bool
-) -> Columns:
-    from nbcli.explaining.short_reasons import strongest_words_by_tag
-
-    reasons: list[Any] = []
-    for found in strongest_words_by_tag(model, documents, verdicts, most, not as_json):
-        if as_json:
-            reasons.append({tag: [each.record() for each in own] for tag, own in found.items()})
-        else:
-            cells = (
-                f"{tag}: {in_one_cell(each.name for each in own)}" for tag, own in found.items()
-            )
-            reasons.append("; ".join(cells))
-    return {"reasons": reasons, "runner_up": verdicts.runners_up()}
+    return {"reasons": cells, "runner_up": verdicts.runners_up()}
 
 
 def in_one_cell(reasons: Iterable[str]) -> str:

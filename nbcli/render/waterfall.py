@@ -1,6 +1,6 @@
 """Builds the rows of a waterfall in a reader's words, and writes them as plain text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -9,13 +9,15 @@ from nbcli.explaining.reasons import Reason, Word
 from nbcli.explaining.training_counts import GUESSES
 from nbcli.model.model import BayesModel
 from nbcli.render.excerpts import excerpt, shortened, wrapped
-from nbcli.render.explanation import ExplanationReport, explanation_report
+from nbcli.render.explanation import ExplanationReport, Side, explanation_report
 from nbcli.render.plain_text import counted, printable
 from nbcli.sources.document import Document
 
 _VISIBLE = 0.005  # less is shown as 0.00
 _WORDS = 3
 _VALUE = 8  # columns, in plain text
+_GUESSED = "*"
+Sides = tuple[Side, Side]
 
 
 class WaterfallRow(NamedTuple):
@@ -39,14 +41,11 @@ def rows_of(report: ExplanationReport, names: tuple[str, str] | None = None) -> 
 
     `names` can stand in for the names of the two classes.
     """
-    names = names or (report.why.label, report.why.against)
-    if any(name[0].isdigit() for name in names):  # or it would run into the count before it
-        names = f"“{names[0]}”", f"“{names[1]}”"
-    baseline = report.reasons.baseline
+    sides, baseline = report.sides(names), report.reasons.baseline
     rows = [
-        *_baseline(report, names),
-        *_side(report, "for", names),
-        *_side(report, "against", names),
+        *_baseline(report, sides),
+        *_side(report, "for", sides),
+        *_side(report, "against", sides),
     ]
     if "calibration" in baseline:
         rows.append(WaterfallRow(baseline["calibration"], "Calibration of the probability"))
@@ -54,17 +53,29 @@ def rows_of(report: ExplanationReport, names: tuple[str, str] | None = None) -> 
     return [row._replace(start=start) for row, start in zip(rows, starts, strict=False)]
 
 
-def _baseline(report: ExplanationReport, names: tuple[str, str]) -> Iterator[WaterfallRow]:
+def footnote(rows: Sequence[WaterfallRow]) -> str:
+    """Returns the meaning of the mark that some rows' counts have, or "" if none has it."""
+    is_marked = any(row.remark.rstrip(")").endswith(_GUESSED) for row in rows)
+    return f"{_GUESSED} Most of this word's evidence is from {GUESSES}." if is_marked else ""
+
+
+def _counts(report: ExplanationReport, counts: Mapping[str, int], sides: Sides) -> list[str]:
+    """Returns the two classes' numbers of documents in words, as "3 spam" and "0 ham"."""
+    pairs = zip((report.why.label, report.why.against), sides, strict=True)
+    return [f"{counts[label]:,} {side.documents}" for label, side in pairs]
+
+
+def _baseline(report: ExplanationReport, sides: Sides) -> Iterator[WaterfallRow]:
     why, baseline = report.why, report.reasons.baseline
-    sizes = f"{why.documents[why.label]:,} {names[0]} to {why.documents[why.against]:,} {names[1]}"
+    sizes = " to ".join(_counts(report, why.documents, sides))
     if report.has_guesses:
         sizes += f", and guesses at {GUESSES}"
     yield WaterfallRow(
         baseline["prior"], "Prior: as set" if report.has_own_prior else f"Prior: {sizes}"
     )
     if "offset" in baseline:
-        favoured = names[baseline["offset"] < 0]
-        yield WaterfallRow(baseline["offset"], f"Head start for {favoured}, fitted in training")
+        favoured = sides[baseline["offset"] < 0].evidence
+        yield WaterfallRow(baseline["offset"], f"Head start {favoured}, fitted in training")
     for step in why.steps:
         if step.kind == "absent":
             examples = step.name.partition(": ")[2]
@@ -72,7 +83,7 @@ def _baseline(report: ExplanationReport, names: tuple[str, str]) -> Iterator[Wat
             yield WaterfallRow(step.value, f"Words that it lacks{such_as}")
 
 
-def _side(report: ExplanationReport, side: str, names: tuple[str, str]) -> Iterator[WaterfallRow]:
+def _side(report: ExplanationReport, side: str, sides: Sides) -> Iterator[WaterfallRow]:
     found = report.reasons
     rest, count = found.rest[side], found.left_out[side]
     for reason in found.reasons:
@@ -81,13 +92,13 @@ def _side(report: ExplanationReport, side: str, names: tuple[str, str]) -> Itera
         if abs(reason.value) < _VISIBLE:
             rest, count = rest + reason.value, count + 1
         else:
-            yield _row(report, reason, names)
+            yield _row(report, reason, sides)
     if abs(rest) >= _VISIBLE:
         noun = f"weaker {report.kind.reason_noun(found.by)}"
-        yield WaterfallRow(rest, f"{counted(count, noun)} for {names[side != 'for']}")
+        yield WaterfallRow(rest, f"{counted(count, noun)} {sides[side != 'for'].evidence}")
 
 
-def _row(report: ExplanationReport, reason: Reason, names: tuple[str, str]) -> WaterfallRow:
+def _row(report: ExplanationReport, reason: Reason, sides: Sides) -> WaterfallRow:
     field, text, value, words, place, shown = reason
     strongest = [word for word in words if abs(word.value) >= _VISIBLE][:_WORDS]
     if report.kind.is_summary(field):
@@ -97,7 +108,7 @@ def _row(report: ExplanationReport, reason: Reason, names: tuple[str, str]) -> W
     title = "" if field == report.kind.body else f"{report.kind.title(field)}:"
     quote = f"“{shown or text}”" if report.reasons.by == "passage" and not title else text
     if len(words) == 1 and _letters(words[0].text) == _letters(text):
-        remark = _remark(report, reason, names)
+        remark = _remark(report, reason, sides)
         if report.reasons.by == "passage":
             remark = f"({remark})" if words[0].seen or word_note(words[0]) else ""
         return WaterfallRow(value, title, quote, remark, place=place)
@@ -108,18 +119,15 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _remark(report: ExplanationReport, reason: Reason, names: tuple[str, str]) -> str:
+def _remark(report: ExplanationReport, reason: Reason, sides: Sides) -> str:
     """Returns a word's counts in training, or where else its evidence comes from."""
     (word,) = reason.words
     sort = report.kind.describe_quote(reason.field, reason.text)[1]
-    counts = ""
-    if word.seen:
-        label, against = word.seen[report.why.label], word.seen[report.why.against]
-        counts = f"in {label:,} {names[0]}, {against:,} {names[1]}"
+    counts = f"in {', '.join(_counts(report, word.seen, sides))}" if word.seen else ""
     if sort:
         return f"{sort}, as {counts}" if counts else ""
     if word.source == GUESSES and counts:
-        return f"{counts}; also from {GUESSES}"
+        return f"{counts} {_GUESSED}"
     if word.source:
         return f"new; from {word.source}" if word.is_new else f"from {word.source}"
     return counts
@@ -147,19 +155,18 @@ def explanation_lines(
     report = explanation_report(Breakdown(model, document), top)
     opening = [report.sentence, *report.cautions]
     if report.has_sides:
-        opening.append(
-            f"Plus is evidence for {report.why.label}, and minus for {report.why.against}."
-        )
+        opening.append("Plus is evidence {}, and minus {}.".format(*report.legend()))
     lines = [line for sentence in opening for line in wrapped(printable(sentence), width)]
     if not report.has_sides:
         return lines
     lines.append("")
     room, indent = width - _VALUE - 2, " " * (_VALUE + 2)
-    for row in rows_of(report):
+    for row in (rows := rows_of(report)):
         quote = printable(f"{row.quote} ({row.remark.strip('()')})" if row.remark else row.quote)
         keep = row.words[0].text if row.words else ""
         first, *others = excerpt(printable(row.title), quote, keep, room, 2)
         lines += [f"{signed(row.value):>{_VALUE}}  {first}", *(indent + line for line in others)]
         if words := [f"{shortened(printable(w.text), 28)} {signed(w.value)}" for w in row.words]:
             lines += [f"{indent}  {line}" for line in wrapped(", ".join(words), room - 2)]
-    return [*lines, f"{signed(report.why.log_odds):>{_VALUE}}  Total, in log odds"]
+    lines.append(f"{signed(report.why.log_odds):>{_VALUE}}  Total, in log odds")
+    return lines + wrapped(note, width) if (note := footnote(rows)) else lines

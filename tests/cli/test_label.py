@@ -107,3 +107,10 @@ def test_an_answer_outlives_a_killed_run(terminal):
     process.wait()
     assert record("label", TICKETS, "-o", "labels.xlsx", "--next", 1)["labelled"] == 1
     assert not os.path.exists("labels.xlsx.unsaved")
+
+
+def test_tags_are_refused_with_a_reason_and_are_no_option():
+    refused = run("label", TICKETS, "-o", "l.csv", "--next", 5, "--tags", expect=2)
+    assert b"labelling with --tags is not built" in refused.stderr and not Path("l.csv").exists()
+    assert b"No such option" in run("label", TICKETS, "--colour", expect=2).stderr
+    assert b"--tags" not in run("label", "--help").stdout

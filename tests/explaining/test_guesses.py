@@ -43,5 +43,6 @@ def test_a_guessed_word_is_not_called_new(model, by):
 def test_plain_text_gives_both_sources(model):
     text = "\n".join(explanation_lines(model, document_of(TEXT, model)))
     assert "jackpot (from unlabelled texts)" in text
-    assert "cash (in 1 spam, 0 ham; also from unlabelled texts)" in text
+    assert "cash (in 1 spam, 0 ham *)" in text and "win (in 1 spam, 0 ham)" in text
+    assert text.endswith("\n* Most of this word's evidence is from unlabelled texts.")
     assert "Prior: 1 spam to 1 ham, and guesses at unlabelled texts" in text

@@ -2,6 +2,7 @@ import pytest
 from rich.cells import cell_len
 
 from nbcli.labelling.class_menu import choices
+from nbcli.labelling.guesses import LabellingProgress
 from nbcli.labelling.session import LabellingSession
 from nbcli.labelling.sheet import LabelSheet
 from nbcli.render.label_screen import LabelScreen, shaded_document
@@ -90,3 +91,13 @@ def test_the_evidence_is_shaded_for_the_likeliest_class(session_of):
     text, sides = shaded_document(session.question)
     assert sides == tuple(session.question.chances) == ("delivery", "billing")
     assert [text.plain[s.start : s.end] for s in text.spans if "bold" in s.style] == ["parcel"]
+
+
+@pytest.mark.parametrize(("classes", "runs_low"), [(2, False), (77, True)])
+def test_a_narrow_screen_has_the_whole_accuracy_and_every_key(session_of, classes, runs_low):
+    session = session_of(["my parcel"], {"billing": "", "delivery": ""})
+    session.progress = LabellingProgress(380, classes, 93, 0.48, [0.38, 0.58], 50, 0.1, True)
+    _, below = LabelScreen(session).lines(60, 24)
+    text = " ".join(" ".join(line.plain for line in below).split())
+    assert "38% to 58%)." in text and "10.0% of the guesses." in text and text.endswith("^C end")
+    assert ("With many classes this runs low." in text) == runs_low

@@ -1,4 +1,4 @@
-"""nbcli evaluate"""
+"""`nbcli evaluate` tests a model on labelled documents, or cross-validates."""
 
 import os
 from datetime import UTC, datetime
@@ -9,7 +9,7 @@ import click
 from nbcli.bayes.counts import Counts, class_numbers, merged_labels
 from nbcli.bayes.tag_counts import tags_in
 from nbcli.cli import options as shared
-from nbcli.cli.baseline import compared_with_baseline, rereadable
+from nbcli.cli.baseline import compared_with_baseline, rereadable, warn_if_learned
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
@@ -25,7 +25,7 @@ from nbcli.model.store import Store
 from nbcli.model.tags import TagModel
 from nbcli.parallel.batches import Work
 from nbcli.render.terminal_reports import draw_evaluation, draw_tag_evaluation
-from nbcli.settings import Settings, flag
+from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.review_sheet import NO_IDS
 from nbcli.training.requested_settings import request_of
@@ -105,15 +105,11 @@ def command(
         raise SettingsError("--baseline compares two models; give the new one with -m")
     if output:
         _check_review(output, mistakes, [model_path or "", baseline or "", *inputs.paths()])
-    if options["tags"] or (model_path and Store(model_path).settings().features.tags):
-        others = {"baseline": baseline, "mistakes": mistakes, "html": html_path}
-        others |= {n: options.pop(n) for n in ("folds", "by_date", "compare", "learning_curve")}
-        if given := [name for name, value in others.items() if value]:
-            raise SettingsError(f"{flag(given[0])} is not built for tags; leave it out")
-        with working(jobs, scheduler) as work:
-            data = _of_tags(model_path, inputs, options, work) | {"sources": inputs.sources}
-        show_report(data | inputs.described(), output_format, draw_tag_evaluation)
-        return inputs.exit_code
+    has_tags = options["tags"] or (model_path and Store(model_path).settings().features.tags)
+    splitting = {name: options[name] for name in ("folds", "by_date", "compare", "learning_curve")}
+    flag = shared.first_set(baseline=baseline, mistakes=mistakes, html=html_path, **splitting)
+    if has_tags and flag:
+        raise SettingsError(f"{flag} is not built for tags; leave it out")
     with working(jobs, scheduler) as work:
         if model_path:
             done = _test(model_path, baseline, inputs, options, mistakes, work)
@@ -131,7 +127,7 @@ def command(
 
         with output_file(html_path) as file:
             file.write(evaluation_page(data).encode())
-    show_report(data, output_format, draw_evaluation)
+    show_report(data, output_format, draw_tag_evaluation if has_tags else draw_evaluation)
     return inputs.exit_code
 
 
@@ -155,40 +151,20 @@ def _write_review(path: str, done: _Evaluated) -> None:
 
 
 def _tested_model(path: str, options: dict[str, Any]) -> BayesModel:
-    model = with_options(Store(path).model(), options)
-    if given := [name for name, value in options.items() if value is not None]:
-        raise SettingsError(
-            f"{flag(given[0])} is for cross-validation; leave it out, or leave out -m"
+    """Returns the model under the verdict options, and refuses the options of training."""
+    model, asks_tags = with_options(Store(path).model(), options), options.pop("tags")
+    if flag := shared.first_given(options):
+        raise SettingsError(f"{flag} is for cross-validation; leave it out, or leave out -m")
+    if isinstance(model, TagModel):
+        return model
+    if asks_tags:
+        raise SettingsError(f"{path}: was trained without --tags; leave that out, or leave out -m")
+    if len(model.labels) < 2:
+        raise InputError(
+            f"{path}: has only learned {model.labels[0]}, so every verdict is unsure; "
+            "teach it a second class with learn"
         )
     return model
-
-
-def _training_set(inputs: Inputs, options: dict[str, Any], work: Work) -> tuple[Corpus, Settings]:
-    request = request_of(options)
-    inputs.follow(request.draft(), trained=False)
-    corpus = inputs.corpus(work)
-    inputs.require_two_classes(corpus)
-    settings, notes = request.found_in(inputs.layout()).settle(corpus)
-    for note in notes:
-        complain(note)
-    return corpus, settings
-
-
-def _of_tags(
-    path: str | None, inputs: Inputs, options: dict[str, Any], work: Work
-) -> dict[str, Any]:
-    if not path:
-        return tag_metrics.cross_validated(*_training_set(inputs, options, work), work)
-    model = _tested_model(path, options | {"tags": None})
-    if not isinstance(model, TagModel):
-        raise SettingsError(f"{path}: was trained without --tags; leave that out, or leave out -m")
-    inputs.follow(model.settings, classes=model.labels)
-    corpus = inputs.corpus(work)
-    _check_labels(path, model.labels, tags_in(corpus.labels))
-    data = tag_metrics.tested(model, corpus, work)
-    if warning := outcomes.learned_warning(data["already_learned"], len(corpus)):
-        complain(f"{path} {warning}")
-    return data
 
 
 def _test(
@@ -203,12 +179,13 @@ def _test(
     if old:
         require_one_label(old, "--baseline")
     model = _tested_model(path, options)
-    if len(model.labels) < 2:
-        raise InputError(
-            f"{path}: has only learned {model.labels[0]}, so every verdict is unsure; "
-            "teach it a second class with learn"
-        )
     inputs.follow(model.settings, classes=model.labels)
+    if isinstance(model, TagModel):
+        corpus = inputs.corpus(work)
+        _check_labels(path, model.labels, tags_in(corpus.labels))
+        data = tag_metrics.tested(model, corpus, work)
+        warn_if_learned(path, data["already_learned"], len(corpus))
+        return _Evaluated(data, corpus, model.settings)
     with rereadable(inputs.paths() if baseline else ()) as rewind:
         corpus = inputs.corpus(work)
         _check_labels(path, model.labels, corpus.labels)
@@ -218,8 +195,7 @@ def _test(
         data["already_learned"] = int(learned.sum())
         is_right = (outcome.chosen == outcome.truth)[~learned]
         data["accuracy_on_new"] = float(is_right.mean()) if len(is_right) else None
-        if warning := outcomes.learned_warning(data["already_learned"], len(corpus)):
-            complain(f"{path} {warning}")
+        warn_if_learned(path, data["already_learned"], len(corpus))
         if baseline and old:
             rewind()
             data["baseline"] = compared_with_baseline(baseline, old, inputs, corpus, outcome, work)
@@ -246,10 +222,16 @@ def _cross_validate(
 ) -> _Evaluated:
     others = {name: options.pop(name) for name in ("folds", "compare", "learning_curve")}
     count, compare, curve = others.values()
-    if (by_date := options.pop("by_date")) and any(others.values()):
-        other = next(name for name, value in others.items() if value)
-        raise SettingsError(f"{flag(other)} needs folds, and --by-date makes none; choose one")
-    corpus, settings = _training_set(inputs, options, work)
+    if (by_date := options.pop("by_date")) and (flag := shared.first_set(**others)):
+        raise SettingsError(f"{flag} needs folds, and --by-date makes none; choose one")
+    request = request_of(options)
+    inputs.follow(request.draft(), trained=False)
+    corpus = inputs.training_corpus(work)
+    settings, notes = request.found_in(inputs.layout()).settle(corpus)
+    for note in notes:
+        complain(note)
+    if settings.features.tags:
+        return _Evaluated(tag_metrics.cross_validated(corpus, settings, work), corpus, settings)
     validation = validation_of(corpus, settings, work)
     folds = validation.folds(count or 5)
     splits = validation.by_date(corpus) if by_date else list(folds.splits())

@@ -1,4 +1,4 @@
-"""nbcli explain"""
+"""`nbcli explain` shows why each document got its verdict."""
 
 import sys
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, output_file
 from nbcli.errors import InputError
-from nbcli.explaining.breakdown import Breakdown, StepList, breakdowns, highlights
+from nbcli.explaining.breakdown import Breakdown, breakdowns, highlights
 from nbcli.explaining.counterfactual import find_counterfactual
 from nbcli.explaining.reasons import BY
 from nbcli.model.counting import checked
@@ -22,6 +22,7 @@ from nbcli.render.explanation import ExplanationReport, explanation_report, step
 from nbcli.render.plain_text import json_line
 from nbcli.render.table_writers import Style, delimited
 from nbcli.render.verdict_records import error_record
+from nbcli.sources.document import Document
 
 _MOST_ON_A_PAGE = 50
 
@@ -71,29 +72,27 @@ def command(
         check_output("--html", html_path, inputs.paths())
     model = with_options(Store(model_path).model(), options)
     inputs.follow(model.settings)
-    has_tags = model.settings.features.tags
     if output_format == "csv":
-        header = ("id", "kind", "name", "value", *(["label"] if has_tags else []))
-        sys.stdout.write(delimited([header], Style("csv")))
-    is_table = output_format in ("tsv", "csv")
-    paged: list[ExplanationReport] = []
-    for number, breakdown in enumerate(_breakdowns(model, inputs, against, output_format)):
-        if is_table:
-            _write_steps(breakdown.explanation(top), Style(str(output_format)), has_tags)
-            if not html_path:
-                continue
-        report = explanation_report(breakdown, top, by)._replace(
-            counterfactual=find_counterfactual(breakdown),
-            highlights=highlights(breakdown) if highlight or html_path else None,
-        )
-        if html_path and len(paged) == _MOST_ON_A_PAGE:
+        label = ["label"] if model.settings.features.tags else []
+        sys.stdout.write(delimited([("id", "kind", "name", "value", *label)], Style("csv")))
+    table = Style(str(output_format)) if output_format in ("tsv", "csv") else None
+    paged: list[list[ExplanationReport]] = []
+    for number, document in enumerate(_readable(model, inputs, output_format)):
+        if html_path and number == _MOST_ON_A_PAGE:
             raise InputError(
                 f"--html has a limit of {_MOST_ON_A_PAGE} documents on a page; give fewer"
             )
-        paged += [report] if html_path else []
-        if not is_table:
-            shown = report if highlight else report._replace(highlights=None)
-            _show(shown, output_format, first=not number)
+        found = breakdowns(model, document, against)
+        if table:
+            sys.stdout.writelines(_steps(each, top, table) for each in found)
+            if not html_path:
+                continue
+        reports = [_report(each, top, by, highlight or bool(html_path)) for each in found]
+        if html_path:
+            paged.append(reports)
+        if not table:
+            shown = reports if highlight else [each._replace(highlights=None) for each in reports]
+            _show(shown, output_format, is_first=number == 0)
     if html_path and paged:
         from nbcli.render.html_pages import explanation_page
 
@@ -102,31 +101,41 @@ def command(
     return inputs.exit_code
 
 
-def _breakdowns(
-    model: BayesModel, inputs: Inputs, against: str | None, output_format: str | None
-) -> Iterator[Breakdown]:
-    """Yields each readable document's breakdowns, and names the other documents."""
+def _readable(model: BayesModel, inputs: Inputs, output_format: str | None) -> Iterator[Document]:
+    """Yields the documents that can be explained, and names the others."""
     for found in inputs.documents():
         (document,) = checked(model.channels, [found])
         inputs.report([document])
         if not document.error:
-            yield from breakdowns(model, document, against)
+            yield document
         elif output_format == "json":
             sys.stdout.write(json_line(error_record(document)))
 
 
-def _write_steps(why: StepList, style: Style, with_label: bool) -> None:
-    label = [why.label] if with_label else []
+def _steps(breakdown: Breakdown, top: int, style: Style) -> str:
+    """Returns a line of TSV or CSV for each step. With tags, it ends in the side explained."""
+    why = breakdown.explanation(top)
+    label = [why.label] if breakdown.tag else []
     rows = ((why.id, s.kind, step_name(s), f"{s.value:.6f}", *label) for s in why.steps)
-    sys.stdout.write(delimited(rows, style))
+    return delimited(rows, style)
 
 
-def _show(report: ExplanationReport, output_format: str | None, first: bool) -> None:
+def _report(breakdown: Breakdown, top: int, by: str | None, shaded: bool) -> ExplanationReport:
+    return explanation_report(breakdown, top, by)._replace(
+        counterfactual=find_counterfactual(breakdown),
+        highlights=highlights(breakdown) if shaded else None,
+    )
+
+
+def _show(reports: list[ExplanationReport], output_format: str | None, is_first: bool) -> None:
+    """Writes one document's reports, as JSON or under one heading."""
     if output_format == "json":
-        sys.stdout.write(json_line(report.record()))
-    else:
-        from nbcli.render.terminal import console
-        from nbcli.render.terminal_waterfall import draw_explanation
+        sys.stdout.writelines(json_line(report.record()) for report in reports)
+        return
+    from nbcli.render.terminal import console
+    from nbcli.render.terminal_waterfall import draw_explanation
 
-        sys.stdout.write("" if first else "\n")
-        draw_explanation(console(), report)
+    for number, report in enumerate(reports):
+        if number or not is_first:
+            sys.stdout.write("\n")
+        draw_explanation(console(), report, heading=number == 0)

@@ -1,4 +1,4 @@
-"""nbcli filter
+"""`nbcli filter` adds a header with the verdict to one mail in a pipe.
 
 The scoring code is imported only once the mail is in hand, so that even a broken installation
 passes it on.

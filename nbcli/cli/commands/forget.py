@@ -1,4 +1,4 @@
-"""nbcli forget"""
+"""`nbcli forget` takes documents out of a model."""
 
 from functools import partial
 from typing import Any

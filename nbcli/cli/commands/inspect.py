@@ -1,4 +1,4 @@
-"""nbcli inspect"""
+"""`nbcli inspect` shows a model's settings, counts and most informative words."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""nbcli label"""
+"""`nbcli label` asks for the labels that teach most, and keeps them in a sheet."""
 
 import sys
 from collections.abc import Sequence
@@ -17,13 +17,7 @@ from nbcli.labelling.picking import pick
 from nbcli.labelling.pool import Pool
 from nbcli.labelling.sheet import SKIPPED, LabelRow, LabelSheet
 from nbcli.model.counting import check_labels
-from nbcli.render.label_rows import (
-    CELL_CHARACTERS,
-    accuracy_sentence,
-    check_class_name,
-    label_row,
-    trend_sentence,
-)
+from nbcli.render.label_rows import CELL_CHARACTERS, check_class_name, label_row, progress_sentences
 from nbcli.render.plain_text import counted
 from nbcli.sources.class_list import read_classes
 from nbcli.training.requested_settings import request_of
@@ -31,7 +25,22 @@ from nbcli.training.requested_settings import request_of
 _MOST_AT_ONCE = 1_000
 
 
-@click.command("label", cls=Command)
+class _RefusesTags(Command):
+    """A command that answers --tags with a reason, though it has no such option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if error.option_name != "--tags":
+                raise
+            raise SettingsError(
+                "labelling with --tags is not built, as label gives each text one class; "
+                "write the tags in a sheet, and give that to nbcli train --tags"
+            ) from error
+
+
+@click.command("label", cls=_RefusesTags)
 @click.option(
     "-o",
     "--output",
@@ -48,24 +57,8 @@ _MOST_AT_ONCE = 1_000
     metavar="N",
     help="Append N rows to fill in with a spreadsheet, and end.",
 )
-@click.option(
-    "--classes",
-    "classes_path",
-    type=shared.PATH,
-    metavar="FILE",
-    help="A class on each line, with any description after a colon.",
-)
-@click.option(
-    "--meaning",
-    is_flag=True,
-    default=None,
-    help="Also go by what the texts mean, with a pretrained encoder.",
-)
-@click.option(
-    "--encoder",
-    metavar="ENCODER",
-    help="For --meaning: a name on the hub, or a folder. [default: one that suits the text]",
-)
+@shared.classes
+@shared.meaning
 @shared.sources
 @shared.output_format
 def command(
@@ -116,10 +109,9 @@ def command(
     line = f"Added {counted(added, 'row')} to {path}, which" if wanted else path
     line += f" has {counted(progress.labelled, 'label')}"
     line += f" and {waiting:,} to fill in." if waiting else "."
-    sentences = [accuracy_sentence(progress), trend_sentence(progress)] if progress.labelled else []
     show_summary(summary, output_format, line)
-    if output_format in (None, "table"):
-        sys.stdout.writelines(f"{sentence}\n" for sentence in sentences if sentence)
+    if progress.labelled and output_format in (None, "table"):
+        print(*progress_sentences(progress), sep="\n")
     return inputs.exit_code
 
 

@@ -1,4 +1,4 @@
-"""nbcli learn"""
+"""`nbcli learn` adds labelled documents to a model."""
 
 import os
 import shlex

@@ -1,4 +1,4 @@
-"""nbcli merge"""
+"""`nbcli merge` adds up models that were trained apart."""
 
 from functools import reduce
 

@@ -1,4 +1,4 @@
-"""nbcli predict"""
+"""`nbcli predict` gives each document a verdict, or counts them by class."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -50,6 +50,7 @@ class _Scored(NamedTuple):
 @click.option(
     "-o",
     "--output",
+    "path",
     type=shared.PATH,
     metavar="FILE",
     help="Write to a .csv, .tsv, .jsonl, .xlsx or .parquet file.",
@@ -83,7 +84,7 @@ class _Scored(NamedTuple):
 def command(
     model_path: str,
     output_format: str | None,
-    output: str | None,
+    path: str | None,
     keep_columns: bool,
     reasons: int,
     only: tuple[str, ...],
@@ -105,27 +106,34 @@ def command(
       nbcli predict -m spam.npz inbox.mbox --summary --per date:week
     """
     inputs = Inputs(options)
-    _check_summary(summary, per, keep_columns, reasons, prints, exit_verdict)
-    output = None if output == "-" else output
-    wanted = output_for(output_format, output, keep_columns, prints, reasons)
-    if output:
-        check_output("--output", output, [model_path, *inputs.paths()])
+    if per is not None and not summary:
+        raise SettingsError("--per splits the counts of --summary; add that")
+    if summary and (
+        flag := shared.first_set(
+            keep_columns=keep_columns, reasons=reasons, print=prints, exit_verdict=exit_verdict
+        )
+    ):
+        raise SettingsError(f"--summary counts documents, and {flag} is for each; choose one")
+    path = None if path == "-" else path
+    output = output_for(output_format, path, keep_columns, prints, reasons)
+    if path:
+        check_output("--output", path, [model_path, *inputs.paths()])
     model = with_options(Store(model_path).scorer(), options)
-    wanted = wanted.keeping(only, model.labels)
+    output = output.keeping(only, model.labels)
     inputs.follow(model.settings)
     needs = {"keep_rows": keep_columns, "keep_originals": prints}
     if exit_verdict:
-        return _one_verdict(model, wanted, inputs, inputs.batches(**needs, split_mailboxes=False))
-    written: Output | Summary = wanted
+        return _one_verdict(model, output, inputs, inputs.batches(**needs, split_mailboxes=False))
+    written: Output | Summary = output
     if summary:
         from nbcli.cli.predict_summary import summary_for
 
-        written = summary_for(wanted, per)
+        written = summary_for(output, per)
         if written.grouping:
             needs = {"keep_rows": True, "for_learning": written.grouping.needs_arrival}
     batches = no_larger_than(prepared(model.channels), inputs.batches(**needs))
     # A bar would garble verdicts that go to the terminal, or to a pipe that ends there.
-    show_progress = summary or bool(output) or not is_pipe(1)
+    show_progress = summary or bool(path) or not is_pipe(1)
     with written.writer(model) as write, working(jobs, scheduler, show_progress) as work:
         total, familiarities = 0, []
         scoring = partial(_score, model, written)
@@ -141,21 +149,6 @@ def command(
     return inputs.exit_code
 
 
-def _check_summary(
-    summary: bool, per: str | None, keeps: bool, reasons: int, prints: bool, exit_verdict: bool
-) -> None:
-    if per is not None and not summary:
-        raise SettingsError("--per splits the counts of --summary; add that")
-    others = {
-        "--keep-columns": keeps,
-        "--reasons": reasons,
-        "--print": prints,
-        "--exit-verdict": exit_verdict,
-    }
-    if summary and (given := [name for name, value in others.items() if value]):
-        raise SettingsError(f"--summary counts documents, and {given[0]} is for each; choose one")
-
-
 def _numbered(batches: Iterable[Batch | None]) -> Iterator[tuple[int, Batch] | None]:
     numbers = count(1)
     return (None if batch is None else (next(numbers), batch) for batch in batches)
@@ -166,7 +159,7 @@ def _hint_at_lines(lines: int) -> None:
         complain(f"scored {lines:,} lines as one document; add --lines to score each")
 
 
-def _score(model: BayesModel, wanted: "Output | Summary", numbered: tuple[int, Batch]) -> _Scored:
+def _score(model: BayesModel, output: "Output | Summary", numbered: tuple[int, Batch]) -> _Scored:
     number, batch = numbered
     documents, verdicts = model.judge(documents_in(batch))
     troubled = [Document(d.id, note=d.note, error=d.error) for d in documents if d.error or d.note]
@@ -174,12 +167,12 @@ def _score(model: BayesModel, wanted: "Output | Summary", numbered: tuple[int, B
     lines = sum(map(bool, map(str.strip, piped.text.split("\n")))) if piped else 0
     sample = sampled_familiarity(model, documents, number)
     return _Scored(
-        wanted.sections(model, documents, verdicts), troubled, lines, len(documents), sample
+        output.sections(model, documents, verdicts), troubled, lines, len(documents), sample
     )
 
 
 def _one_verdict(
-    model: BayesModel, wanted: Output, inputs: Inputs, batches: Iterable[Batch | None]
+    model: BayesModel, output: Output, inputs: Inputs, batches: Iterable[Batch | None]
 ) -> VerdictExit:
     """Writes the verdict on the only document, and returns it as an exit code."""
     prepared(model.channels)
@@ -193,8 +186,8 @@ def _one_verdict(
         )
     documents, verdicts = model.judge(found)
     inputs.report(documents)
-    with wanted.writer(model) as write:
-        write(wanted.sections(model, documents, verdicts))
+    with output.writer(model) as write:
+        write(output.sections(model, documents, verdicts))
     if documents[0].error:
         return VerdictExit.ERROR
     if verdicts.unsure[0]:

@@ -1,4 +1,4 @@
-"""nbcli prune"""
+"""`nbcli prune` writes a copy of a model without its rare words, to share."""
 
 import os
 

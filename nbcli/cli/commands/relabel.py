@@ -1,4 +1,4 @@
-"""nbcli relabel"""
+"""`nbcli relabel` renames, merges and drops a model's classes."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""nbcli serve"""
+"""`nbcli serve` scores mail for spamd's clients until it is stopped."""
 
 import ipaddress
 import re

@@ -1,4 +1,4 @@
-"""nbcli tokens"""
+"""`nbcli tokens` shows the words that a model sees in each document."""
 
 import sys
 from typing import Any

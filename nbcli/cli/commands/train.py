@@ -1,6 +1,6 @@
-"""nbcli train"""
+"""`nbcli train` fits a new model and writes it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -19,12 +19,12 @@ from nbcli.model.store import Store
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
 from nbcli.render.terminal_reports import draw_training
-from nbcli.settings import Settings, flag
+from nbcli.settings import Settings
 from nbcli.sources.class_list import read_classes
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
 from nbcli.training import fit
-from nbcli.training.requested_settings import request_of
+from nbcli.training.requested_settings import Request, request_of
 from nbcli.training.warnings import about_meaning
 
 _FAR_LARGER, _FEW_DOCUMENTS = 3, 10
@@ -42,12 +42,7 @@ _FAR_LARGER, _FEW_DOCUMENTS = 3, 10
     metavar="SOURCE",
     help="Also learn from these documents, which have no labels. Repeatable.",
 )
-@click.option(
-    "--classes",
-    type=shared.PATH,
-    metavar="FILE",
-    help="Seed the classes from their names: NAME or NAME: DESCRIPTION on each line.",
-)
+@shared.classes
 @shared.sources
 @shared.training
 @shared.verdicts
@@ -58,7 +53,7 @@ def command(
     model_path: str,
     like: str | None,
     unlabelled: tuple[str, ...],
-    classes: str | None,
+    classes_path: str | None,
     jobs: int | None,
     scheduler: str | None,
     lock_timeout: float,
@@ -75,69 +70,85 @@ def command(
       nbcli train spam=Maildir/.Junk ham=Maildir -m mail.npz
       nbcli train labels.csv --unlabelled tickets.csv -m tickets.npz
     """
-    descriptions = read_classes(classes) if classes else {}
-    has_labels = not classes or bool(options["sources"] or options["texts"])
+    classes = read_classes(classes_path) if classes_path else {}
     others = Inputs({**options, "sources": unlabelled, "texts": ()}) if unlabelled else None
-    inputs = Inputs(options, standard_input=has_labels)
+    inputs = Inputs(options, standard_input=not classes_path)
     check_folder(model_path)
     store = store_to_change(model_path, lock_timeout)
     store.check_replaceable()
     old = with_options(Store(like).model(), options) if like else None
-    if old:
-        _refuse_settings(like, options | {"unlabelled": unlabelled or None, "classes": classes})
-    request = request_of(options)
-    if others or classes:
-        request.require_guesses_possible()
-    settings = old.settings if old else request.draft()
-    inputs.follow(settings, bool(old), classes=old.labels if old else descriptions)
+    guessing = {"unlabelled": unlabelled or None, "classes": classes_path}
+    if old and (flag := shared.first_given(options | guessing)):
+        raise SettingsError(f"--like takes its settings from {like}; leave out {flag}")
     with working(jobs, scheduler) as work:
-        corpus = inputs.corpus(work, may_be_empty=bool(classes))
-        if not classes:
-            inputs.require_two_classes(corpus)
-        more = _read_unlabelled(others, settings, work) if others else Corpus(())
-        request = request.found_in(inputs.layout() or (others.layout() if others else None))
-
-        def train(corpus: Corpus) -> fit.Trained:
-            if old:
-                return fit.train_like(corpus, old, work)
-            if others or classes:
-                return fit.train_with_unlabelled(corpus, more, descriptions, request, work)
-            return fit.train(corpus, request, work)
-
-        try:
-            trained = train(corpus)
-        except (NbcliError, MemoryError):
-            raise
-        except Exception:  # a bug of ours must cost only the document that brings it out
-            trained = train(Corpus(_without_faults(corpus, settings, inputs)))
-    replaced = store.documents()
-    store.save(trained.model)
-    for message in (*trained.warnings, *about_meaning(trained.model, trained.accuracy)):
-        complain(message)
-    if replaced >= _FAR_LARGER * max(len(corpus), _FEW_DOCUMENTS):
-        complain(
-            f"{model_path}: a model of {replaced:,} documents was replaced by one of "
-            f"{len(corpus):,}; if you meant to add to it, run nbcli undo and then nbcli learn"
-        )
+        if old:
+            inputs.follow(old.settings, classes=old.labels)
+            corpus = inputs.training_corpus(work)
+            trained = _surviving_faults(
+                lambda own: fit.train_like(own, old, work), corpus, old.settings, inputs
+            )
+        else:
+            trained = _train(request_of(options), inputs, others, classes, work)
+    _save(trained, store)
     summary = {**trained._asdict(), **describe(trained.model), **inputs.described()}
     show_report(summary | {"model": model_path}, output_format, draw_training)
     return max(inputs.exit_code, others.exit_code) if others else inputs.exit_code
 
 
-def _without_faults(corpus: Corpus, settings: Settings, inputs: Inputs) -> Iterator[Document]:
-    """Yields the documents whose features can be made, and names the others."""
-    settings = settings.changed(meaning=False)
-    channels = variant_named(settings.variant).channels(settings)
-    for document in with_faults(partial(extract, channels, settings.features), corpus):
+def _train(
+    request: Request, inputs: Inputs, others: Inputs | None, classes: dict[str, str], work: Work
+) -> fit.Trained:
+    """Trains on the labelled `inputs`, and on any unlabelled `others` and described `classes`."""
+    if others or classes:
+        request.require_guesses_possible()
+    settings = request.draft()
+    inputs.follow(settings, trained=False, classes=classes)
+    corpus = inputs.corpus(work, may_be_empty=True) if classes else inputs.training_corpus(work)
+    unlabelled = _read_unlabelled(others, settings, work) if others else Corpus(())
+    request = request.found_in(inputs.layout() or (others.layout() if others else None))
+
+    def train(labelled: Corpus) -> fit.Trained:
+        if others or classes:
+            return fit.train_with_unlabelled(labelled, unlabelled, classes, request, work)
+        return fit.train(labelled, request, work)
+
+    return _surviving_faults(train, corpus, settings, inputs)
+
+
+def _surviving_faults(
+    train: Callable[[Corpus], fit.Trained], corpus: Corpus, settings: Settings, inputs: Inputs
+) -> fit.Trained:
+    """Trains. After a bug of ours, it names the documents that bring it out and does without."""
+    try:
+        return train(corpus)
+    except (NbcliError, MemoryError):
+        raise
+    except Exception:
+        settings = settings.changed(meaning=False)
+        channels = variant_named(settings.variant).channels(settings)
+        tried = with_faults(partial(extract, channels, settings.features), corpus)
+        return train(Corpus(_without_errors(tried, inputs)))
+
+
+def _without_errors(documents: Iterable[Document], inputs: Inputs) -> Iterator[Document]:
+    for document in documents:
         if document.error:
             inputs.report([document])
         else:
             yield document
 
 
-def _refuse_settings(like: str | None, options: dict[str, Any]) -> None:
-    if given := [name for name, value in options.items() if value is not None]:
-        raise SettingsError(f"--like takes its settings from {like}; leave out {flag(given[0])}")
+def _save(trained: fit.Trained, store: Store) -> None:
+    """Writes the model, and gives the warnings about it and about the one that it replaced."""
+    replaced, learned = store.documents(), int(trained.model.counts.documents.sum())
+    store.save(trained.model)
+    for message in (*trained.warnings, *about_meaning(trained.model, trained.accuracy)):
+        complain(message)
+    if replaced >= _FAR_LARGER * max(learned, _FEW_DOCUMENTS):
+        complain(
+            f"{store.path}: a model of {replaced:,} documents was replaced by one of "
+            f"{learned:,}; if you meant to add to it, run nbcli undo and then nbcli learn"
+        )
 
 
 def _read_unlabelled(others: Inputs, settings: Settings, work: Work) -> Corpus:

@@ -1,4 +1,4 @@
-"""nbcli undo"""
+"""`nbcli undo` brings back a model's previous version."""
 
 import os
 from datetime import datetime
