@@ -202,3 +202,8 @@ def test_cells_are_read_as_exporters_write_them():
 def test_gaussian_points_a_column_of_words_to_mixed():
     with pytest.raises(nbcli.InputError, match="--variant mixed, or --column port=ignore"):
         nbcli.train([{"x": 1, "port": "a"}, {"x": 2, "port": "b"}], ["x", "y"], variant="gaussian")
+
+
+def test_familiarity_is_refused_for_tags():
+    with pytest.raises(nbcli.SettingsError, match="familiarity is not for a model of tags"):
+        nbcli.train(FEW, FEW_LABELS, tags=True).familiarity(["lunch"])

@@ -14,7 +14,7 @@ from nbcli.files import LOCK_SECONDS
 from nbcli.model import corrections
 from nbcli.model.corrections import Correction, Forgotten, Learned, Result
 from nbcli.model.counting import require_readable
-from nbcli.model.model import BayesModel
+from nbcli.model.model import BayesModel, require_one_label
 from nbcli.model.store import Store
 from nbcli.model.verdicts import Prediction
 from nbcli.render.explanation import ExplanationReport, explanation_report
@@ -90,6 +90,7 @@ class Model:
 
     def familiarity(self, items: Iterable[Item]) -> list[float]:
         """Returns, for each item, the share of held-out documents that were less familiar."""
+        require_one_label(self._core, "familiarity")
         measuring = self._core.with_policy(min_familiarity=0)
         batches = in_batches(as_documents(items, measuring.settings))
         return [share for batch in batches for share in measuring.score(batch).familiarity.tolist()]

@@ -8,12 +8,12 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from nbcli.bayes.count_table import EMPTY
-from nbcli.bayes.counts import Counts, class_numbers, merged_labels, total_of
+from nbcli.bayes.counts import Counts, class_numbers, total_of
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import ModelError, some_of
 from nbcli.model import ledger
 from nbcli.model.channels import Assignment, Channel
-from nbcli.model.counting import check_labels, digest, extract, prepare_channels
+from nbcli.model.counting import digest, extract, prepare_channels
 from nbcli.model.ledger import row_key
 from nbcli.model.model import BayesModel
 from nbcli.model.policy import positive_class, spam_among
@@ -97,9 +97,9 @@ def require_same_features(first: Settings, other: Settings) -> None:
 
 def merge(first: BayesModel, other: BayesModel) -> BayesModel:
     """Returns the first model with the counts of both, which have passed the two checks above."""
-    counts = first.counts.plus(other.counts)
-    check_labels(counts.labels, first.settings.features.tags)
-    return first.replace(counts=counts)
+    added = other.counts.without_empty_classes()  # such a class rests on guesses, which stay behind
+    labels = first.counted_labels_with(added.labels)
+    return first.replace(counts=first.counts.with_labels(labels).plus(added))
 
 
 def pruned_counts(counts: Counts, min_documents: int) -> Counts:
@@ -129,8 +129,7 @@ def is_pruned(counts: Counts) -> bool:
 
 def learn(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Learned]:
     """Adds new documents, moves those that are held under another label, and skips the rest."""
-    labels = merged_labels(model.counts.labels, corpus.labels)
-    check_labels(labels, model.settings.features.tags)
+    labels = model.counted_labels_with(corpus.labels)
     classes = class_numbers(corpus.labels, labels)[corpus.classes]
     model, found = _look_up(model, labels, corpus, work)
     changes: Changes = {}
@@ -240,14 +239,15 @@ def _changed(
             yield from gained
 
     counts = model.counts.with_labels(labels).plus(total_of(gains()))
+    guesses = model.guesses
     if losses:
         counts = counts.minus(total_of(losses)).tidied()
-    changed = model.replace(counts=counts)
+        guesses = guesses and guesses.without_empty_classes()
+    changed = model.replace(counts=counts, guesses=guesses)
     if len(changed.counts.labels) < min(2, len(model.counts.labels)):
         raise ModelError("would be left with fewer than two classes; nothing was changed")
-    if (
-        len(model.counts.labels) < 2 <= len(labels)
-    ):  # a model from nothing can now name its positive class
+    # A model that started from nothing can now name its positive class.
+    if len(model.counts.labels) < 2 <= len(labels):
         positive = positive_class(spam_among(labels), counts)
         named = None if positive is None else labels[positive]
         return changed.replace(settings=model.settings.changed(positive=named))

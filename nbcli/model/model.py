@@ -16,7 +16,7 @@ from nbcli.errors import NbcliError, SettingsError
 from nbcli.features.tokenized_fields import Texts
 from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Weighed, Weigher
-from nbcli.model.counting import Block, features_of, with_faults, with_read_errors
+from nbcli.model.counting import Block, check_labels, features_of, with_faults, with_read_errors
 from nbcli.model.familiarity import familiarity, likeness
 from nbcli.model.head import Head, log_prior
 from nbcli.model.held_out_evidence import Trials
@@ -73,6 +73,15 @@ class BayesModel:
 
     def replace(self, **parts: Any) -> Self:
         return type(self)(**self._parts() | parts)
+
+    def counted_labels_with(self, others: Sequence[str]) -> tuple[str, ...]:
+        """Returns the labels of its counts together with others, once they are within the limits.
+
+        Those that it has keep their spelling.
+        """
+        labels = merged_labels(self.counts.labels, others)
+        check_labels(labels)
+        return labels
 
     def with_policy(self, **given: Any) -> BayesModel:
         """With some verdict settings overridden, and checked. None leaves one as it is."""

@@ -11,17 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts
+from nbcli.bayes.counts import Counts, merged_labels
 from nbcli.bayes.feature_selection import selected
 from nbcli.bayes.tag_counts import against_the_rest, by_tag, membership, tags_in
 from nbcli.errors import SettingsError
 from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Evidence, Terms, Weighed, Weigher
+from nbcli.model.counting import check_labels
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Scores, Verdicts, decide
 from nbcli.settings import Policy, checked_values, flag
 from nbcli.sources.document import Document, label_key
+from nbcli.sources.labels import tags_of
 
 LENGTH, RELATIVE = "length", ", relative"
 Inputs = dict[str, np.ndarray]  # by name, each (rows, tags)
@@ -191,6 +193,14 @@ class TagModel(BayesModel):
         """The probability from which a tag is given."""
         threshold = self.settings.policy.threshold
         return 0.5 if threshold is None else threshold
+
+    def counted_labels_with(self, others: Sequence[str]) -> tuple[str, ...]:
+        """A tag keeps its spelling in a new set of tags too."""
+        known = {label_key(tag): tag for tag in self.labels}
+        sets = ["; ".join(known.get(label_key(t), t) for t in tags_of(own)) for own in others]
+        labels = merged_labels(self.counts.labels, sets)
+        check_labels(labels, tags=True)
+        return labels
 
     def with_policy(self, **given: Any) -> BayesModel:
         values = checked_values(given)

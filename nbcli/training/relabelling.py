@@ -67,7 +67,6 @@ def class_map(
     new_labels = merged_labels(unchanged, [label for label in targets.values() if label])
     if len(new_labels) < min(2, len(labels)):
         raise SettingsError("that would leave fewer than two classes; nothing was changed")
-    check_labels(new_labels)
     numbers = class_numbers([targets.get(n, old) or "" for n, old in enumerate(labels)], new_labels)
     return ClassMap(labels, new_labels, numbers)
 
@@ -78,6 +77,7 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
         require_counts_only(model.settings)
     if isinstance(model, TagModel):
         return _relabelled_tags(model, classes)
+    check_labels(classes.new)
     counts = relabelled_counts(model.counts, classes, model.channels)
     guesses = model.guesses and model.guesses.with_labels(classes.old)
     settings, warnings = _relabelled_settings(model, classes, counts)
@@ -105,6 +105,8 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
 
 def _relabelled_tags(model: TagModel, tags: ClassMap) -> tuple[BayesModel, list[str]]:
     """Changes the tags in each set. A dropped tag's documents stay, with their other tags."""
+    if several := [tag for tag in tags.new if ";" in tag]:
+        raise SettingsError(f"{several[0]}: a semicolon parts tags, so give one tag without it")
     has = membership(model.counts.labels, tags.old)
     sets = [tags_label([tags.new[n] for n in tags.numbers[own] if n >= 0]) for own in has]
     new_sets = merged_labels((), sets)
@@ -174,7 +176,7 @@ def _relabelled_settings(
     settings = model.settings
     warnings: list[str] = []
     if isinstance(prior := settings.scoring.prior, Mapping):
-        shares = np.exp(log_prior(classes.old, model.counts.documents, prior, 0))
+        shares = np.exp(log_prior(classes.old, model.scoring_counts.documents, prior, 0))
         shares /= shares[classes.numbers >= 0].sum()
         named = class_numbers(classes.old, list(prior)) >= 0
         members = zip(classes.new, classes.members(), strict=True)

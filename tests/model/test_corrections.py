@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from examples import corpus_of, model_of, plain_counts, sample_model, trained
-from nbcli import InputError, Model, ModelError
+from nbcli import InputError, Model, ModelError, train
 from nbcli.model import corrections
 from nbcli.model.store import Store
 from nbcli.training.fit import train_like
@@ -184,3 +184,24 @@ def test_merging_names_the_setting_that_differs(other, flag):
         corrections.require_same_features(
             *(request_of(each).draft() for each in (first, first | other))
         )
+
+
+def test_a_tag_keeps_its_spelling_in_a_new_set():
+    model = model_of(["lunch at noon", "win a prize"], ["food", "luck"], tags=True)
+    other = model_of(["free lunch", "free fall"], ["Food; gift", "gift"], tags=True)
+    merged = Model(corrections.merge(model._core, other._core))
+    assert merged.documents == {"food": 2, "gift": 2, "luck": 1}
+    model.learn("free lunch", ["Food", "gift"])
+    assert model.documents == {"food": 2, "gift": 1, "luck": 1}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_no_class_is_left_with_neither_documents_nor_guesses():
+    texts, labels = ["lunch at noon", "win a prize", "rain today"], ["food", "luck", "weather"]
+    named = train(texts, labels, classes=["sport"])
+    plain = model_of(texts, labels)
+    assert corrections.merge(plain._core, named._core).labels == ("food", "luck", "weather")
+    assert corrections.merge(named._core, plain._core).labels == named.labels
+    named.forget("rain today")
+    assert named.documents == {"food": 1, "luck": 1, "sport": 0}
+    assert named.predict("sport").label == "sport"

@@ -163,3 +163,20 @@ def test_the_command_says_what_it_did(tmp_path):
     assert b"nothing to change" in run("relabel", "-m", path, "c=c").stdout
     assert b"OLD=NEW" in run("relabel", "-m", path, "c", expect=2).stderr
     assert path.stat().st_ino == before
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_prior_follows_classes_that_have_only_their_names():
+    classes = {"a": "ba bel", "b": "da del", "c": "ka kel"}
+    model = nbcli.train([], [], classes=classes, prior={"a": 0.5})
+    before = probabilities(model, ["ba da"])
+    model.relabel({"a": "z"})
+    assert probabilities(model, ["ba da"]) == pytest.approx(before[:, [1, 2, 0]])
+
+
+def test_a_tag_may_be_called_unsure_but_may_not_become_two():
+    model = model_of(["ba bel", "da del", "ba del"], ["a", "unsure", "a; unsure"], tags=True)
+    with pytest.raises(nbcli.SettingsError, match="a semicolon parts tags"):
+        model.relabel({"a": "b; c"})
+    model.relabel({"a": "b, c"})
+    assert model.documents == {"b, c": 2, "unsure": 2}
