@@ -17,6 +17,11 @@ def for_mail(model: BayesModel, policy: Mapping[str, Any]) -> tuple[BayesModel, 
     """
     if model.variant.reads_columns:
         raise ModelError("classifies the rows of a table, not mail; train a model on mail")
+    if model.settings.features.tags:
+        raise ModelError(
+            "is a model of tags, which sweep and serve cannot use; train one on spam and ham "
+            "without --tags"
+        )
     labels = {label_key(label): label for label in model.labels}
     spam = policy.get("positive") or spam_among(model.labels)
     model = model.with_policy(**{**policy, "positive": spam})

@@ -57,8 +57,12 @@ class Sweep:
             )
         self._update_journal()
         for action in self.journal.actions:
-            if action.fingerprint in self.state.mails and not self._found.shown(action.fingerprint):
+            if not (mail := self.state.mails.get(action.fingerprint)):
+                continue
+            if not self._found.shown(action.fingerprint):
                 action.folder = ""
+            if action.action == "move" and mail.found_in_junk:  # a state that knew it was deleted
+                mail.step, mail.found_in_junk = NextStep.NOTHING, 0
         self.session.save()
 
     def learn(self) -> None:

@@ -35,6 +35,13 @@ def test_its_own_verdicts_are_never_learned(owner, sweep):
     assert sweep.known == {}
 
 
+def test_nor_are_they_learned_once_the_state_is_deleted(owner, sweep, tmp_path):
+    owner.receive(spam())
+    sweep()
+    next(tmp_path.glob("*.json")).unlink()
+    assert sweep() == sweep(days_later=15) == (0, 0, 0)
+
+
 def test_a_mail_that_goes_back_and_forth_is_what_its_last_place_says(owner, sweep):
     owner.receive(spam())
     sweep()
