@@ -8,12 +8,12 @@ from unittest import mock
 
 from nbcli.sources.imap.client import connected
 from nbcli.sources.imap.url import parse_url
+from nbcli.sweep.account_files import locked_files
 from nbcli.sweep.classifier import Judgement
 from nbcli.sweep.folder_roles import Role, layout_of
 from nbcli.sweep.imap_account import ImapAccount
 from nbcli.sweep.maildir_account import Maildir
 from nbcli.sweep.run import Sweep
-from nbcli.sweep.session import session
 from nbcli.sweep.survey import Surveyor
 from servers import JUNK, TRASH
 from support import write
@@ -101,7 +101,7 @@ class Sweeper:
     def __call__(self, days_later=0, unsure=None, **options):
         """Sweeps, and returns (scored, moved, learned)."""
         with (
-            session(self.model, "account", 1, False, self.warnings.append) as run,
+            locked_files(self.model, "account", 1, False, self.warnings.append) as run,
             self.account() as account,
         ):
             run.now += days_later * 86_400

@@ -4,8 +4,8 @@ A move may be cut short anywhere, so its progress is never remembered: only whic
 with. The rest is read from where the mail's copies are, in the same run or in the next.
 """
 
-from nbcli.sweep.findings import Copy, Survey, roles_of
 from nbcli.sweep.folder_roles import Role
+from nbcli.sweep.mail_locations import Copy, Survey, roles_of
 from nbcli.sweep.state import Mail, NextStep
 
 ROLES = {Role.JUNK, Role.UNSURE, Role.INBOX}  # of the folders that mail is moved from and to

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 from nbcli.sweep import moves
 from nbcli.sweep.account import Metadata
-from nbcli.sweep.findings import Copy, Survey, roles_of
 from nbcli.sweep.folder_roles import Role
+from nbcli.sweep.mail_locations import Copy, Survey, roles_of
 from nbcli.sweep.state import Contents, Mail, NextStep, Sighting, State
 
 DAY = 86_400

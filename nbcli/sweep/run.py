@@ -13,9 +13,9 @@ from nbcli.sources.open_file import failure_text
 from nbcli.sweep import decisions, moves, rules
 from nbcli.sweep.account import fields_of
 from nbcli.sweep.classifier import Judgement, MailClassifier, RawMail
-from nbcli.sweep.findings import Copy, Survey
 from nbcli.sweep.folder_roles import FolderRoles, Role
 from nbcli.sweep.journal import Action
+from nbcli.sweep.mail_locations import Copy, Survey
 from nbcli.sweep.people import Sender, sender_of
 from nbcli.sweep.state import Mail, NextStep
 from nbcli.sweep.survey import Surveyor
@@ -40,8 +40,8 @@ class Sweep:
 
     def __init__(self, surveyor: Surveyor, layout: FolderRoles, classifier: MailClassifier) -> None:
         self.surveyor, self.layout, self.classifier = surveyor, layout, classifier
-        self.account, self.session = surveyor.account, surveyor.session
-        self.state, self.journal, self.now = surveyor.state, self.session.journal, surveyor.now
+        self.account, self.files = surveyor.account, surveyor.files
+        self.state, self.journal, self.now = surveyor.state, self.files.journal, surveyor.now
         self.actions: list[Action] = []
         self.moved: Counter[Role] = Counter()  # copies, by target
         self._found = Survey({}, {}, {})
@@ -50,7 +50,7 @@ class Sweep:
         """Finds what has come, and what the owner has done, since the last sweep."""
         self._found = self.surveyor.survey(self.layout.roles, self.state.folders)
         for folder, count in rules.notice(self.state, self._found, self.now).items():
-            self.session.warn(
+            self.files.warn(
                 f"{self.account.name}: {count:,} mails left Junk for {folder} at once, so nothing "
                 "was learned from them; if they are real, move them to the inbox, and if that "
                 "folder is a bin, name it with --trash"
@@ -63,7 +63,7 @@ class Sweep:
                 action.folder = ""
             if action.action == "move" and mail.found_in_junk:  # a state that knew it was deleted
                 mail.step, mail.found_in_junk = NextStep.NOTHING, 0
-        self.session.save()
+        self.files.save()
 
     def learn(self) -> None:
         """Learns from the owner's moves, and from mail that has stayed where it is."""
@@ -80,7 +80,7 @@ class Sweep:
             for batch in self._read(stayed, "Learning"):
                 self._learn_stayed(batch)
         except ModelError as error:  # each mail keeps its step, and the moves need not wait
-            self.session.fail(f"{error}; a later sweep learns what this one could not")
+            self.files.fail(f"{error}; a later sweep learns what this one could not")
 
     def _learn_moves(self, batch: list[ReadMail]) -> None:
         people, due = self.state.people, []
@@ -156,7 +156,7 @@ class Sweep:
         moving = {f: mail for f, mail in self.state.mails.items() if mail.originals}
         if not moving:
             return
-        self.session.save()
+        self.files.save()
         self._look_again()  # learning takes time, in which the owner may have read or moved a mail
         sent: set[str] = set()  # fingerprints
         handled: set[tuple[str, str]] = set()  # fingerprints and keys
@@ -177,7 +177,7 @@ class Sweep:
                 self.account.remove(folder, keys)
             for (folder, target), fingerprints in sends.items():
                 sent.update(self._send(folder, fingerprints, target))
-            self.session.save()
+            self.files.save()
             self._look_again()
         for fingerprint, mail in moving.items():
             left = moves.originals(mail, self._found.shown(fingerprint))
@@ -185,7 +185,7 @@ class Sweep:
             self.moved[mail.target] += sum((fingerprint, key) in handled for key in gone)
             if left and fingerprint in sent:
                 name, target = self._id_of(left[0]), self.layout.targets[mail.target]
-                self.session.warn(f"{name}: stays, as no copy of it was found in {target.name}")
+                self.files.warn(f"{name}: stays, as no copy of it was found in {target.name}")
             else:
                 moves.end(mail, self._found.copies[fingerprint])
                 if fingerprint in self.surveyor.given_up:
@@ -294,7 +294,7 @@ class Sweep:
         why: str,
         counts_as: list[str] | None = None,
     ) -> Action:
-        sender, time = dict(read.document.headers).get("from", ""), self.session.time
+        sender, time = dict(read.document.headers).get("from", ""), self.files.time
         about = read.raw.id, sender, read.document.subject, read.copy.folder.name
         return Action(
             verb, label, probability, why, *about, time, read.fingerprint, counts_as or []

@@ -14,10 +14,10 @@ from nbcli.sources.imap.folders import Folder, Refusal
 from nbcli.sources.mail.identity import identity_of
 from nbcli.sources.open_file import failure_text
 from nbcli.sweep.account import Account, Listing, Metadata, fields_of
-from nbcli.sweep.findings import Copy, Survey
+from nbcli.sweep.account_files import AccountFiles
 from nbcli.sweep.folder_roles import Role
+from nbcli.sweep.mail_locations import Copy, Survey
 from nbcli.sweep.rules import DAY, worth_reading
-from nbcli.sweep.session import Session
 from nbcli.sweep.state import Contents, Failure, NextStep, Sighting
 
 Progress = Callable[[str, int, int | None], None]
@@ -33,9 +33,9 @@ _SERVER_MARKS = ("x-spam-flag", "x-spam", "x-spam-status")
 class Surveyor:
     """Reads an account for one sweep, and changes nothing in it."""
 
-    def __init__(self, account: Account, session: Session, progress: Progress) -> None:
-        self.account, self.session, self.progress = account, session, progress
-        self.state, self.now = session.state, session.now
+    def __init__(self, account: Account, files: AccountFiles, progress: Progress) -> None:
+        self.account, self.files, self.progress = account, files, progress
+        self.state, self.now = files.state, files.now
         self.given_up: set[str] = set()  # places and fingerprints
         self._cache: dict[str, bytes] = {}  # by fingerprint, oldest first
         self._cached_bytes = 0
@@ -51,7 +51,7 @@ class Surveyor:
                 found.folders.update({folder.name: old} if old else {})
                 continue
             if listing.warning and not old:
-                self.session.warn(listing.warning)
+                self.files.warn(listing.warning)
             is_same = old and (old.role, old.validity) == (role, listing.validity)
             known = old.fingerprints if old and is_same else {}
             contents = Contents(role, listing.validity, {})
@@ -170,7 +170,7 @@ class Surveyor:
             if done % 25 == 0:
                 self.progress(f"{stage} {folder.name}", done, len(names))
             if time.monotonic() > self._saved_at + _SAVE_SECONDS:
-                self.session.save()
+                self.files.save()
                 self._saved_at = time.monotonic()
 
     @contextmanager
@@ -189,9 +189,9 @@ class Surveyor:
             return  # a sweep looks at some folders twice
         failure.last, failure.count = self.now, failure.count + 1
         if failure.count == 1:
-            self.session.fail(f"{problem}; sweeps will try it again for {_RETRY_DAYS} days")
+            self.files.fail(f"{problem}; sweeps will try it again for {_RETRY_DAYS} days")
         elif failure.count >= _FEWEST_TRIES and failure.first <= self.now - _RETRY_DAYS * DAY:
-            self.session.fail(f"{problem}; after {failure.count:,} tries it is left alone")
+            self.files.fail(f"{problem}; after {failure.count:,} tries it is left alone")
             del self.state.failures[name]
             self.given_up.add(name)
             if (mail := self.state.mails.get(name)) and not mail.originals:

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from nbcli.sources.imap.folders import Folder
 from nbcli.sweep.account import Listing, Metadata
+from nbcli.sweep.account_files import AccountFiles
 from nbcli.sweep.folder_roles import layout_of
 from nbcli.sweep.journal import Journal
-from nbcli.sweep.session import Session
 from nbcli.sweep.state import State
 from sweeping import PrizeIsSpam, ham, run_sweep, spam
 
@@ -83,7 +83,7 @@ class Memory:
 
     def sweep(self, classifier, fuse=0):
         self.fuse, layout = fuse, layout_of(self.folders(), self.name, None, None)
-        run = Session(copy.deepcopy(self.state), Journal(self.name), self.save, print, now=1)
+        run = AccountFiles(copy.deepcopy(self.state), Journal(self.name), self.save, print, now=1)
         with suppress(Killed):
             run_sweep(self, layout, classifier, run)
             run.save()

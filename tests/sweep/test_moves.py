@@ -10,12 +10,12 @@ from imapclient import IMAPClient
 
 from nbcli.errors import InputError
 from nbcli.sweep import maildir_account
-from nbcli.sweep.session import Session
+from nbcli.sweep.account_files import AccountFiles
 from servers import JUNK
 from sweeping import SERVERS, MaildirOwner, PrizeIsSpam, Sweeper, ham, spam
 
 CHANGES = [(IMAPClient, name) for name in ("move", "copy", "delete_messages", "uid_expunge")]
-CHANGES += [(maildir_account.os, "rename"), (Session, "save"), (PrizeIsSpam, "learn")]
+CHANGES += [(maildir_account.os, "rename"), (AccountFiles, "save"), (PrizeIsSpam, "learn")]
 without_move = pytest.mark.parametrize("owner", [*SERVERS][1:], indirect=True)
 
 
@@ -39,8 +39,8 @@ def after_call(number, calls, then):
         return call
 
     with pytest.MonkeyPatch.context() as patch:
-        write = Session.save
-        patch.setattr(Session, "save", lambda run: (happened and then is kill) or write(run))
+        write = AccountFiles.save
+        patch.setattr(AccountFiles, "save", lambda run: (happened and then is kill) or write(run))
         for holder, name in calls:
             patch.setattr(holder, name, counting(getattr(holder, name)))
         yield happened

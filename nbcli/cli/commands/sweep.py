@@ -23,14 +23,14 @@ from nbcli.settings import UNSURE
 from nbcli.sources.imap.client import connected
 from nbcli.sources.imap.url import Login, parse_url
 from nbcli.sweep.account import Account
+from nbcli.sweep.account_files import locked_files
+from nbcli.sweep.account_sample import FirstModel, create_model, recalibrate_if_due
 from nbcli.sweep.classifier import StoredClassifier
 from nbcli.sweep.folder_roles import Role, layout_of
 from nbcli.sweep.imap_account import ImapAccount
 from nbcli.sweep.journal import Action
 from nbcli.sweep.maildir_account import Maildir
 from nbcli.sweep.run import Sweep
-from nbcli.sweep.sampling import FirstModel, create_model, recalibrate_if_due
-from nbcli.sweep.session import session
 from nbcli.sweep.survey import Surveyor
 
 _VERBS = {
@@ -92,20 +92,24 @@ def command(
     store = Store(model_path, lock_timeout, command="sweep", unattended=True, warn=complain)
     with ExitStack() as stack:
         account_name = str(login) if login else os.path.realpath(name)
-        run = stack.enter_context(
-            session(model_path, account_name, lock_timeout, dry_run, complain)
+        files = stack.enter_context(
+            locked_files(model_path, account_name, lock_timeout, dry_run, complain)
         )
-        classifier = StoredClassifier(store, policy, run.warn, dry_run)
+        classifier = StoredClassifier(store, policy, files.warn, dry_run)
         if not is_new:
             classifier.model()
         account = stack.enter_context(_opened(name, login, password_command))
-        reviewed = [n for n, contents in run.state.folders.items() if contents.role == Role.UNSURE]
+        reviewed = [
+            n for n, contents in files.state.folders.items() if contents.role == Role.UNSURE
+        ]
         layout = layout_of(account.folders(), account.name, junk, trash, unsure, reviewed)
-        run.begin(account.user)
+        files.begin(account.user)
         roles = layout.roles.values()
-        if run.state.swept is None and Role.OTHER in roles and Role.TRASH not in roles:
-            run.warn(f"{name}: found no Trash; name it with --trash, or binned spam counts as ham")
-        surveyor = Surveyor(account, run, stack.enter_context(working(jobs=1)).progress)
+        if files.state.swept is None and Role.OTHER in roles and Role.TRASH not in roles:
+            files.warn(
+                f"{name}: found no Trash; name it with --trash, or binned spam counts as ham"
+            )
+        surveyor = Surveyor(account, files, stack.enter_context(working(jobs=1)).progress)
         created = create_model(surveyor, layout, classifier) if is_new else None
         sweep = Sweep(surveyor, layout, classifier)
         sweep.look()
@@ -120,7 +124,7 @@ def command(
             sweep.check_junk()
     if output_format or dry_run or undo or created or sys.stdout.isatty():
         _show(sweep, model_path, created, undo, dry_run, output_format)
-    return Exit.FAILED if run.failures else Exit.DONE
+    return Exit.FAILED if files.failures else Exit.DONE
 
 
 def _login_of(name: str) -> Login | None:
@@ -150,8 +154,8 @@ def _show(
     dry_run: bool,
     output_format: str | None,
 ) -> None:
-    lessons = Counter(action.label for action in sweep.actions if action.action == "learn")
-    learned = {label: lessons[label] for label in (sweep.classifier.ham, sweep.classifier.spam)}
+    labels = Counter(action.label for action in sweep.actions if action.action == "learn")
+    learned = {label: labels[label] for label in (sweep.classifier.ham, sweep.classifier.spam)}
     scored = sum(action.action in ("move", "leave") for action in sweep.actions)
     moved = Counter(sweep.moved)
     for mail in sweep.state.mails.values() if dry_run else ():
@@ -200,8 +204,8 @@ def _introduction(made: FirstModel, model_path: str, junk: str, dry_run: bool) -
         outlook = "It moves nothing until it has learned real mail, a week after you read it."
     elif not made.spam:
         outlook = (
-            f"It has seen no spam, so it moves nothing yet. It starts once you have moved about "
-            f"ten spams to {junk}, and improves with each."
+            f"It has seen no spam, so it moves nothing yet. It starts once you have moved 10 to "
+            f"30 spams to {junk}, and improves with each."
         )
     elif not made.expected_catch or made.expected_catch < 0.1:
         outlook = (

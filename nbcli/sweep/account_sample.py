@@ -207,4 +207,4 @@ def recalibrate_if_due(
         try:
             classifier.recalibrate(corpus, tokenizer)
         except ModelError as error:  # the moves need not wait for this
-            surveyor.session.fail(str(error))
+            surveyor.files.fail(str(error))

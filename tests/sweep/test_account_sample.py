@@ -6,12 +6,12 @@ import pytest
 
 from nbcli.errors import InputError
 from nbcli.model.store import Store
-from nbcli.sweep import sampling
+from nbcli.sweep import account_sample
+from nbcli.sweep.account_files import AccountFiles
 from nbcli.sweep.classifier import RawMail, StoredClassifier
 from nbcli.sweep.folder_roles import layout_of
 from nbcli.sweep.journal import Journal
 from nbcli.sweep.maildir_account import Maildir
-from nbcli.sweep.session import Session
 from nbcli.sweep.state import State
 from nbcli.sweep.survey import Surveyor
 from servers import JUNK, TRASH
@@ -38,7 +38,7 @@ def owner(tmp_path):
 def parts(owner, tmp_path):
     def parts(state=None):
         account = Maildir(owner.url)
-        run = Session(state or State(), Journal(""), lambda run: None, print)
+        run = AccountFiles(state or State(), Journal(""), lambda run: None, print)
         classifier = StoredClassifier(Store(tmp_path / "m.npz"), {"cautious": True}, print, False)
         layout = layout_of(account.folders(), "", JUNK, TRASH)
         return Surveyor(account, run, lambda *_: None), layout, classifier
@@ -56,16 +56,16 @@ def test_read_and_kept_mail_is_ham_and_junk_is_spam(owner, parts):
     owner.receive(b"From: me@example.org\nTo: ham@example.net\n\nhi\n", folder="Sent", flags=READ)
     owner.receive(*mails("spam", range(2)), *mails("ham", [9]), folder=JUNK)
     owner.receive(*mails("spam", [3], "X-Nbcli: spam\n"), folder=JUNK)
-    assert sampling.create_model(*parts()) == (5, 2, False, None)
+    assert account_sample.create_model(*parts()) == (5, 2, False, None)
 
 
 def test_a_large_account_gives_its_latest_mail(owner, parts, monkeypatch):
-    monkeypatch.setattr(sampling, "_FIRST_HAMS", 2)
+    monkeypatch.setattr(account_sample, "_FIRST_HAMS", 2)
     hams = mails("ham", range(4))
     for mail, folder, age in zip(hams, ["INBOX", "Bills"] * 2, (9, 1, 2, 8), strict=True):
         owner.receive(mail, folder=folder, flags=READ, days_ago=age)
     *others, classifier = parts()
-    assert sampling.create_model(*others, classifier)[:3] == (2, 0, True)
+    assert account_sample.create_model(*others, classifier)[:3] == (2, 0, True)
     news = classifier.learn([(RawMail("", mail), False) for mail in hams], overrule=False)
     assert news == [True, False, False, True]
 
@@ -73,7 +73,7 @@ def test_a_large_account_gives_its_latest_mail(owner, parts, monkeypatch):
 def test_spam_that_was_opened_and_left_stays_out_of_the_first_model(owner, parts):
     owner.receive(*mails("ham", range(60)), *mails("spam", [98, 99]), flags=READ)
     owner.receive(*mails("spam", range(30)), folder=JUNK)
-    assert sampling.create_model(*parts())[:2] == (60, 30)
+    assert account_sample.create_model(*parts())[:2] == (60, 30)
 
 
 def test_a_download_that_is_cut_off_still_makes_a_model(owner, parts, monkeypatch, tmp_path):
@@ -83,22 +83,22 @@ def test_a_download_that_is_cut_off_still_makes_a_model(owner, parts, monkeypatc
             raise InputError("lost the connection")
 
     with pytest.raises(InputError, match="no read mail and no spam"):
-        sampling.create_model(*parts())
+        account_sample.create_model(*parts())
     owner.receive(*mails("ham", range(5)), flags=READ)
     monkeypatch.setattr(Maildir, "mails", cut_off)
     with pytest.raises(InputError, match="made from the 2 mails"):
-        sampling.create_model(*parts())
+        account_sample.create_model(*parts())
     assert Store(tmp_path / "m.npz").documents() == 2
 
 
 def test_hams_from_before_the_first_spam_are_held_out_once_spams_come(owner, parts):
     owner.receive(*mails("ham", range(40)), flags=READ)
     surveyor, layout, classifier = parts()
-    sampling.create_model(surveyor, layout, classifier)
+    account_sample.create_model(surveyor, layout, classifier)
     held_out = []
     for numbers in (range(4), [4]):
         owner.receive(*(spams := mails("spam", numbers)), folder=JUNK)
         classifier.learn([(RawMail("", spam), True) for spam in spams], overrule=True)
-        sampling.recalibrate_if_due(surveyor, layout, classifier)
+        account_sample.recalibrate_if_due(surveyor, layout, classifier)
         held_out.append(len(trials.digests) if (trials := classifier.model().trials) else 0)
     assert held_out[0] <= 4 and held_out[1] == 45

@@ -1,4 +1,4 @@
-"""One sweep's hold on an account's files: the lock, the state, the journal, and any trouble."""
+"""Locks, reads and saves an account's state and journal, and records a sweep's trouble there."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,12 +16,12 @@ _MOST_NAMED = 20  # failures in one run
 
 
 @dataclass
-class Session:
+class AccountFiles:
     """The state and the journal of an account that is being swept."""
 
     state: State
     journal: Journal
-    write: Callable[["Session"], None]
+    write: Callable[["AccountFiles"], None]
     tell: Callable[[str], None]
     now: float = field(default_factory=time.time)
     failures: int = 0
@@ -52,41 +52,41 @@ class Session:
 
 
 @contextmanager
-def session(
+def locked_files(
     model_path: str, account: str, lock_timeout: float, dry_run: bool, tell: Callable[[str], None]
-) -> Iterator[Session]:
+) -> Iterator[AccountFiles]:
     """Locks and reads an account's files, and saves them however the sweep ends."""
     path = state_path(model_path, account)
 
-    def write(run: Session) -> None:
+    def write(files: AccountFiles) -> None:
         if dry_run:
             return
         # The journal comes first, so that a kill in between leaves no move without its entry.
-        if run.has_begun or run.journal.last_run:
-            write_journal(journal_path(path), run.journal, model_path)
-        if run.has_begun:
-            write_state(path, run.state, model_path)
+        if files.has_begun or files.journal.last_run:
+            write_journal(journal_path(path), files.journal, model_path)
+        if files.has_begun:
+            write_state(path, files.state, model_path)
 
     with nullcontext() if dry_run else locked(path, lock_timeout):
-        run = Session(State(), Journal(account), write, tell)
+        files = AccountFiles(State(), Journal(account), write, tell)
         try:
-            run.journal = read_journal(journal_path(path)) or run.journal
+            files.journal = read_journal(journal_path(path)) or files.journal
         except DamagedFile:
-            run.warn(f"{journal_path(path)}: was damaged, so a new journal is begun")
+            files.warn(f"{journal_path(path)}: was damaged, so a new journal is begun")
         try:
-            run.state = read_state(path)
-            run.state.account = run.journal.account = account
-            yield run
+            files.state = read_state(path)
+            files.state.account = files.journal.account = account
+            yield files
         except BaseException as error:
             message = str(error) if isinstance(error, NbcliError | OSError) else repr(error)
             stopped = (
                 "the sweep was interrupted" if isinstance(error, KeyboardInterrupt) else message
             )
-            run.journal.add_trouble(stopped, run.time)
+            files.journal.add_trouble(stopped, files.time)
             with suppress(NbcliError):  # the first error says more
-                run.save()
+                files.save()
             raise
-        if run.failures > _MOST_NAMED:
-            run.warn(f"{account}: {run.failures - _MOST_NAMED:,} more mails had trouble")
-        run.journal.finish(run.time)
-        run.save()
+        if files.failures > _MOST_NAMED:
+            files.warn(f"{account}: {files.failures - _MOST_NAMED:,} more mails had trouble")
+        files.journal.finish(files.time)
+        files.save()
