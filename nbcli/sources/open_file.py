@@ -47,13 +47,12 @@ class OpenFile(NamedTuple):
         read: Read,
         data: bytes,
         kind: Literal["mbox", "whole"] = "whole",
-        name: str | None = None,
     ) -> Piece:
         """Returns the piece for one document, which gets `data` or its path as its original.
 
-        If `read` fails, the document is an error under `name`, or else under the file's path.
+        If `read` fails, the document is an error.
         """
-        read = partial(_or_error, read, name or self.path)
+        read = partial(_or_error, read, self.path)
         if not self.reading.keep_originals:
             return Piece(size, read)
         original = Original(kind, data)

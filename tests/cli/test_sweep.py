@@ -102,7 +102,7 @@ def test_a_dry_run_foretells_the_run_and_changes_nothing(owner, model, arguments
     assert counts(foretold) == (2, 1, {"ham": 1, "spam": 0})
 
 
-def test_kept_mail_does_not_overrule_a_lesson(owner, model, arguments):
+def test_kept_mail_does_not_overrule_a_label(owner, model, arguments):
     owner.receive(spam(10), ham(10), flags=[r"\Seen"], days_ago=8)
     assert record(*arguments, env=owner.env)["learned"] == {"ham": 0, "spam": 0}
     assert record("inspect", "-m", model)["documents"] == {"ham": 30, "spam": 30}

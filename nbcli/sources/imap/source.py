@@ -8,7 +8,7 @@ from nbcli.sources.document import Document, Piece
 from nbcli.sources.imap.client import connected
 from nbcli.sources.imap.folders import find_folder
 from nbcli.sources.imap.url import parse_url
-from nbcli.sources.mail.readers import mail_reader, size_of_mail
+from nbcli.sources.mail.readers import mail_piece
 from nbcli.sources.open_file import OpenFile, ready
 from nbcli.sources.read_options import ReadOptions
 
@@ -41,13 +41,9 @@ def url_pieces(source: str, label: str | None, reading: ReadOptions) -> Iterator
             if isinstance(data, InputError):
                 yield ready([Document(name, error=f"{name}: {data}")])
             else:
-                yield _piece(OpenFile(name, label, data, iter(()), reading.encoding, reading))
-
-
-def _piece(mail: OpenFile) -> Piece:
-    read = mail_reader(mail.head, mail.path, mail.label, mail)
-    original = _in_mbox(mail.head) if mail.reading.keep_originals else b""
-    return mail.piece(size_of_mail(mail.head), read, original, "mbox")
+                opened = OpenFile(name, label, data, iter(()), reading.encoding, reading)
+                original = _in_mbox(data) if reading.keep_originals else b""
+                yield mail_piece(opened, data, original, "mbox")
 
 
 def _in_mbox(data: bytes) -> bytes:
