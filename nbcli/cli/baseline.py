@@ -19,7 +19,7 @@ from nbcli.cli.output import complain
 from nbcli.errors import InputError, some_of
 from nbcli.evaluation.metrics import paired_metrics
 from nbcli.evaluation.outcomes import Outcome, is_learned, learned_warning
-from nbcli.model.counting import digest, prepared
+from nbcli.model.counting import digest, prepare_channels
 from nbcli.model.model import BayesModel
 from nbcli.parallel.batches import Work
 from nbcli.sources.corpus import Corpus
@@ -90,7 +90,9 @@ def _verdicts(
     found: dict[str, deque[_Verdict]] = defaultdict(deque)
     try:
         for part in work.map(
-            scoring, no_larger_than(prepared(model.channels), batches), "Testing the baseline"
+            scoring,
+            no_larger_than(prepare_channels(model.channels), batches),
+            "Testing the baseline",
         ):
             for key, verdict in part:
                 found[key].append(verdict)

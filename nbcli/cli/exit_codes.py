@@ -1,4 +1,4 @@
-"""Exit codes."""
+"""The program's exit codes."""
 
 from enum import IntEnum
 
@@ -14,7 +14,7 @@ class Exit(IntEnum):
 
 
 class VerdictExit(IntEnum):
-    """bogofilter's."""
+    """The codes of `predict --exit-verdict`, which are those of bogofilter."""
 
     SPAM = 0
     HAM = 1

@@ -44,6 +44,11 @@ def _warn_of_mistyped(sizes: dict[str, int]) -> None:
             complain(f"the rare label {label} is nearly {meant}; if they are one, spell them alike")
 
 
+def has_content(document: Document, by_columns: bool) -> bool:
+    """Returns whether there is anything to score: text, a mail's headers or a row's columns."""
+    return bool(document.text.strip()) or document.is_mail or by_columns
+
+
 class Inputs:
     """A command's sources. It takes the options for reading out of the command's `options`."""
 
@@ -76,6 +81,7 @@ class Inputs:
         return work._replace(progress=progress)
 
     def paths(self) -> list[str]:
+        """Returns the files that the sources name, without their labels."""
         return [file_of(path) for _, path in map(split_label, self.sources)]
 
     def follow(self, settings: Settings, trained: bool = True, classes: Iterable[str] = ()) -> None:
@@ -107,6 +113,7 @@ class Inputs:
         )
 
     def batches(self, **needs: Any) -> Iterator[Batch | None]:
+        """Returns the batches, read with the `ReadOptions` in `needs`. None marks a pause."""
         inline = [within_limit(Document("text", text)) for text in self.texts]
         if needs.get("keep_originals"):
             lines = (Original("line", os.fsencode(text) + b"\n") for text in self.texts)
@@ -164,7 +171,7 @@ class Inputs:
                 why = "no label"
             elif self._skips_unsure and label_key(document.label or "") == UNSURE:
                 why = "the verdict unsure"
-            elif not (document.text.strip() or document.is_mail or self.reading.by_columns):
+            elif not has_content(document, self.reading.by_columns):
                 why = "no text"
             else:
                 yield document

@@ -1,4 +1,4 @@
-"""What the commands that use or change a model share."""
+"""Opens a model for a command: under its verdict options, or locked for a change."""
 
 import os
 from collections.abc import Callable

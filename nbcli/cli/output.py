@@ -1,4 +1,4 @@
-"""Results go to standard output or a file, and diagnostics to standard error."""
+"""Writes results to standard output or a file, and diagnostics to standard error."""
 
 import os
 import sys
@@ -25,6 +25,7 @@ def diagnosing() -> Iterator[None]:
 
 
 def complain(message: str) -> None:
+    """Writes a warning or an error to standard error."""
     with diagnosing():
         print(f"nbcli: {printable(message)}", file=sys.stderr)
 

@@ -1,4 +1,4 @@
-"""What predict's options ask it to write, and the writing of it."""
+"""Turns predict's options into a format, and writes the verdicts or documents in it."""
 
 import os
 import sys
@@ -31,7 +31,6 @@ from nbcli.sources.document import Document, label_key
 from nbcli.sources.labels import Spellings
 
 Sections = Sequence[Section | Passage]
-_WIDEST_VERDICT = 32
 _EXTENSIONS = {
     ".csv": "csv",
     ".tsv": "tsv",
@@ -52,9 +51,9 @@ class Output(NamedTuple):
     reasons: int = 0  # how many words to give for each verdict
     only: frozenset[str] = frozenset()  # verdicts; none means all
 
-    def keeping(self, names: Sequence[str], labels: Sequence[str]) -> "Output":
+    def keeping(self, names: Sequence[str], model: BayesModel) -> "Output":
         """Returns the output that keeps only the verdicts that `--only` names."""
-        return self._replace(only=frozenset(_verdict(name, labels) for name in names))
+        return self._replace(only=frozenset(_verdict(name, model) for name in names))
 
     def sections(
         self, model: BayesModel, documents: Sequence[Document], verdicts: Verdicts
@@ -101,11 +100,7 @@ class Output(NamedTuple):
             return table_writer(file, self.style)
         from nbcli.render.report_console import VerdictTable
 
-        # There is room for the commonest sets of tags, and a longer one pushes its line along.
-        counts = model.counts
-        usual = [x for x, n in zip(counts.labels, counts.documents, strict=True) if n > 2]
-        labels = (*model.labels, *(label for label in usual if len(label) <= _WIDEST_VERDICT))
-        return nullcontext(VerdictTable(labels, model.settings.policy.positive))
+        return nullcontext(VerdictTable(model.labels, model.settings))
 
 
 def output_for(
@@ -120,12 +115,14 @@ def output_for(
     return Output(path, printing.style, printing)
 
 
-def _verdict(name: str, labels: Sequence[str]) -> str:
-    verdicts = {label_key(verdict): verdict for verdict in (*labels, UNSURE)}
-    if found := verdicts.get(label_key(Spellings(labels)(name))):
+def _verdict(name: str, model: BayesModel) -> str:
+    """Returns the class, tag or "unsure" that a user's spelling stands for."""
+    noun, others = ("tag", ()) if model.settings.features.tags else ("verdict", (UNSURE,))
+    verdicts = {label_key(verdict): verdict for verdict in (*model.labels, *others)}
+    if found := verdicts.get(label_key(Spellings(model.labels)(name))):
         return found
     raise SettingsError(
-        f"--only {name}: there is no such verdict; choose from {', '.join(verdicts.values())}"
+        f"--only {name}: there is no such {noun}; choose from {', '.join(verdicts.values())}"
     )
 
 

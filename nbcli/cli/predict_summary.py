@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nbcli.cli.inputs import has_content
 from nbcli.cli.output import complain, show_report
 from nbcli.cli.predict_output import Output
 from nbcli.errors import InputError, SettingsError, some_of
-from nbcli.evaluation.class_counts import counts_by, scarce_classes
+from nbcli.evaluation.class_counts import estimated_counts, scarce_classes
 from nbcli.evaluation.grouping import GroupCell, Grouping
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
@@ -25,7 +26,7 @@ _MOST_GROUPS = 5_000
 
 
 class _Part(NamedTuple):
-    """What the summary keeps of one batch."""
+    """The probabilities and groups of one batch, which the summary keeps."""
 
     probabilities: np.ndarray  # (documents, classes)
     cells: list[GroupCell]  # one for each document, if they are grouped
@@ -37,14 +38,13 @@ class Summary(NamedTuple):
 
     output: Output
     grouping: Grouping | None
+    by_columns: bool  # rows are read by column, and so need no text
 
     def sections(
         self, model: BayesModel, documents: Sequence[Document], verdicts: Verdicts
     ) -> _Part:
         present = [n for n, d in enumerate(documents) if not d.error and not _is_blank_row(d)]
-        counted = present
-        if not model.variant.reads_columns:
-            counted = [n for n in present if documents[n].text.strip() or documents[n].is_mail]
+        counted = [n for n in present if has_content(documents[n], self.by_columns)]
         cells = [self.grouping.cell_of(documents[n]) for n in counted] if self.grouping else []
         probabilities = verdicts.probabilities[counted].astype(np.float32)
         return _Part(probabilities, cells, len(present) - len(counted))
@@ -81,7 +81,7 @@ class Summary(NamedTuple):
             [np.zeros((0, len(model.labels)), np.float32), *(p.probabilities for p in parts)]
         )
         for group, rows in self._groups(parts):
-            counts = (each.tolist() for each in counts_by(model, probabilities[rows]))
+            counts = (each.tolist() for each in estimated_counts(model, probabilities[rows]))
             for label, estimate, low, high in zip(model.labels, *counts, strict=True):
                 if not self.output.only or label in self.output.only:
                     yield {"label": label, "estimate": estimate, "low": low, "high": high, **group}
@@ -118,10 +118,11 @@ class Summary(NamedTuple):
                 write_table(file, style, header, [list(each.values()) for each in records])
 
 
-def summary_for(output: Output, per: str | None) -> Summary:
+def summary_for(output: Output, per: str | None, by_columns: bool) -> Summary:
+    """Returns the summary that `--summary` and `--per` ask for, in the format of `output`."""
     if UNSURE in output.only:
         raise SettingsError("--summary leaves no document unsure; give --only a class")
-    return Summary(output, None if per is None else Grouping.parsed(per))
+    return Summary(output, None if per is None else Grouping.parsed(per), by_columns)
 
 
 def _is_blank_row(document: Document) -> bool:

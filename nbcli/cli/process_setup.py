@@ -1,4 +1,4 @@
-"""Process-wide choices, which a program may make and a library may not."""
+"""Sets up threads, memory and the standard streams, as a program may and a library may not."""
 
 import gc
 import os
@@ -9,6 +9,7 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # glibc's mallopt par
 
 
 def prepare_process() -> None:
+    """Sets the process up for one command, before numpy is imported."""
     # The matrices are small, and one thread gives the same sums on any number of cores.
     for library in ("OPENBLAS", "MKL", "OMP"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
@@ -29,19 +30,21 @@ def prepare_process() -> None:
 
 
 def _text_output(descriptor: int, buffering: int) -> TextIO:
-    """Buffered even under PYTHONUNBUFFERED, where a short write to a full disk goes unnoticed."""
+    """Opens a stream that is always buffered, or a write to a full disk could go unnoticed."""
     encoding = None if os.isatty(descriptor) else "utf-8"
     return open(descriptor, "w", buffering, encoding, "backslashreplace", closefd=False)
 
 
 def discard_output(descriptor: int) -> None:
-    """After a failed write, which Python would try again as it exits, changing the exit code."""
+    """Points a failed stream at the null device, or Python's last flush would fail as well."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def keep_freed_memory() -> None:
-    """Each batch frees large arrays that the next one needs again. Handing them back to the
-    kernel in between costs more than the arithmetic on them."""
+    """Has glibc keep the large arrays that a batch frees, as the next one needs them again.
+
+    Handing them back to the kernel in between costs more than the arithmetic on them.
+    """
     import ctypes
 
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):

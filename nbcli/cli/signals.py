@@ -1,4 +1,4 @@
-"""What the signals that ask a program to stop do to this one."""
+"""Handles the signals that stop the program, at once or when it is safe."""
 
 import os
 import signal
@@ -36,6 +36,7 @@ def answer(stops: set[signal.Signals], at_once: bool) -> None:
 
 @contextmanager
 def stoppable() -> Iterator[None]:
+    """Lets a signal that was put off, or one that comes now, stop the block."""
     global _at_once
     before, _at_once = _at_once, True
     try:

@@ -1,4 +1,4 @@
-"""Where a command's batches run: here, in local worker processes, or on a cluster."""
+"""Runs a command's batches here, in local worker processes, or on a cluster."""
 
 import gc
 import os
@@ -20,6 +20,7 @@ _MOST_DEFAULT_JOBS = 16  # past this, the one process that reads is the limit
 def working(
     jobs: int | None = None, scheduler: str | None = None, show_progress: bool = True
 ) -> Iterator[Work]:
+    """Starts the workers and the progress bars that the options ask for, and stops them after."""
     if jobs and scheduler:
         raise SettingsError("--jobs is for local workers and --scheduler for a cluster; give one")
     keep_freed_memory()
@@ -53,7 +54,7 @@ def _takes_jobs() -> bool:
 
 
 def _allowed_cores() -> int:
-    """By the affinity mask and, in a container, the CPU quota."""
+    """Returns the number of cores that the affinity mask and a container's quota allow."""
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )

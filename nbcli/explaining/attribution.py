@@ -40,7 +40,7 @@ class Attribution:
 
     @lazy
     def features(self) -> dict[str, Any]:
-        return features_of(self.model.heard, self.texts)
+        return features_of(self.model.scoring_channels, self.texts)
 
     @lazy
     def _weighed(self) -> list[tuple[str, Weighed]]:
@@ -69,7 +69,7 @@ class Attribution:
         channels = {channel.name: channel for channel in self.model.channels}
         for name, weighed in self._weighed:
             for places, evidence in weighed.terms(self.pairs):
-                both = head.blend(name, evidence, labels, self.pairs[places.rows()])
+                both = head.weighted_sum(name, evidence, labels, self.pairs[places.rows()])
                 yield Contribution(channels[name], places, head.scale * (both[:, 0] - both[:, 1]))
 
     @lazy

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.bayes.counts import Counts, class_numbers
+from nbcli.errors import SettingsError
 from nbcli.explaining.attribution import Attribution, spans_of
 from nbcli.explaining.document_kinds import Part
 from nbcli.features import keys
@@ -213,8 +214,14 @@ def breakdowns(model: BayesModel, document: Document, against: str | None) -> li
     verdicts = model.decide(model.score([document]))
     given = verdicts.tags()[0]
     tags = given or [int(verdicts.scores[0].argmax())]
+    if against is not None:
+        tags = class_numbers([against], model.labels).tolist()
+        if tags[0] < 0:
+            raise SettingsError(
+                f"--against {against}: there is no such tag; choose from {', '.join(model.labels)}"
+            )
     found = []
-    for tag in tags if against is None else [class_number(against, model.labels, "--against")]:
+    for tag in tags:
         breakdown = Breakdown(model.for_tag(tag), document)
         breakdown.tag = model.labels[tag]
         breakdown.stands_for_no_tag = not given and against is None

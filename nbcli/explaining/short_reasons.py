@@ -92,7 +92,7 @@ def _attributions(
     """Yields the readable documents in groups that are scored together, with their indices."""
     readable = np.flatnonzero([not document.error for document in documents])
     is_mail = np.array([documents[number].is_mail for number in readable.tolist()], bool)
-    for scorer, rows in model.shares(is_mail):
+    for scorer, rows in model.scoring_batches(is_mail):
         numbers = readable[rows].tolist()
         attribution = Attribution(scorer, [documents[number] for number in numbers])
         attribution.pairs = pairs[numbers]
@@ -139,12 +139,13 @@ def _worth_naming(
 ) -> np.ndarray:
     """Returns which reasons to keep, of those sorted by row and then from the strongest down.
 
-    A feeble word takes no filler's place, as it would be passed off as a reason.
+    A feeble word takes no filler's place, as it would be passed off as a reason. So filler stays
+    where it is the true reason, but feeble filler never does.
     """
     ranks = _ranks(rows)
-    is_better = ~is_filler & (values >= _WORTH_NAMING * values[np.arange(len(rows)) - ranks])
-    has_better = np.bincount(rows, is_better)[rows] > 0
-    return ~has_better | is_better | ~is_filler & (ranks < most)
+    is_strong = values >= _WORTH_NAMING * values[np.arange(len(rows)) - ranks]
+    has_better = np.bincount(rows, is_strong & ~is_filler)[rows] > 0
+    return np.where(is_filler, is_strong & ~has_better, is_strong | (ranks < most))
 
 
 def _are_filler(words: WordSpans) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The classes that are offered for one document: their order, their keys, and finding by name."""
+"""Orders the classes that are offered for a document, gives them keys, and finds them by name."""
 
 import re
 import unicodedata
@@ -9,6 +9,8 @@ _KEYS = "123456789"
 
 
 class Choice(NamedTuple):
+    """One line of the menu: a class, or the new one that the typed name would make."""
+
     name: str
     chance: float = 0.0
     description: str = ""
@@ -31,8 +33,10 @@ def choices(
 
 
 def _keys(classes: Sequence[str], likeliest: Sequence[str]) -> dict[str, str]:
-    """A few classes each keep their digit, so that the fingers learn it. Of many, the likeliest
-    get one. Where a class is itself a number, no digit may stand for another."""
+    """Returns each class's digit. A few classes each keep theirs, so that the fingers learn it.
+
+    Of many, the likeliest get one. Where a class is itself a number, no digit stands for another.
+    """
     if numbers := [name for name in classes if name.isdecimal()]:
         return {name: name for name in numbers} if max(map(len, numbers)) == 1 else {}
     return dict(zip(classes if len(classes) <= len(_KEYS) else likeliest, _KEYS, strict=False))

@@ -17,7 +17,7 @@ _BATCH = 100  # texts
 
 
 class EmbeddingCache:
-    """A file that is missing or damaged, or is another encoder's, counts as empty."""
+    """Embeddings by text. A file that is damaged, or is another encoder's, counts as empty."""
 
     def __init__(self, sheet_path: str, encoder: str) -> None:
         folder, name = os.path.split(os.path.realpath(sheet_path))

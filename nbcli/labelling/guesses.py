@@ -31,6 +31,8 @@ _SETTLED, _SETTLED_OF_RARER = 0.03, 0.1
 
 
 class LabellingProgress(NamedTuple):
+    """How far the labelling has come. Its fields are keys of the command's JSON."""
+
     labelled: int
     classes: int
     random: int  # how many of the labelled were drawn at random
@@ -50,7 +52,7 @@ def classes_of(rows: Sequence[LabelRow], named: Sequence[str]) -> list[str]:
 
 
 class Guesses:
-    """What the answers in a sheet's `rows` say of the pool."""
+    """The model of the answers in a sheet's `rows`, and its guesses at the pool's documents."""
 
     def __init__(self, pool: Pool, rows: Sequence[LabelRow]) -> None:
         self.pool, self.classes = pool, classes_of(rows, list(pool.classes))
@@ -63,7 +65,7 @@ class Guesses:
 
     @lazy
     def scores(self) -> np.ndarray:
-        """(documents, the model's classes), in log space."""
+        """Returns the log scores of the pool, as (documents, the model's classes)."""
         assert self.model
         return self.model.score_block(self.pool.block).values
 

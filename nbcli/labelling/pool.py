@@ -22,9 +22,12 @@ SAMPLE = 5_000  # different texts; a larger source is sampled
 
 
 class Pool:
-    """Documents are known by their numbers. The first `size` are the source's different texts, in
+    """The documents that can be asked about or learned from, by number.
+
+    The first `size` are the source's different texts, in
     a random order that each run repeats. After them come the sheet's other rows, and last one
-    document for each named class, which is made of its name and description."""
+    document for each named class, which is made of its name and description.
+    """
 
     def __init__(
         self,
@@ -126,7 +129,7 @@ class Pool:
 
     @lazy
     def _directions(self) -> Any:
-        """(documents, width) of length 1: centred embeddings, or else words weighted by rarity."""
+        """Returns each document as a unit vector: its centred embedding, or words by rarity."""
         from scipy.sparse import csr_array, diags_array, hstack
 
         if self._vectors is not None:

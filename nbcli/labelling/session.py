@@ -1,4 +1,4 @@
-"""Labelling one document at a time: which is shown, the answers to it, and the way back."""
+"""Keeps the state of labelling on a terminal: the document shown, the answers, the way back."""
 
 import threading
 from collections.abc import Sequence
@@ -17,6 +17,8 @@ _AHEAD = 12  # picks that wait, for a person who answers faster than the model i
 
 
 class Question(NamedTuple):
+    """A document to be labelled, with what the model thought when it was shown."""
+
     number: int  # in the pool
     document: Document
     row: LabelRow
@@ -25,8 +27,11 @@ class Question(NamedTuple):
 
 
 class LabellingSession:
-    """The slow steps are `save`, `refit` and `measure`. One other thread may run them, while
-    this one goes on with the picks that are ready."""
+    """Asks about one document after another.
+
+    The slow steps are `save`, `refit` and `measure`. One other thread may run them, while this one
+    goes on with the picks that are ready.
+    """
 
     def __init__(self, pool: Pool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> None:
         self.pool, self.sheet, self._rows = pool, sheet, pool.numbered(rows)

@@ -27,6 +27,8 @@ _FORMATS: dict[str, type[CsvFile | WorkbookFile]] = {".csv": CsvFile, ".xlsx": W
 
 
 class LabelRow(NamedTuple):
+    """One row of the sheet. Its fields are in the order of the columns."""
+
     label: str = ""
     text: str = ""
     best_guess: str = ""
@@ -48,11 +50,11 @@ class LabelRow(NamedTuple):
 
 
 class _ChangedMeanwhile(Exception):
-    pass
+    """Another program saved the sheet between our reading and our writing it."""
 
 
 class LabelSheet:
-    """`record` may be called while another thread is in `save`."""
+    """Reads and saves one sheet. `record` may be called while another thread is in `save`."""
 
     def __init__(self, path: str) -> None:
         self.path, self._file = path, Path(os.path.realpath(path))

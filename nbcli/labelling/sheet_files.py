@@ -22,7 +22,7 @@ _NO_HEADER = (
 
 
 class SheetFile(Protocol):
-    """Rows and columns are counted from 0."""
+    """A file whose cells can be read and changed. Rows and columns are counted from 0."""
 
     cells: list[list[str]]  # as they were read
     header: int  # the row that names the columns
@@ -41,7 +41,7 @@ def _header_row(rows: Sequence[Sequence[str]]) -> int | None:
 
 
 class CsvFile:
-    """It keeps its separator and line ends, and is saved in UTF-8, which holds any new text."""
+    """A CSV file, which keeps its separator and line ends, and is saved in UTF-8."""
 
     def __init__(self, data: bytes) -> None:
         text = _decoded(data)
@@ -79,7 +79,7 @@ class CsvFile:
 
 
 def _decoded(data: bytes) -> str:
-    """Refuses what a reader would mend, as the file is to be written again."""
+    """Decodes strictly, as the file is to be written again and nothing may be lost."""
     codec = "utf-8" if data.startswith(codecs.BOM_UTF8) else guess(data).codec
     try:
         return data.decode(codec or "utf-8").removeprefix("\ufeff")
@@ -88,7 +88,7 @@ def _decoded(data: bytes) -> str:
 
 
 class WorkbookFile:
-    """Its table is on the first sheet that has the header. Other sheets and formats stay."""
+    """A workbook, whose table is on the first sheet with the header. All else stays as it is."""
 
     def __init__(self, data: bytes) -> None:
         from openpyxl import Workbook

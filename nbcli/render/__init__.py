@@ -1,1 +1,1 @@
-"""Plain data in; terminal text, TSV, CSV, JSON, xlsx and HTML out."""
+"""Turns results into terminal text, TSV, CSV, JSON, xlsx, Parquet and HTML."""

@@ -1,4 +1,4 @@
-"""The row that a document gets in a sheet of labels, and how the labelling is going, in words."""
+"""Makes a document's row for the sheet of labels, and puts the progress into words."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Documents as their sources had them, for `predict --print`."""
+"""Writes documents as their sources had them, for `predict --print`."""
 
 import codecs
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class Printing(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """Documents that are written in the same way."""
+    """A run of documents that stay as they are, with one kind, header and syntax."""
 
     kind: str  # an Original's
     header: bytes

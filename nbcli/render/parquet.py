@@ -1,4 +1,4 @@
-"""Rows as a Parquet file."""
+"""Writes rows as a Parquet file."""
 
 import pickle
 from collections.abc import Iterator, Sequence

@@ -5,14 +5,16 @@ Reports draw through this class, so that they can be imported without rich, whic
 
 from collections.abc import Iterable, Sequence
 
+from rich import box
 from rich.cells import cell_len
+from rich.table import Table
 from rich.text import Text
 
 from nbcli.render import terminal
 from nbcli.render.excerpts import shortened, wrapped
 from nbcli.render.plain_text import percent, printable
 from nbcli.render.terminal import COOL, WARM, fitted
-from nbcli.settings import UNSURE
+from nbcli.settings import UNSURE, Settings
 
 Span = str | tuple[str, str]  # text, perhaps with a style of rich's or "warm" or "cool"
 _COLOURS = {"warm": WARM, "cool": COOL}
@@ -51,15 +53,28 @@ class ReportConsole:
             self.line("  " + line)
 
     def heading(self, text: str) -> None:
-        self._console.print(terminal.heading(text))
+        self._console.print(Text("\n" + printable(text), "bold"))
 
     def facts(self, rows: Iterable[tuple[str, str]]) -> None:
         """Draws names in bold, each beside its value."""
-        self._console.show(terminal.facts(rows))
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(style="bold", overflow="fold", max_width=28)
+        grid.add_column(overflow="fold")
+        self._fill(grid, rows)
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
         """Draws a table whose first `left` columns are text, and the others numbers."""
-        self._console.show(terminal.table(header, rows, left))
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for number, name in enumerate(header):
+            table.add_column(
+                Text(printable(name)), justify="left" if number < left else "right", overflow="fold"
+            )
+        self._fill(table, rows)
+
+    def _fill(self, table: Table, rows: Iterable[Sequence[str]]) -> None:
+        for row in rows:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        self._console.show(table)
 
     def _text(self, spans: Iterable[Span]) -> Text:
         pairs = ((span, "") if isinstance(span, str) else span for span in spans)
@@ -71,9 +86,12 @@ class ReportConsole:
 class VerdictTable:
     """Draws the verdicts of `predict` a batch at a time, so its columns have fixed widths."""
 
-    def __init__(self, labels: Sequence[str], positive: str | None) -> None:
-        self.console, self.positive, self.started = terminal.console(), positive, False
+    def __init__(self, labels: Sequence[str], settings: Settings) -> None:
+        self.console, self.positive = terminal.console(), settings.policy.positive
+        self.started = False
         self.width = max(cell_len(printable(label)) for label in (*labels, "verdict"))
+        if settings.features.tags:  # a longer set of tags gets lines of its own
+            self.width = min(3 * self.width, max(self.console.width // 3, len("(no tag)")))
 
     def start(self, names: Sequence[str], schema: bytes = b"") -> None:
         """Does nothing, as this table has a header of its own."""
@@ -86,15 +104,23 @@ class VerdictTable:
         for name, verdict, share, *why, excerpt in rows:
             colour = {UNSURE: "yellow", "error": "red", self.positive: WARM}.get(verdict, COOL)
             verdict = printable(verdict) or "(no tag)"
-            width = max(self.width, cell_len(verdict))
-            lines.append(fitted(verdict, width), f"bold {colour}")
+            if cell_len(verdict) > self.width:
+                lines.append(self._wrapped(verdict), f"bold {colour}")
+                verdict = ""
+            lines.append(fitted(verdict, self.width), f"bold {colour}")
             lines.append(f"  {percent(float(share)) if share else '':>11}  {printable(name)}")
-            room = self.console.width - width - cell_len(printable(name)) - 17
+            room = self.console.width - self.width - cell_len(printable(name)) - 17
             if room > 8:
                 lines.append("  " + fitted(" ".join(excerpt.split()), room).rstrip(), "dim")
             lines.append("\n")
             if any(why):
                 reasons, runner_up = why
                 said = f"{reasons or 'no word speaks for it'}; runner-up {runner_up}"
-                lines.append(" " * 2 + printable(said) + "\n", "italic")
+                lines.append(self._wrapped(printable(said), "  "), "italic")
         self.console.print(lines, end="", soft_wrap=True)
+
+    def _wrapped(self, text: str, indent: str = "") -> str:
+        """Returns the text in whole lines. In a pipe it stays on one, for grep's sake."""
+        width = max(self.console.width - len(indent), 20)
+        lines = wrapped(text, width) if self.console.is_terminal else [text]
+        return "".join(f"{indent}{line}\n" for line in lines)

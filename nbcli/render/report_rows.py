@@ -13,13 +13,17 @@ Rows = tuple[list[str], list[list[str]]]  # a header, and the rows under it
 
 
 def model_facts(data: Data) -> Iterator[tuple[str, str]]:
+    """Yields a model's features, its scoring and its rules for verdicts."""
     settings = data["settings"]
+    wanted = settings["min_precision"]
+    for_precision = "" if wanted is None else f", for a precision of {100 * wanted:g}%"
     yield "Variant", data["variant"]
     yield "Features", f"{data['features']:,}" + _features_in_words(data)
     if settings["tags"]:
-        wanted = settings["min_precision"]
-        why = "" if wanted is None else f", for a precision of {100 * wanted:g}%"
-        yield "Threshold", f"a tag needs a probability of {settings['threshold']:.3g}{why}"
+        yield (
+            "Threshold",
+            f"a tag needs a probability of {settings['threshold']:.3g}{for_precision}",
+        )
         return
     if data["calibration"]["weights"]:
         yield "Weights", _weights_in_words(data)
@@ -42,9 +46,7 @@ def model_facts(data: Data) -> Iterator[tuple[str, str]]:
             f"{settings['positive']} needs a probability of {settings['threshold']:.6g}{why}",
         )
     if settings["unsure_below"]:
-        wanted = settings["min_precision"]
-        why = "" if wanted is None else f", for a precision of {100 * wanted:g}%"
-        yield "Unsure", f"below a probability of {settings['unsure_below']:.6g}{why}"
+        yield "Unsure", f"below a probability of {settings['unsure_below']:.6g}{for_precision}"
     if settings["min_familiarity"]:
         yield "Unfamiliar", f"unsure below a familiarity of {settings['min_familiarity']:g}"
     if settings["cautious"]:
@@ -70,16 +72,18 @@ def held_out_facts(data: Data) -> Iterator[tuple[str, str]]:
         yield from _spam_facts(mail, data["settings"]["cautious"])
     # Where spam is rare, a filter that catches none has a fine accuracy.
     if data["accuracy"] is not None and not (mail and len(data["documents"]) == 2):
-        how = f"cross-validated on {data['held_out']:,} distinct documents"
-        yield "Accuracy", f"{data['accuracy']:.2%}, {how}"
+        yield "Accuracy", f"{data['accuracy']:.2%}, {_cross_validated(data)}"
     if tags := data["tags"]:
-        how = f"cross-validated on {data['held_out']:,} distinct documents"
-        yield "Micro F1", f"{tags['micro_f1']:.3f}, {how}"
+        yield "Micro F1", f"{tags['micro_f1']:.3f}, {_cross_validated(data)}"
         yield "With no tag", counted(tags["untagged"], "document")
     if review := data["outlook"].get("review"):
         right = review["precision"]
         rest = "" if right is None else f", and {right:.1%} of the rest is right"
         yield "Review", f"{review['unsure']:.1%} is left to a person{rest}"
+
+
+def _cross_validated(data: Data) -> str:
+    return f"cross-validated on {data['held_out']:,} distinct documents"
 
 
 def _spam_facts(mail: Data, is_cautious: bool) -> Iterator[tuple[str, str]]:
@@ -134,6 +138,8 @@ def _weights_in_words(data: Data) -> str:
     )
     if data["calibration"]["offsets"]:
         return f"{shares}; fitted on held-out scores"
+    if not data["labelled"]:
+        return f"{shares}; fixed, as fitting them takes labelled documents"
     return f"{shares}; fixed, as there are too few documents to fit it"
 
 

@@ -1,4 +1,4 @@
-"""Likely wrong labels as a sheet whose rows `learn` reads as the documents that they were."""
+"""Writes likely wrong labels as a sheet, whose rows `learn` reads as the same documents."""
 
 import math
 import os

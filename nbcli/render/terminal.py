@@ -1,11 +1,10 @@
-"""The console, tables and progress bars. Users' text goes in as `Text`, never as markup."""
+"""The console and its progress bars. Users' text goes in as `Text`, never as markup."""
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich import box
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
@@ -18,6 +17,8 @@ WARM, COOL = "#d55e00", "#2b8fd0"
 
 
 class Terminal(Console):
+    """A console of rich's that leaves a closed pipe to the program's error boundary."""
+
     def show(self, drawing: Table | Text) -> None:
         """Prints without the spaces that rich pads lines with."""
         for segments in self.render_lines(drawing, pad=False):
@@ -42,32 +43,6 @@ def fitted(text: str, width: int, right: bool = False) -> str:
         return set_cell_size(set_cell_size(text, width - 1).rstrip() + "…", width)
     padding = " " * (width - cell_len(text))
     return padding + text if right else text + padding
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> Table:
-    """Returns a table whose first `left` columns are text, and the others numbers."""
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for number, name in enumerate(header):
-        drawn.add_column(
-            Text(printable(name)), justify="left" if number < left else "right", overflow="fold"
-        )
-    for row in rows:
-        drawn.add_row(*(Text(printable(cell)) for cell in row))
-    return drawn
-
-
-def facts(rows: Iterable[tuple[str, str]]) -> Table:
-    """Returns a grid of names and their values."""
-    drawn = Table.grid(padding=(0, 2))
-    drawn.add_column(style="bold", overflow="fold", max_width=28)
-    drawn.add_column(overflow="fold")
-    for name, value in rows:
-        drawn.add_row(Text(printable(name)), Text(printable(value)))
-    return drawn
-
-
-def heading(text: str) -> Text:
-    return Text("\n" + printable(text), "bold")
 
 
 @contextmanager

@@ -18,10 +18,11 @@ _SHORTEST_BAR, _LONGEST_BAR = 10, 50
 
 def draw_training(console: ReportConsole, data: Data) -> None:
     learned = counted(data["labelled"], "document")
-    if data["unlabelled"]:
-        learned = f"{data['labelled']:,} labelled and {data['unlabelled']:,} unlabelled documents"
-    elif not data["labelled"]:
+    if not data["labelled"]:
         learned = "the names of its classes"
+    if data["unlabelled"]:
+        labelled = f"{data['labelled']:,} labelled" if data["labelled"] else learned
+        learned = f"{labelled} and {data['unlabelled']:,} unlabelled documents"
     console.paragraph((f"Trained {data['model']} on {learned}.", "bold"))
     rows = [*say.held_out_facts(data), _classes(data, 30)]
     rows += [("Read", _table_in_words(layout)) for layout in data["tables"]]
@@ -57,6 +58,8 @@ def _table_in_words(layout: Data) -> str:
 
 def _classes(data: Data, most: int) -> tuple[str, str]:
     title = "Tags" if data["settings"]["tags"] else "Classes"
+    if not data["labelled"]:
+        return title, some_of(list(data["documents"]), most)
     return title, some_of([f"{label} {n:,}" for label, n in data["documents"].items()], most)
 
 
@@ -194,9 +197,13 @@ def draw_evaluation(console: ReportConsole, data: Data) -> None:
 def draw_tag_evaluation(console: ReportConsole, data: Data) -> None:
     read = [("Read", _table_in_words(layout)) for layout in data["tables"]]
     console.facts([*read, *say.tag_facts(data)])
-    header, rows = say.class_rows(data)
+    present = {tag: figures for tag, figures in data["classes"].items() if figures["support"]}
+    header, rows = say.class_rows({"classes": present})
     console.heading("Tags, worst first")
-    console.table(["tag", *header[1:]], rows)
+    console.table(["tag", *header[1:-1], "docs"], rows)
+    if absent := [tag for tag in data["classes"] if tag not in present]:
+        console.line()
+        console.paragraph(f"No document here has {some_of(absent, 10)}.")
 
 
 def _draw_classes(console: ReportConsole, data: Data) -> None:

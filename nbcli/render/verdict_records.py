@@ -1,4 +1,4 @@
-"""Documents with their verdicts, as JSON records or as the rows of one table.
+"""Lays out documents and their verdicts as JSON records or as the rows of one table.
 
 `verdict_records` and `verdict_columns` say what a verdict holds. The rest only lays it out.
 """

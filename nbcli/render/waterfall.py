@@ -69,7 +69,8 @@ def _baseline(report: ExplanationReport, sides: Sides) -> Iterator[WaterfallRow]
     why, baseline = report.why, report.reasons.baseline
     sizes = " to ".join(_counts(report, why.documents, sides))
     if report.has_guesses:
-        sizes += f", and guesses at {GUESSES}"
+        has_labels = any(why.documents.values())
+        sizes = f"{sizes}, and guesses at {GUESSES}" if has_labels else f"guesses at {GUESSES}"
     yield WaterfallRow(
         baseline["prior"], "Prior: as set" if report.has_own_prior else f"Prior: {sizes}"
     )

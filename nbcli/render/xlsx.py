@@ -1,4 +1,4 @@
-"""Rows as an xlsx sheet, with a frozen header, a filter and columns as wide as their cells."""
+"""Writes rows as an xlsx sheet, with a frozen header, a filter and readable widths."""
 
 import io
 import math

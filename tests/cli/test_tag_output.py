@@ -1,4 +1,4 @@
-"""How explain and predict put a model of tags into words."""
+"""How explain, predict and evaluate put a model of tags into words."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from nbcli.render.plain_text import percent
-from support import SAMPLES, record, run
+from support import SAMPLES, record, run, write
 
 TEXT = "The lamp is cracked, so please refund me."
 
@@ -61,3 +61,22 @@ def test_the_what_if_gives_the_probability_that_the_tag_would_have(tagger):
 def test_a_summary_heads_tags_as_tags(tagger):
     text = said("predict", "-m", tagger, "--text", TEXT, "--summary", "--format", "table")
     assert text.startswith("tag estimate")
+
+
+def test_an_unknown_tag_is_called_a_tag(tagger):
+    for arguments in (("explain", "--against", "account"), ("predict", "--only", "unsure")):
+        assert b"no such tag" in run(*arguments, "-m", tagger, "--text", TEXT, expect=2).stderr
+
+
+def test_a_long_set_of_tags_leaves_the_columns_in_line(tagger):
+    texts = "--text", f"{TEXT} It is urgent. I was charged twice.", "--text", "I was charged twice."
+    table = run("predict", "-m", tagger, *texts, "--format", "table").stdout.decode()
+    header, tags, *rows = table.splitlines()
+    assert set(tags.split("; ")) == {"billing", "damage", "refund", "urgent"}
+    assert [row.index("%") for row in rows] == [header.index("  document") - 1] * 2
+
+
+def test_evaluate_gives_no_figures_for_a_tag_that_no_document_has(tagger):
+    sheet = write(Path("test.tsv"), f"tags\ttext\ndamage; refund\t{TEXT}\n")
+    table, absent = said("evaluate", "-m", tagger, sheet).split("No document here has")
+    assert "refund 1.000" in table and "billing" not in table and "billing" in absent

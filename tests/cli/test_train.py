@@ -79,3 +79,9 @@ def test_a_bug_costs_only_the_document_that_brings_it_out(tmp_path):
     done = run("predict", "-m", model, source, **faulty)
     verdicts = [line.split("\t")[1] for line in done.stdout.decode().splitlines()]
     assert verdicts == ["spam", "error", "ham"] and b"t.csv:3" in done.stderr
+
+
+def test_a_model_of_names_alone_counts_no_documents():
+    classes = write(Path("classes.txt"), "billing: invoice\ndelivery: parcel\n")
+    shown = " ".join(run("train", "--classes", classes, "-m", "names.npz").stdout.decode().split())
+    assert "Classes billing, delivery " in shown and "takes labelled documents" in shown

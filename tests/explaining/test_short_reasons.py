@@ -37,6 +37,12 @@ def test_a_feeble_word_does_not_replace_filler():
     assert words_for("why card", model, skip_filler=True) == ["why", "card"]
 
 
+def test_feeble_filler_is_left_out_even_where_nothing_is_better():
+    model = textbook(["why " * 50 + "the " * 11, "lunch " * 51 + "the " * 10], ["asks", "chats"])
+    assert words_for("why x the", model) == ["why", "the"]
+    assert words_for("why x the", model, skip_filler=True) == ["why"]
+
+
 def test_a_negation_is_no_filler():
     model = textbook(["not not the the cold", "lunch " * 5], ["bad", "good"])
     assert words_for("not the cold", model, skip_filler=True) == ["not", "cold"]

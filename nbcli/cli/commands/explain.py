@@ -15,7 +15,7 @@ from nbcli.errors import InputError
 from nbcli.explaining.breakdown import Breakdown, breakdowns, highlights
 from nbcli.explaining.counterfactual import find_counterfactual
 from nbcli.explaining.reasons import BY
-from nbcli.model.counting import checked
+from nbcli.model.counting import with_read_errors
 from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
 from nbcli.render.explanation import ExplanationReport, explanation_report, step_name
@@ -104,7 +104,7 @@ def command(
 def _readable(model: BayesModel, inputs: Inputs, output_format: str | None) -> Iterator[Document]:
     """Yields the documents that can be explained, and names the others."""
     for found in inputs.documents():
-        (document,) = checked(model.channels, [found])
+        (document,) = with_read_errors(model.channels, [found])
         inputs.report([document])
         if not document.error:
             yield document

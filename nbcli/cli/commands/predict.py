@@ -18,7 +18,7 @@ from nbcli.cli.predict_output import Output, output_for
 from nbcli.cli.workers import working
 from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation.drift import drift_warning, sampled_familiarity
-from nbcli.model.counting import prepared
+from nbcli.model.counting import prepare_channels
 from nbcli.model.model import BayesModel, require_one_label
 from nbcli.model.policy import required_positive
 from nbcli.model.store import Store
@@ -33,7 +33,7 @@ _MANY_LINES = 5
 
 
 class _Scored(NamedTuple):
-    """What a worker makes of one batch."""
+    """One batch's output, and what the command must know of it to give its warnings."""
 
     sections: Any  # for the writer of the same output
     troubled: list[Document]
@@ -119,7 +119,7 @@ def command(
     if path:
         check_output("--output", path, [model_path, *inputs.paths()])
     model = with_options(Store(model_path).scorer(), options)
-    output = output.keeping(only, model.labels)
+    output = output.keeping(only, model)
     inputs.follow(model.settings)
     needs = {"keep_rows": keep_columns, "keep_originals": prints}
     if exit_verdict:
@@ -128,10 +128,10 @@ def command(
     if summary:
         from nbcli.cli.predict_summary import summary_for
 
-        written = summary_for(output, per)
+        written = summary_for(output, per, inputs.reading.by_columns)
         if written.grouping:
             needs = {"keep_rows": True, "for_learning": written.grouping.needs_arrival}
-    batches = no_larger_than(prepared(model.channels), inputs.batches(**needs))
+    batches = no_larger_than(prepare_channels(model.channels), inputs.batches(**needs))
     # A bar would garble verdicts that go to the terminal, or to a pipe that ends there.
     show_progress = summary or bool(path) or not is_pipe(1)
     with written.writer(model) as write, working(jobs, scheduler, show_progress) as work:
@@ -175,7 +175,7 @@ def _one_verdict(
     model: BayesModel, output: Output, inputs: Inputs, batches: Iterable[Batch | None]
 ) -> VerdictExit:
     """Writes the verdict on the only document, and returns it as an exit code."""
-    prepared(model.channels)
+    prepare_channels(model.channels)
     require_one_label(model, "--exit-verdict")
     if len(model.labels) > 1:  # or else every verdict is unsure
         required_positive(model.settings.policy.positive, model.counts, "--exit-verdict")

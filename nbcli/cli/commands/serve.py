@@ -16,8 +16,7 @@ from nbcli.cli.output import complain
 from nbcli.cli.process_setup import prepare_to_stay
 from nbcli.cli.signals import exit_code
 from nbcli.model.store import Store
-from nbcli.serve.commands import Answers
-from nbcli.serve.learning import teach
+from nbcli.serve.commands import Answers, teach
 from nbcli.serve.scorer import Scorer
 from nbcli.serve.server import Server, on_path, on_port
 
