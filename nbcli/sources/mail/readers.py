@@ -16,7 +16,7 @@ from nbcli.sources.mail.gmail_takeout import SAMPLE_MAILS, Takeout, is_takeout
 from nbcli.sources.mail.hidden_mail import why_unseen
 from nbcli.sources.mail.mbox import Stored, only_message, split_mbox
 from nbcli.sources.mail.message import read_mail
-from nbcli.sources.open_file import OpenFile, Read
+from nbcli.sources.open_file import OpenFile
 
 _EARLIER_ENVELOPES = re.compile(rb"(From [^\n]*\n)(?:>+From [^\n]*\n)+")
 
@@ -85,25 +85,6 @@ def mail_piece(
     how = opened.codec, opened.reading.for_learning, opened.reading.tokenizer, identity
     read = partial(read_mail, mail, opened.path, opened.label, *how)
     return opened.piece(size, read, written, kind)
-
-
-def mail_reader(data: bytes, name: str, label: str | None, opened: OpenFile) -> Read:
-    if envelopes := _EARLIER_ENVELOPES.match(data):
-        data = envelopes[1] + data[envelopes.end() :]
-    return partial(
-        read_mail,
-        data,
-        name,
-        label,
-        opened.codec,
-        opened.reading.for_learning,
-        opened.reading.tokenizer,
-    )
-
-
-def size_of_mail(data: bytes) -> int:
-    """Estimates a mail's characters of text, for cutting batches."""
-    return len(data) // 2 + 100
 
 
 def _is_named_as_mbox(opened: OpenFile) -> bool:
