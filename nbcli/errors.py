@@ -18,10 +18,11 @@ class SettingsError(NbcliError, ValueError):
 
 
 def needs_extra(name: str) -> str:
+    """Returns the end of a message that says how to install an extra."""
     return f"needs the extra nbcli[{name}]; in nbcli's folder, run: pip install '.[{name}]'"
 
 
 def some_of(names: list[str], most: int = 5) -> str:
-    """A list that is short enough for a message."""
+    """Returns the names as a list that is short enough for a message."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

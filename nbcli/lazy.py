@@ -7,8 +7,11 @@ Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """Python 3.11's `cached_property` has one lock for all instances, so in a server every mail
-    would wait while a large one is cut into tokens."""
+    """A cached property with no lock.
+
+    Python 3.11's `cached_property` has one lock for all instances, so in a server every mail would
+    wait while a large one is cut into tokens.
+    """
 
     def __init__(self, work_out: Callable[[Any], Value]) -> None:
         self._work_out = work_out

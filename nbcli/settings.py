@@ -15,7 +15,7 @@ TOKENIZERS = (1, 2, 3)
 
 
 class Features(NamedTuple):
-    """What a document adds to the counts. Fixed once trained, and compared by `merge`."""
+    """The settings that decide what a document adds to the counts, and so never change."""
 
     tokenizer: int = 1
     ngrams: int = 1
@@ -42,7 +42,7 @@ class Features(NamedTuple):
         return {name: kind for name, kind in self.columns.items() if kind != "ignore"}
 
     def summed(self) -> Features:
-        """Without the differences that leave the counts the same."""
+        """Returns the settings without the differences that leave the counts the same."""
         return self._replace(
             weighting="binary" if self.binary else "count",
             encoder="",
@@ -53,7 +53,7 @@ class Features(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """How counts become scores, and what training was to tune."""
+    """The settings that decide how counts become scores, and what training tunes."""
 
     alpha: float | str | None = None
     prior: str | Mapping[str, float] = "empirical"
@@ -75,7 +75,7 @@ class Scoring(NamedTuple):
 
 
 class Policy(NamedTuple):
-    """How scores become verdicts. A run may change it."""
+    """The settings that decide how scores become verdicts. A run may change them."""
 
     positive: str | None = None
     threshold: float | None = None
@@ -85,7 +85,7 @@ class Policy(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Where the training table had things."""
+    """The columns in which the training table had its texts, labels and ids."""
 
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
@@ -93,7 +93,7 @@ class Layout(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """Files, JSON and callers know the settings by their flat names."""
+    """All of a model's settings. Files, JSON and callers know them by their flat names."""
 
     variant: str = "auto"
     features: Features = Features()
@@ -106,6 +106,7 @@ class Settings(NamedTuple):
         return {"variant": self.variant} | {k: v for p in parts for k, v in p._asdict().items()}
 
     def changed(self, **values: Any) -> Settings:
+        """Returns the settings with some replaced, by their flat names. Others are ignored."""
         parts: tuple[Any, ...] = self[1:]
         return Settings(
             values.get("variant", self.variant),
@@ -130,11 +131,12 @@ _RANGES = {
 
 
 def flag(name: str) -> str:
+    """Returns a setting's flag on the command line."""
     return "--column" if name == "columns" else "--" + name.replace("_", "-")
 
 
 def checked_values(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that are not None, in the form that a model stores."""
+    """Checks the values that are not None, and returns them in the form that a model stores."""
     values = {name: _plain(value) for name, value in given.items() if value is not None}
     for name, value in values.items():
         _check(name, value)
@@ -155,14 +157,14 @@ def _check(name: str, value: Any) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """numpy's numbers as Python's, which a model file can hold."""
+    """Returns numpy's numbers as Python's, which a model file can hold."""
     if isinstance(value, bool) or not isinstance(value, Real):
         return value
     return int(value) if isinstance(value, Integral) else float(value)
 
 
 def name_of(label: Any) -> str:
-    """A label as text. The numbers 1 and 1.0 name one class."""
+    """Returns a label as text. The numbers 1 and 1.0 name one class."""
     label = _plain(label)
     return str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()
 

@@ -141,7 +141,9 @@ class Classifier(_Estimator):
         start = 0
         for batch in in_batches(as_documents(items, model.settings)):
             require_readable(model.channels, batch)
-            verdicts, rows = model.judge(batch)[1], slice(start, start := start + len(batch))
+            _, verdicts = model.judge(batch)
+            rows = slice(start, start + len(batch))
+            start = rows.stop
             probabilities[rows, columns] = verdicts.probabilities
             if isinstance(verdicts, TagVerdicts):
                 chosen[rows, columns] = verdicts.given

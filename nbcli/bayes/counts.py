@@ -14,6 +14,8 @@ from nbcli.sources.document import label_key
 
 
 class Counts(NamedTuple):
+    """The sums over a model's documents, by class."""
+
     labels: tuple[str, ...]  # sorted by their keys
     documents: np.ndarray  # (classes,)
     tables: Mapping[str, Table]  # by channel
@@ -29,10 +31,11 @@ class Counts(NamedTuple):
         return self.tables.get(channel, EMPTY)
 
     def class_totals(self, channel: str, width: int) -> list[tuple[int, ...]]:
+        """Returns a channel's totals for each class, with `width` zeros where it has none."""
         return [self.totals.get((channel, label_key(label)), (0,) * width) for label in self.labels]
 
     def plus(self, other: Counts) -> Counts:
-        """A class that both have keeps this side's spelling."""
+        """Returns the sum. A class that both have keeps this side's spelling."""
         labels = merged_labels(self.labels, other.labels)
         left, right = self.with_labels(labels), other.with_labels(labels)
         channels = {**left.tables, **right.tables}
@@ -53,7 +56,7 @@ class Counts(NamedTuple):
         )
 
     def minus(self, other: Counts) -> Counts:
-        """Emptied classes and unused words stay until `tidied`."""
+        """Returns the difference. Emptied classes and unused words stay until `tidied`."""
         tables = {name: table.negated() for name, table in other.tables.items()}
         totals = {key: tuple(-each for each in sums) for key, sums in other.totals.items()}
         arrays = {key: -sums for key, sums in other.arrays.items()}
@@ -77,6 +80,7 @@ class Counts(NamedTuple):
         return Counts(self.labels, self.documents * factor, tables, totals, arrays=arrays)
 
     def for_scoring(self) -> Counts:
+        """Returns the counts without what no score depends on, so that they are quick to send."""
         return self._replace(ledger=EMPTY, vocabulary=frozenset(), identities=frozenset())
 
     def without_empty_classes(self) -> Counts:
@@ -86,7 +90,7 @@ class Counts(NamedTuple):
         return self.with_labels(labels)._replace(arrays=arrays)
 
     def tidied(self) -> Counts:
-        """Without the classes, words and identities whose counts have fallen to zero."""
+        """Returns the counts without the classes, words and identities that have fallen to zero."""
         words = list(self.vocabulary)
         keys = keys_of(words)
         used = np.zeros(len(words), bool)
@@ -98,7 +102,7 @@ class Counts(NamedTuple):
         return self.without_empty_classes()._replace(vocabulary=vocabulary, identities=identities)
 
     def with_labels(self, labels: Sequence[str]) -> Counts:
-        """Renumbered for other labels, which include every class that has counts."""
+        """Returns the counts renumbered for labels that include every class that has counts."""
         if tuple(labels) == self.labels:
             return self
         numbers = class_numbers(self.labels, labels)
@@ -120,12 +124,13 @@ NO_COUNTS = Counts((), np.zeros(0, np.int64), {}, {})
 
 
 def merged_labels(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
+    """Returns the labels of both, sorted by their keys, and spelt as in `first`."""
     names = {label_key(label): label for label in (*second, *first)}
     return tuple(names[key] for key in sorted(names))
 
 
 def class_numbers(labels: Iterable[str], among: Sequence[str]) -> np.ndarray:
-    """Where each label is among the others, or -1."""
+    """Returns where each label is among the others, or -1."""
     numbers = {label_key(label): number for number, label in enumerate(among)}
     return np.array([numbers.get(label_key(label), -1) for label in labels], np.intp)
 

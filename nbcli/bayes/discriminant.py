@@ -16,7 +16,7 @@ _LEAST_VARIANCE = 1e-6  # rounding leaves less than this among copies of one doc
 
 
 class Linear(NamedTuple):
-    """Scores are `vectors @ slopes + intercepts`."""
+    """A model whose scores are `vectors @ slopes + intercepts`."""
 
     slopes: np.ndarray  # (width, classes)
     intercepts: np.ndarray  # (classes,)
@@ -25,7 +25,7 @@ class Linear(NamedTuple):
 def sums_of(
     vectors: np.ndarray, classes: np.ndarray, copies: np.ndarray
 ) -> tuple[dict[int, np.ndarray], np.ndarray]:
-    """Σx for each class, and Σxxᵀ for all. No value in `vectors` may be far past 1."""
+    """Returns Σx for each class, and Σxxᵀ for all. No value in `vectors` may be far past 1."""
     whole = np.rint(vectors.astype(float) * _UNIT)
     repeated = whole * copies[:, None]
     sums = {c: repeated[classes == c].sum(axis=0).astype(np.int64) for c in set(classes.tolist())}
@@ -33,10 +33,11 @@ def sums_of(
 
 
 def discriminants(sizes: np.ndarray, sums: np.ndarray, products: np.ndarray) -> dict[str, Linear]:
-    """From (classes,), (classes, width) and (width, width). An empty class scores 0.
+    """Returns each view, from sums of the shapes (classes,), (classes, width) and (width, width).
 
     A *distance* view is the log-likelihood. A *direction* view leaves out how far a class lies from
-    the centre, which few documents tell badly. Both are in standard deviations.
+    the centre, which few documents tell badly. Both are in standard deviations, and an empty class
+    scores 0.
     """
     filled = sizes > 0
     divisors = np.where(filled, sizes, 1)

@@ -104,10 +104,8 @@ class TagRatios(Likelihood):
 
     def weigh(self, keys: np.ndarray) -> Weights:
         both = self.table.lookup(keys)
-        is_total, amounts = (
-            both.classes == len(self.sizes),
-            both.amounts * self.documents_per_amount,
-        )
+        is_total = both.classes == len(self.sizes)
+        amounts = both.amounts * self.documents_per_amount
         features, classes, *sums = (column[~is_total] for column in both[:4])
         cells = Cells(features, classes, sums[0], sums[1], both.size)
         own, total = amounts[~is_total], both.sum(amounts * is_total)[cells.features]

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.evaluation.metrics import wilson_interval
+from nbcli.evaluation.metrics import Z_95, wilson_interval
 from nbcli.model.model import BayesModel
 from nbcli.model.tags import TagModel
 from nbcli.training.head_fitting import FEWEST_TO_FIT
 
-_Z = 1.959964  # for 95%
 _MOST_ROUNDS = 500
 _CLOSE_ENOUGH = 0.003  # documents
 _MOST_CALIBRATING = 20_000  # training holds out no more documents than this
@@ -70,7 +69,7 @@ def class_counts(probabilities: np.ndarray, prior: np.ndarray, held_out: np.ndar
     imagined = (len(prior) * prior + 1) / 2
     posteriors = _posteriors(probabilities / prior, prior, imagined)
     counts = posteriors.sum(axis=0)
-    margin = _Z * np.sqrt(_variances(posteriors, imagined, held_out))
+    margin = Z_95 * np.sqrt(_variances(posteriors, imagined, held_out))
     estimate = _whole(counts, len(posteriors))
     low = np.clip(np.round(counts - margin), 0, estimate)
     high = np.clip(np.round(counts + margin), estimate, len(posteriors))

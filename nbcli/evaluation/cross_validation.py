@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import class_numbers
+from nbcli.bayes.counts import NO_COUNTS, class_numbers
 from nbcli.errors import InputError
 from nbcli.evaluation.mistakes import mistakes_of, most_confident
 from nbcli.evaluation.outcomes import Outcome, outcome_of
@@ -26,11 +26,15 @@ _LATER_SHARE = 0.3
 
 
 class Split(NamedTuple):
+    """The documents to train on, and those to test on."""
+
     training: np.ndarray  # (documents,), true for those that it holds
     test: np.ndarray
 
 
 class Folds(NamedTuple):
+    """The documents' folds, and the order in which a learning curve adds the documents."""
+
     numbers: np.ndarray  # (documents,): its fold
     ranks: np.ndarray  # (documents,): its place in a shuffle of its class
     sizes: np.ndarray  # (documents,): how many distinct documents that shuffle holds
@@ -43,8 +47,10 @@ class Folds(NamedTuple):
 
 
 class Tested(NamedTuple):
+    """The verdicts on one split's test, and the model that gave them."""
+
     outcome: Outcome
-    tuned: dict[str, Any]  # the parts of the fold's model, other than its counts
+    model: BayesModel  # without its counts, which are large and quick to make again
 
 
 class Validation(NamedTuple):
@@ -70,6 +76,7 @@ class Validation(NamedTuple):
         return [Split(~is_later, is_later)]
 
     def run(self, splits: list[Split], work: Work) -> list[Tested]:
+        """Trains and tests a model on each split."""
         classes = self.corpus.classes
         if any(len(np.unique(classes[split.training])) < 2 for split in splits):
             raise InputError(
@@ -84,9 +91,10 @@ class Validation(NamedTuple):
     def mistakes(
         self, corpus: Corpus, splits: list[Split], tested: list[Tested], most: int
     ) -> list[dict[str, Any]]:
+        """Returns the `most` confident errors, each explained by the model that made it."""
         found = []
-        for split, (outcome, tuned) in zip(splits, tested, strict=True):
-            model = BayesModel(counts=self._only(split.training).counts, **tuned)
+        for split, (outcome, model) in zip(splits, tested, strict=True):
+            model = model.replace(counts=self._only(split.training).counts)
             found += mistakes_of(model, corpus.subset(split.test), outcome, corpus.labels, most)
         return most_confident(found, most)
 
@@ -94,15 +102,16 @@ class Validation(NamedTuple):
         model = fit(self._only(split.training), self.settings, LOCAL)[0].model
         scores = model.score_block(self.corpus.take(np.flatnonzero(split.test)))
         truth, labels = self.corpus.classes[split.test], self.corpus.counts.labels
-        tuned = {"settings": model.settings, "head": model.head, "svm": model.svm}
-        return Tested(outcome_of(model, scores, truth, labels), tuned)
+        outcome = outcome_of(model, scores, truth, labels)
+        return Tested(outcome, model.replace(counts=NO_COUNTS, trials=None))
 
     def _only(self, chosen: np.ndarray) -> CorpusFeatures:
+        """Returns the corpus of the `chosen` documents, by taking the others' counts away."""
         whole, labels = self.corpus, self.corpus.counts.labels
         kept, left = np.flatnonzero(chosen), np.flatnonzero(~chosen)
-        members = Assignment(labels, whole.classes[left], np.ones(len(left), np.int64))
+        assignment = Assignment.once(labels, whole.classes[left])
         channels = variant_named(self.settings.variant).channels(self.settings)
-        counts = whole.counts.for_scoring().minus(count(channels, whole.take(left), members))
+        counts = whole.counts.for_scoring().minus(count(channels, whole.take(left), assignment))
         counts = counts.without_empty_classes()
         classes = class_numbers(labels, counts.labels)[whole.classes[kept]]
         take = partial(_take_among, whole, kept)

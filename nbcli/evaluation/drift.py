@@ -1,4 +1,4 @@
-"""Noticing that a batch is unlike all that a model was trained on, from a small sample of it."""
+"""Notices that a batch is unlike all that a model was trained on, from a small sample of it."""
 
 from collections.abc import Sequence
 
@@ -31,6 +31,7 @@ def sampled_familiarity(
 
 
 def drift_warning(familiarities: Sequence[float], scored: int) -> str | None:
+    """Returns a warning if the typical one of the `scored` documents is far from familiar."""
     if scored < _FEWEST or len(familiarities) < _SMALLEST_BATCH:
         return None
     if (median := float(np.median(familiarities))) >= _FAR_LESS:

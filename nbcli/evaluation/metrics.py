@@ -1,4 +1,4 @@
-"""How good some verdicts are, as plain data."""
+"""Measures verdicts and probabilities against the true classes, as plain data."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,30 +11,23 @@ _BINS = 10
 _CURVE_POINTS = 200
 _FALSE_POSITIVE_RATES = (0.001, 0.01)
 _UNSURE_BELOW = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
-_Z = 1.959964  # for 95%
+Z_95 = 1.959964  # standard deviations
 
 
 def class_metrics(
     labels: Sequence[str], truth: np.ndarray, predicted: np.ndarray
 ) -> dict[str, Any]:
+    """Returns the accuracy, each class's figures and the confusion matrix."""
     size = len(labels)
     confusion = np.bincount(truth * size + predicted, minlength=size * size).reshape(size, size)
     hits, support, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    f1 = 2 * hits / np.maximum(support + claimed, 1)
+    classes, macro_f1 = per_class(labels, hits, support, claimed)
     return {
         "documents": len(truth),
         "accuracy": float(hits.sum() / len(truth)),
         "accuracy_interval": wilson_interval(int(hits.sum()), len(truth)),
-        "macro_f1": float(f1[support + claimed > 0].mean()),
-        "classes": {
-            label: {
-                "precision": float(hits[number] / max(claimed[number], 1)),
-                "recall": float(hits[number] / max(support[number], 1)),
-                "f1": float(f1[number]),
-                "support": int(support[number]),
-            }
-            for number, label in enumerate(labels)
-        },
+        "macro_f1": macro_f1,
+        "classes": classes,
         "confusion": {
             label: dict(zip(labels, row, strict=True))
             for label, row in zip(labels, confusion.tolist(), strict=True)
@@ -42,10 +35,31 @@ def class_metrics(
     }
 
 
+def per_class(
+    labels: Sequence[str], hits: np.ndarray, support: np.ndarray, claimed: np.ndarray
+) -> tuple[dict[str, dict[str, float]], float]:
+    """Returns each class's figures, and the mean F1 of those that occur. Arrays are (classes,)."""
+    figures = list(map(precision_recall_f1, hits.tolist(), support.tolist(), claimed.tolist()))
+    f1 = np.array([each["f1"] for each in figures])[support + claimed > 0]
+    return dict(zip(labels, figures, strict=True)), float(f1.mean()) if len(f1) else 0.0
+
+
+def precision_recall_f1(hits: int, support: int, claimed: int) -> dict[str, float]:
+    """Returns the figures of a class that `support` documents have, and `claimed` were given."""
+    return {
+        "precision": hits / max(claimed, 1),
+        "recall": hits / max(support, 1),
+        "f1": 2 * hits / max(support + claimed, 1),
+        "support": support,
+    }
+
+
 def wilson_interval(hits: int, total: int) -> list[float]:
     """Returns Wilson's 95% interval, which still holds for few documents and for no errors."""
-    half = _Z * (hits * (total - hits) / total + _Z**2 / 4) ** 0.5
-    return [min(max((hits + _Z**2 / 2 + s * half) / (total + _Z**2), 0.0), 1.0) for s in (-1, 1)]
+    half = Z_95 * (hits * (total - hits) / total + Z_95**2 / 4) ** 0.5
+    return [
+        min(max((hits + Z_95**2 / 2 + s * half) / (total + Z_95**2), 0.0), 1.0) for s in (-1, 1)
+    ]
 
 
 def paired_metrics(is_right: np.ndarray, was_right: np.ndarray) -> dict[str, Any]:

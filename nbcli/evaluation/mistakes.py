@@ -1,4 +1,4 @@
-"""The most confident errors, which is where wrong labels turn up."""
+"""Finds the most confident errors, which is where wrong labels turn up."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from nbcli.evaluation.outcomes import Outcome
 from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
 from nbcli.model.counting import digest
 from nbcli.model.model import BayesModel
-from nbcli.model.variants import variant_named
+from nbcli.model.variants import channels_of
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches, label_key
@@ -42,7 +42,8 @@ def mistakes_of(
     ]
     done = 0
     for batch in in_batches(corpus.subset(worst)):
-        _add_words(model, batch, mistakes[done : (done := done + len(batch))])
+        _add_words(model, batch, mistakes[done : done + len(batch)])
+        done += len(batch)
     return most_confident(mistakes, most)
 
 
@@ -52,10 +53,8 @@ def most_confident(mistakes: list[Mistake], most: int) -> list[Mistake]:
 
 def _add_words(model: BayesModel, documents: list[Document], mistakes: list[Mistake]) -> None:
     """Adds the words for each verdict against the truth, or else against the runner-up."""
-    sides = (
-        class_numbers([m[side] for m in mistakes], model.labels) for side in ("label", "truth")
-    )
-    pairs = np.column_stack(list(sides))
+    sides = (mistake[side] for mistake in mistakes for side in ("label", "truth"))
+    pairs = class_numbers(sides, model.labels).reshape(-1, 2)
     if (pairs < 0).any():
         pairs = np.where(pairs < 0, verdict_pairs(model.judge(documents)[1]), pairs)
     found = strongest_words(model, documents, pairs, _MISLEADING_WORDS)
@@ -77,21 +76,21 @@ def with_twins(mistakes: list[Mistake], corpus: Corpus, settings: Settings) -> l
     """
     if not mistakes:
         return []
-    channels = variant_named(settings.variant).channels(settings)
-    marks = digest(channels, settings.features, [m["document"] for m in mistakes]).tolist()
+    channels = channels_of(settings)
+    digests = digest(channels, settings.features, [m["document"] for m in mistakes]).tolist()
     listed = {
-        (mark, label_key(mistake["truth"])) for mark, mistake in zip(marks, mistakes, strict=True)
+        (own, label_key(mistake["truth"])) for own, mistake in zip(digests, mistakes, strict=True)
     }
-    twins: dict[int, list[Document]] = {mark: [] for mark in marks}
+    twins: dict[int, list[Document]] = {own: [] for own in digests}
     for batch in corpus.batches():
-        for mark, document in zip(
+        for own, document in zip(
             digest(channels, settings.features, batch).tolist(), batch, strict=True
         ):
-            if mark in twins and (key := (mark, label_key(document.label or ""))) not in listed:
+            if own in twins and (key := (own, label_key(document.label or ""))) not in listed:
                 listed.add(key)
-                twins[mark].append(document)
+                twins[own].append(document)
     rows = []
-    for mark, mistake in zip(marks, mistakes, strict=True):
+    for own, mistake in zip(digests, mistakes, strict=True):
         rows.append(mistake)
-        rows += (mistake | {"truth": d.label, "document": d} for d in twins.pop(mark, ()))
+        rows += (mistake | {"truth": d.label, "document": d} for d in twins.pop(own, ()))
     return rows

@@ -1,4 +1,4 @@
-"""What is in a model, as plain data."""
+"""Describes what is in a model, as plain data."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,14 +26,14 @@ def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]
     settings, counts = model.settings, model.counts
     numeric = sum(kind == "numeric" for kind in settings.features.columns.values())
     every = model.scoring_counts if model.guesses else counts
-    families = {name: every.tables[name].feature_count() for name in sorted(every.tables)}
-    counted = {*families, *(key[0] for key in (*every.arrays, *every.totals))}
+    feature_counts = {name: every.tables[name].feature_count() for name in sorted(every.tables)}
+    counted = {*feature_counts, *(key[0] for key in (*every.arrays, *every.totals))}
     return {
         "variant": settings.variant,
         "documents": dict(zip(model.labels, model.documents.tolist(), strict=True)),
         "labelled": int(counts.documents.sum()),
-        "features": sum(families.values()) + (0 if settings.features.bin_widths else numeric),
-        "families": families,
+        "features": sum(feature_counts.values()) + (0 if settings.features.bin_widths else numeric),
+        "families": feature_counts,
         "channels": {
             channel.name: {
                 "description": channel.description,
@@ -49,6 +49,7 @@ def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]
 
 
 def retraining_advice(model: BayesModel) -> str | None:
+    """Returns advice for a model that has outgrown its calibration, or None."""
     settings, counts = model.settings, model.counts
     size = int(counts.documents.sum())
     fitted = model.is_fitted or settings.scoring.max_false_positive_rate
@@ -128,17 +129,17 @@ def column_parameters(model: BayesModel) -> dict[str, dict[str, Any]]:
     counts = model.counts
     columns: dict[str, dict[str, Any]] = {}
     for name, kind in model.settings.features.columns.items():
-        family = name.lower()
+        channel = name.lower()
         columns[name] = {"kind": kind}
         if kind == "numeric":
-            moments = zip(counts.labels, counts.class_totals(family, 3), strict=True)
+            moments = zip(counts.labels, counts.class_totals(channel, 3), strict=True)
             columns[name]["classes"] = {label: _normal(each) for label, each in moments}
         elif kind == "categorical":
-            values = sorted(word for word in counts.vocabulary if word.startswith(family + "="))
+            values = sorted(word for word in counts.vocabulary if word.startswith(channel + "="))
             found = _documents_with(counts, values).items()
-            columns[name]["values"] = {word[len(family) + 1 :]: seen for word, seen in found}
+            columns[name]["values"] = {word[len(channel) + 1 :]: seen for word, seen in found}
         elif kind == "text":
-            columns[name]["features"] = counts.table(family).feature_count()
+            columns[name]["features"] = counts.table(channel).feature_count()
     return columns
 
 

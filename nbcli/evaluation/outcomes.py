@@ -40,9 +40,7 @@ def outcome_of(
     log_odds = np.full(probabilities.shape, -1e300)
     probabilities[:, numbers] = verdicts.probabilities
     log_odds[:, numbers] = log_odds_against_rest(scores.values)
-    undecidable = (
-        model.replace(settings=model.settings.changed(unsure_below=None)).decide(scores).unsure
-    )
+    undecidable = model.with_settings(unsure_below=None).decide(scores).unsure
     return Outcome(
         truth, numbers[verdicts.chosen], verdicts.unsure, probabilities, log_odds, undecidable
     )
@@ -74,6 +72,7 @@ def _score(model: BayesModel, batch: list[Document]) -> tuple[np.ndarray, ...]:
 
 
 def is_learned(model: BayesModel, digests: np.ndarray) -> np.ndarray:
+    """Returns (documents,): whether the model's ledger holds each digest."""
     return np.isin(digests, model.counts.ledger.keys)
 
 

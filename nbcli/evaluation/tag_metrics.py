@@ -7,6 +7,7 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.bayes.tag_counts import membership, tags_in
+from nbcli.evaluation.metrics import per_class, precision_recall_f1
 from nbcli.evaluation.outcomes import test_scores
 from nbcli.model.tags import TagModel
 from nbcli.parallel.batches import Work
@@ -14,7 +15,6 @@ from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.training.extraction import extract_corpus
 from nbcli.training.held_out_scoring import FOLDS
-from nbcli.training.tag_fitting import fit_tags
 
 
 def tested(model: TagModel, corpus: Corpus, work: Work) -> dict[str, Any]:
@@ -29,28 +29,24 @@ def tested(model: TagModel, corpus: Corpus, work: Work) -> dict[str, Any]:
 
 def cross_validated(corpus: Corpus, settings: Settings, work: Work) -> dict[str, Any]:
     """Returns the figures on documents that neither the counts nor the head had seen."""
+    from nbcli.training.tag_fitting import fit_tags  # it imports scipy
+
     tuned = fit_tags(extract_corpus(corpus, settings, work), settings, work)
     return tag_metrics(tuned.model.labels, tuned.truth, tuned.given()) | {"folds": FOLDS}
 
 
 def tag_metrics(tags: Sequence[str], truth: np.ndarray, given: np.ndarray) -> dict[str, Any]:
     """Returns all figures, with the tags worst first. Both arrays are (documents, tags)."""
-    hits, support, claimed = ((truth & given).sum(axis=0), truth.sum(axis=0), given.sum(axis=0))
-    f1, occurs = 2 * hits / np.maximum(support + claimed, 1), support + claimed > 0
+    hits, support, claimed = (truth & given).sum(axis=0), truth.sum(axis=0), given.sum(axis=0)
+    classes, macro_f1 = per_class(tags, hits, support, claimed)
+    micro = precision_recall_f1(int(hits.sum()), int(support.sum()), int(claimed.sum()))
+    order = np.lexsort((-support, [classes[tag]["f1"] for tag in tags], support == 0))
     return {
         "documents": len(truth),
-        "micro_f1": float(2 * hits.sum() / max(support.sum() + claimed.sum(), 1)),
-        "macro_f1": float(f1[occurs].mean()) if occurs.any() else 0.0,
-        "precision": float(hits.sum() / max(claimed.sum(), 1)),
-        "recall": float(hits.sum() / max(support.sum(), 1)),
+        "micro_f1": micro["f1"],
+        "macro_f1": macro_f1,
+        "precision": micro["precision"],
+        "recall": micro["recall"],
         "accuracy": float((truth == given).all(axis=1).mean()),
-        "classes": {
-            tags[tag]: {
-                "precision": float(hits[tag] / max(claimed[tag], 1)),
-                "recall": float(hits[tag] / max(support[tag], 1)),
-                "f1": float(f1[tag]),
-                "support": int(support[tag]),
-            }
-            for tag in np.lexsort((-support, f1, support == 0)).tolist()
-        },
+        "classes": {tags[number]: classes[tags[number]] for number in order},
     }

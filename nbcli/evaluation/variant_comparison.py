@@ -16,7 +16,7 @@ from nbcli.features.columns import numbers_of
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.counting import features_of
 from nbcli.model.probabilities import log_loss
-from nbcli.model.variants import VARIANTS, variant_named
+from nbcli.model.variants import VARIANTS, channels_of, variant_named
 from nbcli.parallel.batches import Work
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
@@ -117,9 +117,7 @@ def _learning_curve(
     ]
 
 
-def logistic_regression(
-    corpus: Corpus, settings: Settings
-) -> Callable[[list[Split]], list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
+def logistic_regression(corpus: Corpus, settings: Settings) -> Contender:
     """Returns a contender that uses TF-IDF of nbcli's words and pairs, and standardised numbers."""
     if not settings.features.columns:
         words = {"ngrams": 2, "char_ngrams": (), "weighting": "count"}
@@ -152,14 +150,14 @@ def _inputs(documents: list[Any], training: int, settings: Settings) -> Any:
 
     kinds = settings.features.columns
     numeric = [name.lower() for name in kinds if kinds[name] == "numeric"]
-    channels = variant_named(settings.variant).channels(settings)
+    channels = channels_of(settings)
     blocks = [np.zeros((len(documents), 1))]
-    for name, family in features_of(channels, Texts(documents, settings.features)).items():
+    for name, own in features_of(channels, Texts(documents, settings.features)).items():
         if name in numeric:
             values = numbers_of(documents, name)[:, None]
             blocks.append(np.nan_to_num(StandardScaler().fit(values[:training]).transform(values)))
             continue
-        matrix = family.matrix.to_scipy().tocsr()
+        matrix = own.matrix.to_scipy().tocsr()
         seen = np.flatnonzero(np.bincount(matrix[:training].indices))
         if len(seen):
             tfidf = TfidfTransformer(sublinear_tf=True).fit(matrix[:training][:, seen])

@@ -14,7 +14,6 @@ from nbcli.errors import ModelError, some_of
 from nbcli.model import ledger
 from nbcli.model.channels import Assignment, Channel
 from nbcli.model.counting import digest, extract, prepare_channels
-from nbcli.model.ledger import row_key
 from nbcli.model.model import BayesModel
 from nbcli.model.policy import positive_class, spam_among
 from nbcli.model.variants import variant_named
@@ -25,6 +24,7 @@ from nbcli.sources.document import Document, in_batches
 
 # For the index of a document, how many copies each class gains or, if negative, loses.
 Changes = dict[int, dict[int, int]]
+# What a message calls the settings that have no flag of their own name.
 _NAMES = {
     "encoder_fingerprint": "--encoder",
     "tokenizer": "its tokenizer version",
@@ -135,10 +135,10 @@ def learn(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[L
     changes: Changes = {}
     stuck = np.zeros(len(corpus), bool)
     added = moved = 0
-    for (indices, held, reads_differently), repeatable in found:
+    for (indices, held, reads_differently), is_unique in found:
         given = Counter(classes[indices].tolist())
         change = dict(given)
-        if repeatable:
+        if is_unique:
             change = {c: n - held.get(c, 0) for c, n in given.items() if n > held.get(c, 0)}
             change |= {c: -n for c, n in held.items() if c not in given}
         if reads_differently:
@@ -161,10 +161,10 @@ def forget(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[
     model, found = _look_up(model, labels, corpus, work)
     changes: Changes = {}
     unknown, stuck = np.zeros((2, len(corpus)), bool)
-    for (indices, held, reads_differently), repeatable in found:
+    for (indices, held, reads_differently), is_unique in found:
         if reads_differently:
             stuck[indices], change = True, {}
-        elif repeatable:
+        elif is_unique:
             unknown[indices] = not held
             change = {c: -n for c, n in held.items()}
         else:
@@ -214,14 +214,14 @@ def _look_up(
     digesting = partial(digest, model.channels, model.settings.features)
     parts = work.map(digesting, corpus.batches(), "Comparing", corpus.batch_count)
     digests = np.concatenate([np.zeros(0, np.uint64), *parts])
-    identities, keyed = [], []
+    identities, unique = [], []
     for document in corpus:
         identities.append(document.identity)
-        keyed.append(not model.variant.reads_columns or bool(row_key(document)))
+        unique.append(model.variant.is_unique(document))
     found = ledger.entries(model.counts.with_labels(labels), digests, identities)
     counts = ledger.with_identities(model.counts, digests, identities)
     known = model if counts is model.counts else model.replace(counts=counts)
-    return known, [(entry, keyed[entry.indices[0]]) for entry in found]
+    return known, [(entry, unique[entry.indices[0]]) for entry in found]
 
 
 def _changed(
@@ -250,7 +250,7 @@ def _changed(
     if len(model.counts.labels) < 2 <= len(labels):
         positive = positive_class(spam_among(labels), counts)
         named = None if positive is None else labels[positive]
-        return changed.replace(settings=model.settings.changed(positive=named))
+        return changed.with_settings(positive=named)
     return changed
 
 

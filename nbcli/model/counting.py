@@ -1,4 +1,4 @@
-"""Documents to features, and features to counts. Both depend on each document alone."""
+"""Turns documents into features, and features into counts. Each document is taken alone."""
 
 from __future__ import annotations
 
@@ -34,14 +34,14 @@ class Block(NamedTuple):
         return len(self.is_mail)
 
     def take(self, rows: np.ndarray) -> Block:
-        """Distinct rows, in the order given."""
+        """Returns the block of some distinct rows, in the order given."""
         if len(rows) == self.height and (np.diff(rows) > 0).all():
             return self
         return gathered([(self, places_of(rows, self.height))], len(rows))
 
 
 def gathered(parts: Iterable[tuple[Block, np.ndarray]], height: int) -> Block:
-    """One block from many. Each comes with a new place for each of its rows, or -1."""
+    """Returns one block made of many. Each comes with a new place for each of its rows, or -1."""
     found: dict[str, list[Any]] = {}
     is_mail = np.zeros(height, bool)
     for block, places in parts:
@@ -55,30 +55,34 @@ def gathered(parts: Iterable[tuple[Block, np.ndarray]], height: int) -> Block:
 
 
 class BatchFeatures(NamedTuple):
-    """All that learning needs of some documents."""
+    """The features of some documents, with what the ledger and the vocabulary keep of them."""
 
     block: Block
     digests: np.ndarray  # (documents,)
     identities: frozenset[tuple[int, int]]
     vocabulary: frozenset[str]
 
-    def counted(self, channels: Sequence[Channel], members: Assignment) -> Counts:
-        return count(channels, self.block, members)._replace(
-            ledger=table_of(self.digests, members.classes, members.copies),
+    def counted(self, channels: Sequence[Channel], assignment: Assignment) -> Counts:
+        """Returns all that the documents add to a model."""
+        return count(channels, self.block, assignment)._replace(
+            ledger=table_of(self.digests, assignment.classes, assignment.copies),
             identities=self.identities,
             vocabulary=self.vocabulary,
         )
 
 
 def prepare_channels(channels: Sequence[Channel]) -> int:
-    """How many characters make a batch. Call it before workers start, so that they share what the
-    channels load."""
+    """Loads what the channels need, and returns how many characters make a batch.
+
+    Call it before workers start, so that they share what is loaded.
+    """
     for channel in channels:
         channel.prepare()
     return min(channel.batch_characters for channel in channels)
 
 
 def features_of(channels: Iterable[Channel], texts: Texts) -> dict[str, Any]:
+    """Returns each channel's features by its name, for the channels that found any."""
     found = {channel.name: channel.extract(texts) for channel in channels}
     return {name: features for name, features in found.items() if features is not None}
 
@@ -86,6 +90,7 @@ def features_of(channels: Iterable[Channel], texts: Texts) -> dict[str, Any]:
 def extract(
     channels: Sequence[Channel], settings: Features, documents: Sequence[Document]
 ) -> BatchFeatures:
+    """Returns all that learning needs of the documents, and refuses any that cannot be read."""
     require_readable(channels, documents)
     texts = Texts(documents, settings)
     features = features_of(channels, texts)
@@ -102,6 +107,7 @@ def extract(
 def digest(
     channels: Sequence[Channel], settings: Features, documents: Sequence[Document]
 ) -> np.ndarray:
+    """Returns (documents,): the hashes by which the ledger knows them."""
     require_readable(channels, documents)
     texts = Texts(documents, settings)
     return _digests(channels, texts, features_of((c for c in channels if c.in_digest), texts))
@@ -112,22 +118,25 @@ def _digests(channels: Sequence[Channel], texts: Texts, features: Mapping[str, A
     return digests_of(texts.documents, {name: own for name, own in found.items() if own})
 
 
-def count(channels: Sequence[Channel], block: Block, members: Assignment) -> Counts:
-    """The sums that scores depend on, with no ledger or vocabulary."""
-    labels = members.labels
+def count(channels: Sequence[Channel], block: Block, assignment: Assignment) -> Counts:
+    """Returns the sums that scores depend on, with no ledger or vocabulary."""
+    labels = assignment.labels
     total = Counts(
-        labels, np.bincount(members.classes, members.copies, len(labels)).astype(np.int64), {}, {}
+        labels,
+        np.bincount(assignment.classes, assignment.copies, len(labels)).astype(np.int64),
+        {},
+        {},
     )
     for channel in channels:
         if channel.name in block.features:
-            total = total.plus(channel.count(block.features[channel.name], members))
+            total = total.plus(channel.count(block.features[channel.name], assignment))
     return total
 
 
 def with_read_errors(
     channels: Sequence[Channel], documents: Sequence[Document]
 ) -> Sequence[Document]:
-    """The documents, with an error on any that a channel cannot read."""
+    """Returns the documents, with an error on any that a channel cannot read."""
     for channel in channels:
         if problems := channel.problems(documents):
             documents = [

@@ -1,4 +1,4 @@
-"""How like the training data a document is, whatever its verdict."""
+"""Measures how like the training data a document is, whatever its verdict."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _QUANTILES = (np.arange(100) + 0.5) / 100
 
 
 def likeness(counts: Counts, channel: str, words: FeatureMatrix | None, height: int) -> np.ndarray:
-    """(documents,): the largest share of its words that one class has had, each word by its IDF."""
+    """Returns (documents,): the largest share of its words that one class has had, by IDF."""
     if words is None:
         return np.zeros(height)
     cells = counts.table(channel).lookup(words.keys)
@@ -25,11 +25,12 @@ def likeness(counts: Counts, channel: str, words: FeatureMatrix | None, height: 
 
 
 def quantiles_of(held_out: np.ndarray) -> list[float]:
+    """Returns the percentiles of the held-out documents' likeness, which the head keeps."""
     return [round(value, 6) for value in np.quantile(held_out, _QUANTILES).tolist()]
 
 
 def familiarity(likenesses: np.ndarray, quantiles: Sequence[float]) -> np.ndarray:
-    """The share of held-out training documents that were less like the training data."""
+    """Returns (documents,): the share of held-out documents with a lower likeness."""
     if not quantiles:
         return np.ones(len(likenesses))
     return np.searchsorted(quantiles, likenesses.round(6)) / len(quantiles)

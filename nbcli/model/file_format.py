@@ -20,14 +20,18 @@ from nbcli.model.model import BayesModel
 from nbcli.model.variants import VARIANTS, variant_named
 from nbcli.settings import CHOICES, TOKENIZERS, Settings
 
-Requirements = Mapping[str, list[Any]]
+FORMAT_VERSION = 2
+_MARK = "nbcli_format"
+_GUESSED = "guessed_"  # begins the names of the members that hold guesses
+
+Requirements = Mapping[str, list[Any]]  # by kind, such as "channel"
 
 
-def requirements(
+def _requirements(
     settings: Mapping[str, Any], head: Mapping[str, Any], channels: list[str]
 ) -> Requirements:
-    """From a model's stored parts. What is at its default is not required."""
-    blends = [head.get("weights", {}), head.get("plain", {}).get("weights", {})]
+    """Returns what a program must know to read a model. A value at its default is left out."""
+    weights = [head.get("weights", {}), head.get("plain", {}).get("weights", {})]
     defaults = Settings().flat() | Head()._asdict()
 
     def in_use(values: Mapping[str, Any]) -> list[str]:
@@ -42,15 +46,15 @@ def requirements(
         "variant": [settings["variant"]],
         "setting": in_use(settings),
         "calibration": in_use(head),
-        "channel": sorted({*channels, *blends[0], *blends[1]}),
+        "channel": sorted({*channels, *weights[0], *weights[1]}),
         "view": sorted(
-            {view for weighted_sum in blends for views in weighted_sum.values() for view in views}
+            {view for weighted_sum in weights for views in weighted_sum.values() for view in views}
         ),
     }
 
 
-def unmet(required: Requirements, stored: Mapping[str, Any]) -> Iterator[str]:
-    """In the order that they can be checked, so ask for the first only."""
+def _unmet(required: Requirements, stored: Mapping[str, Any]) -> Iterator[str]:
+    """Yields the requirements that this program lacks. Take only the first: the rest rely on it."""
     known: dict[str, Any] = {
         "tokenizer": TOKENIZERS,
         "variant": VARIANTS,
@@ -72,13 +76,8 @@ def _missing(required: Requirements, known: Mapping[str, Any]) -> Iterator[str]:
         yield from (f"the {kind} {name}" for name in required[kind] if name not in names)
 
 
-FORMAT_VERSION = 2
-_MARK = "nbcli_format"
-_GUESSED = "guessed_"  # begins the names of the members that hold guesses
-
-
 def write(file: BinaryIO, model: BayesModel) -> None:
-    """Equal models give equal bytes."""
+    """Writes the model, so that equal models give equal bytes."""
     with ZipFile(file, "w") as archive:
         for name, array in _members(model):
             with archive.open(ZipInfo(name + ".npy"), "w", force_zip64=True) as member:
@@ -86,10 +85,11 @@ def write(file: BinaryIO, model: BayesModel) -> None:
 
 
 def _members(model: BayesModel) -> Iterator[tuple[str, np.ndarray]]:
+    """Yields the name and the array of each member of the archive."""
     counts, settings, head = model.counts, model.settings.flat(), model.head._asdict()
     trials = model.trials.arrays() if model.trials else {}
     header = {
-        "requires": requirements(settings, head, [channel.name for channel in model.channels]),
+        "requires": _requirements(settings, head, [channel.name for channel in model.channels]),
         "settings": settings,
         **_counts_header(counts, model.svm),
         "calibration": head,
@@ -153,6 +153,7 @@ class ModelFile(NamedTuple):
         return tags_in(labels) if self.header["settings"].get("tags") else labels
 
     def model(self) -> BayesModel:
+        """Reads the whole model."""
         model, archive = self.scorer(everything=True), self.archive
         words = _array(archive, "vocabulary").tobytes().decode(errors="surrogatepass").split("\n")
         pairs = _array(archive, "identities").tolist() if self.version > 1 else ()
@@ -222,7 +223,7 @@ def _table(archive: ZipFile, prefix: str, kind: Any, class_count: int) -> Any:
 
 
 def _array(archive: ZipFile, name: str) -> np.ndarray:
-    """Unlike `np.load`, this reads to the member's end, which is where its checksum is tested."""
+    """Reads a member to its end, where its checksum is tested. `np.load` stops short of that."""
     with archive.open(name + ".npy") as member:
         array = np.lib.format.read_array(member, allow_pickle=False)
         if member.read(1):
@@ -232,7 +233,7 @@ def _array(archive: ZipFile, name: str) -> np.ndarray:
 
 @contextmanager
 def opened(file: BufferedReader) -> Iterator[ModelFile]:
-    """Whatever goes wrong while it is read is a `ModelError`."""
+    """Opens a model's file. Whatever goes wrong while it is read becomes a `ModelError`."""
     foreign = ModelError("is not an nbcli model; give -m a file that `nbcli train` wrote")
     try:
         if not b"PK".startswith(file.peek(2)[:2]):
@@ -258,7 +259,7 @@ def _header(archive: ZipFile, version: int) -> dict[str, Any]:
     settings.update({name: tuple(v) for name, v in settings.items() if isinstance(v, list)})
     if version == 1:
         settings["tokenizer"], header["arrays"] = header["tokenizer"], []
-        header["requires"] = requirements(settings, header["calibration"], header["families"])
-    if missing := next(unmet(header["requires"], settings), None):
+        header["requires"] = _requirements(settings, header["calibration"], header["families"])
+    if missing := next(_unmet(header["requires"], settings), None):
         raise ModelError(f"needs {missing}, which this nbcli lacks; upgrade nbcli to read it")
     return header

@@ -34,14 +34,14 @@ def log_prior(
 
 
 class Head(NamedTuple):
-    """Textbook naive Bayes is a head with no `weights`, so that each is 1.
+    """The fitted weights and calibration. Textbook naive Bayes has no `weights`, so each is 1.
 
     Per-class numbers go by label key, and are 0 for a class that was learned later. The fields'
     names are those of the model file and of JSON.
     """
 
     weights: Mapping[str, Mapping[str, float]] = {}  # channel: view: weight
-    leans: Mapping[str, Mapping[str, float]] = {}  # channel: class: weight of the text's length
+    leans: Mapping[str, Mapping[str, float]] = {}  # channel: class: weight of `Evidence.length`
     offsets: Mapping[str, float] = {}
     scale: float = 1.0  # Platt's
     isotonic: Sequence[Sequence[float]] = ()  # knots: log odds in, and probabilities out
@@ -71,7 +71,7 @@ class Head(NamedTuple):
         `classes` picks, from the labels, those of the evidence's columns.
         """
         weights = self.weights.get(channel, {})
-        total = evidence.reach[:, None] * by_class(self.leans.get(channel, {}), labels)[classes]
+        total = evidence.length[:, None] * by_class(self.leans.get(channel, {}), labels)[classes]
         for view, scores in evidence.views.items():
             total += weights.get(view, 1.0) * scores
         return total

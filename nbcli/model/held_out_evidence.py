@@ -10,6 +10,7 @@ import numpy as np
 from nbcli.model.channels import Evidence
 from nbcli.model.head import Head
 
+_LENGTH = "reach"  # what the model file calls `Evidence.length`
 _UNLISTED_GAP = 30.0  # how far an unlisted class scores below the worst listed one
 
 
@@ -38,8 +39,8 @@ class Trials(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Trials:
         evidence = {
-            name: Evidence({view: scores[rows] for view, scores in views.items()}, reach[rows])
-            for name, (views, reach) in self.evidence.items()
+            name: Evidence({view: scores[rows] for view, scores in views.items()}, length[rows])
+            for name, (views, length) in self.evidence.items()
         }
         return Trials(self.labels, evidence, *(column[rows] for column in self[2:]))
 
@@ -47,19 +48,18 @@ class Trials(NamedTuple):
         """Returns all its arrays, under the names that `trials_from` takes."""
         by_name: dict[tuple[str, ...], np.ndarray]
         by_name = {(name,): getattr(self, name) for name in self._fields[2:]}
-        for name, (views, reach) in self.evidence.items():
-            by_name["reach", name] = reach
+        for name, (views, length) in self.evidence.items():
+            by_name[_LENGTH, name] = length
             by_name |= {("view", name, view): scores for view, scores in views.items()}
         return by_name
 
 
 def trials_from(labels: Sequence[str], arrays: Mapping[tuple[str, ...], np.ndarray]) -> Trials:
-    evidence = {
-        name: Evidence({k[2]: v for k, v in arrays.items() if k[:2] == ("view", name)}, reach)
-        for (kind, *names), reach in sorted(arrays.items(), key=lambda item: item[0])
-        if kind == "reach"
-        for name in names
-    }
+    """Returns the trials whose `arrays` were stored."""
+    evidence = {}
+    for name in sorted(key[1] for key in arrays if key[0] == _LENGTH):
+        views = {key[2]: scores for key, scores in arrays.items() if key[:2] == ("view", name)}
+        evidence[name] = Evidence(views, arrays[_LENGTH, name])
     return Trials(tuple(labels), evidence, *(arrays[name,] for name in Trials._fields[2:]))
 
 

@@ -13,12 +13,12 @@ from nbcli.features.feature_matrix import FeatureMatrix
 from nbcli.sources.document import Document
 
 
-def digests_of(documents: Sequence[Document], families: Mapping[str, FeatureMatrix]) -> np.ndarray:
+def digests_of(documents: Sequence[Document], features: Mapping[str, FeatureMatrix]) -> np.ndarray:
     """Returns 64 bits of a SHA-256 of each document's features, and of its id if it is a row."""
     hashes = [hashlib.sha256(row_key(document).encode(errors="replace")) for document in documents]
-    for name in sorted(families):
-        by_row = families[name].matrix.to_scipy().tocsr()
-        named = keys.marked(name, families[name].matrix.keys).take(by_row.indices)
+    for name in sorted(features):
+        by_row = features[name].matrix.to_scipy().tocsr()
+        named = keys.marked(name, features[name].matrix.keys).take(by_row.indices)
         entries = np.column_stack([named, by_row.data.astype(np.uint64)]).astype("<u8", copy=False)
         data, bounds = memoryview(entries.tobytes()), (by_row.indptr.astype(np.int64) * 16).tolist()
         for digest, start, end in zip(hashes, bounds, bounds[1:], strict=False):
@@ -73,9 +73,9 @@ def with_identities(counts: Counts, digests: np.ndarray, identities: list[int]) 
     held = np.isin(digests, counts.ledger.keys).tolist()
     found = zip(identities, digests.tolist(), held, strict=True)
     new = {(identity, digest) for identity, digest, known in found if identity and known}
-    return (
-        counts if new <= counts.identities else counts._replace(identities=counts.identities | new)
-    )
+    if new <= counts.identities:
+        return counts
+    return counts._replace(identities=counts.identities | new)
 
 
 def _copies(counts: Counts, digests: list[int]) -> dict[int, dict[int, int]]:

@@ -30,7 +30,11 @@ _SCORES_AT_ONCE = 500_000
 
 
 class BayesModel:
-    """It never changes: a correction or another policy gives a new one."""
+    """Settings, counts and a head. It never changes: a correction gives a new one.
+
+    `svm` holds nbsvm's weights by channel, `trials` the held-out evidence on which the head can be
+    fitted again, and `guesses` the counts from unlabelled documents and the classes' names.
+    """
 
     terms_per_place = 2  # how many classes an explanation weighs each place in a document for
 
@@ -72,7 +76,12 @@ class BayesModel:
         return {name: getattr(self, name) for name in names}
 
     def replace(self, **parts: Any) -> Self:
+        """Returns the model with some of the arguments of `__init__` replaced."""
         return type(self)(**self._parts() | parts)
+
+    def with_settings(self, **values: Any) -> Self:
+        """Returns the model with some settings changed, by their flat names, and unchecked."""
+        return self.replace(settings=self.settings.changed(**values))
 
     def counted_labels_with(self, others: Sequence[str]) -> tuple[str, ...]:
         """Returns the labels of its counts together with others, once they are within the limits.
@@ -84,7 +93,7 @@ class BayesModel:
         return labels
 
     def with_policy(self, **given: Any) -> BayesModel:
-        """With some verdict settings overridden, and checked. None leaves one as it is."""
+        """Returns the model under other verdict settings, checked. None leaves one as it is."""
         policy = overridden(self.settings.policy, self.counts, given)
         if policy.min_familiarity is not None and not self.head.likeness:
             raise SettingsError(
@@ -121,7 +130,7 @@ class BayesModel:
 
     @lazy
     def plain(self) -> BayesModel:
-        """A blend that was fitted on mail counts on headers, so other text has its own."""
+        """The model for text that is not mail, as weights fitted on mail rely on headers."""
         return self.replace(head=self.head.for_plain_text()) if self.head.plain else self
 
     @property
@@ -134,7 +143,7 @@ class BayesModel:
         return bool(self.head.weights) or self.settings.scoring.calibrate != "none"
 
     def judge(self, documents: Sequence[Document]) -> tuple[Sequence[Document], Verdicts]:
-        """The verdicts, and the documents with an error on any that the model cannot read."""
+        """Returns the documents, with an error on any that cannot be read, and their verdicts."""
         documents = with_read_errors(self.channels, documents)
         try:
             scores = self.score(documents)
@@ -146,6 +155,7 @@ class BayesModel:
         return documents, self.decide(scores)
 
     def decide(self, scores: Scores) -> Verdicts:
+        """Applies the policy to the scores."""
         return decide(scores, self.settings.policy, self.counts, self.is_fitted, self.head)
 
     def score(self, documents: Sequence[Document]) -> Scores:
@@ -157,16 +167,17 @@ class BayesModel:
         return self._scored_in_batches(np.array(is_mail, bool), features)
 
     def score_block(self, block: Block) -> Scores:
+        """Scores documents whose features have been extracted already."""
         return self._scored_in_batches(block.is_mail, lambda _, rows: block.take(rows).features)
 
     def scoring_batches(self, is_mail: np.ndarray) -> Iterator[tuple[BayesModel, np.ndarray]]:
-        """Which model scores which rows, so few at a time that many classes fit in memory."""
+        """Yields a model and rows for it to score, few enough that many classes fit in memory."""
         step = _SCORES_AT_ONCE // len(self.labels)
         is_plain = ~is_mail & bool(self.head.plain)
-        for chosen in (~is_plain, is_plain):
+        for model, chosen in ((self, ~is_plain), (self.plain, is_plain)):
             rows = np.flatnonzero(chosen)
             for start in range(0, len(rows), step):
-                yield self.plain if chosen is is_plain else self, rows[start : start + step]
+                yield model, rows[start : start + step]
 
     def _scored_in_batches(
         self, is_mail: np.ndarray, features: Callable[[BayesModel, np.ndarray], Mapping[str, Any]]
@@ -177,15 +188,15 @@ class BayesModel:
         )
         for model, rows in self.scoring_batches(is_mail):
             own = features(model, rows)
-            for column, part in zip(
-                whole, model.scores(own, model.weigh(own), len(rows)), strict=True
-            ):
+            scores = model.scores(own, model.weigh(own), len(rows))
+            for column, part in zip(whole, scores, strict=True):
                 column[rows] = part
         return whole
 
     def scores(
         self, features: Mapping[str, Any], weighed: Iterable[tuple[str, Weighed]], height: int
     ) -> Scores:
+        """Returns the scores of `height` documents, from their features and `weigh` of those."""
         total, known = self.total(weighed, height)
         familiar = np.ones(height)
         if self.settings.policy.min_familiarity is not None:
@@ -193,12 +204,13 @@ class BayesModel:
         return Scores(self.finish(total), known, familiar)
 
     def likeness(self, features: Mapping[str, Any], height: int) -> np.ndarray:
-        """By the first channel, which holds the words. Rows of columns have none."""
-        name = self.channels[0].name
-        words = None if self.variant.reads_columns else features.get(name)
-        return likeness(self.counts, name, words, height)
+        """Returns (documents,): how like the training data their words are, or 0 for columns."""
+        first = self.channels[0]
+        words = features.get(first.name) if first.measures_familiarity else None
+        return likeness(self.counts, first.name, words, height)
 
     def weigh(self, features: Mapping[str, Any]) -> Iterator[tuple[str, Weighed]]:
+        """Yields the name of each channel that has features, and those with their weights."""
         for name, weigher in self.weighers.items():
             if name in features:
                 yield name, weigher.weigh(features[name])
@@ -206,15 +218,16 @@ class BayesModel:
     def total(
         self, weighed: Iterable[tuple[str, Weighed]], height: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The blended evidence of all channels, and which documents have a known feature."""
+        """Returns the summed evidence (documents, classes), and which have a known feature."""
         total, known = np.tile(self.all_absent(), (height, 1)), np.zeros(height, bool)
         for name, each in weighed:
             evidence = each.evidence()
             total += self.head.weighted_sum(name, evidence, self.labels)
-            known |= evidence.reach > 0
+            known |= evidence.length > 0
         return total, known
 
     def finish(self, total: np.ndarray) -> np.ndarray:
+        """Returns the scores from the summed evidence, with the prior and the calibration."""
         return self.head.finish(total, self.log_prior(), self.labels)
 
     def log_prior(self) -> np.ndarray:
@@ -223,7 +236,7 @@ class BayesModel:
         return log_prior(self.labels, documents, scoring.prior, scoring.prior_alpha)
 
     def all_absent(self) -> np.ndarray:
-        """(classes,): what the channels say of a document with no features."""
+        """Returns (classes,): the channels' evidence on a document with no features."""
         parts = (each.all_absent for each in self.weighers.values() if each.all_absent is not None)
         return sum(parts, np.zeros(len(self.labels)))
 

@@ -1,4 +1,4 @@
-"""From scores in log space to probabilities and odds."""
+"""Turns scores in log space, of shape (documents, classes), into probabilities and odds."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ def log_loss(probabilities: np.ndarray, truth: np.ndarray) -> float:
 
 
 def log_odds_against_rest(scores: np.ndarray) -> np.ndarray:
-    """log(p / (1 − p)) for each class, without rounding p to 1."""
+    """Returns log(p / (1 − p)) for each class, without rounding p to 1."""
     rows, best = np.arange(len(scores)), scores.argmax(axis=1)
     others = scores.copy()
     others[rows, best] = -np.inf
@@ -28,6 +28,6 @@ def log_odds_against_rest(scores: np.ndarray) -> np.ndarray:
 
 
 def apply_isotonic(knots: Sequence[Sequence[float]], scores: np.ndarray) -> np.ndarray:
-    """One rising map serves all classes. The tilt keeps their order where it is flat."""
+    """Returns scores calibrated by one rising map. A slight tilt keeps the classes' order."""
     log_odds = log_odds_against_rest(scores)
     return np.log(np.interp(log_odds, knots[0], knots[1])) + 1e-4 * np.arcsinh(log_odds)

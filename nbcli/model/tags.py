@@ -25,7 +25,7 @@ from nbcli.settings import Policy, checked_values, flag
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.labels import tags_of
 
-LENGTH, RELATIVE = "length", ", relative"
+_LENGTH, RELATIVE = "length", ", relative"
 Inputs = dict[str, np.ndarray]  # by name, each (rows, tags)
 _TERMS_AT_ONCE = 5_000  # documents × tags
 
@@ -55,6 +55,7 @@ class TagVerdicts(NamedTuple):
         return [row[:size].tolist() for row, size in zip(ranked, sizes, strict=True)]
 
     def names(self) -> list[str]:
+        """Returns each document's tags as one cell."""
         return ["; ".join(self.labels[tag] for tag in tags) for tags in self.tags()]
 
     def has_any(self, names: Collection[str]) -> list[bool]:
@@ -127,7 +128,7 @@ class TagHead(NamedTuple):
         """Returns (tags,): the log odds of a document with no features."""
         return self.baseline[0] + self.baseline[1] * np.log(shares) + self.offsets
 
-    def weighted(self, channel: str, inputs: Inputs, tags: Any = slice(None)) -> np.ndarray:
+    def weighted_sum(self, channel: str, inputs: Inputs, tags: Any = slice(None)) -> np.ndarray:
         """Returns (rows, tags): one channel's part of the scores of some tags."""
         first = next(iter(inputs.values()))
         shared, own = np.zeros(first.shape), np.zeros(first[:, tags].shape)
@@ -148,12 +149,12 @@ def head_inputs(evidence: Evidence, whole: Evidence | None = None, rows: Any = .
     for name, scores in (whole or evidence).views.items():
         strongest = np.abs(scores).max(axis=1, keepdims=True) + 1e-6
         inputs[name + RELATIVE] = inputs[name] / strongest[rows]
-        inputs[LENGTH] = np.broadcast_to(evidence.reach[:, None], inputs[name].shape)
+        inputs[_LENGTH] = np.broadcast_to(evidence.length[:, None], inputs[name].shape)
     return inputs
 
 
 class TagModel(BayesModel):
-    """Its `labels` are tags, while its counts and its ledger go by sets of tags."""
+    """A model whose `labels` are tags, while its counts and its ledger go by sets of tags."""
 
     @lazy
     def labels(self) -> tuple[str, ...]:
@@ -195,7 +196,7 @@ class TagModel(BayesModel):
         return 0.5 if threshold is None else threshold
 
     def counted_labels_with(self, others: Sequence[str]) -> tuple[str, ...]:
-        """A tag keeps its spelling in a new set of tags too."""
+        """Returns its sets of tags and the others, in which each known tag keeps its spelling."""
         known = {label_key(tag): tag for tag in self.labels}
         sets = ["; ".join(known.get(label_key(t), t) for t in tags_of(own)) for own in others]
         labels = merged_labels(self.counts.labels, sets)
@@ -208,7 +209,7 @@ class TagModel(BayesModel):
             if name != "threshold" and values.get(name) not in (None, False):
                 raise SettingsError(f"{flag(name)} does not apply to tags; use --threshold")
         threshold = values.get("threshold", self.settings.policy.threshold)
-        return self.replace(settings=self.settings.changed(threshold=threshold))
+        return self.with_settings(threshold=threshold)
 
     def shares_of_tags(self) -> np.ndarray:
         """Returns (tags,): the share of the documents that has each."""
@@ -220,8 +221,8 @@ class TagModel(BayesModel):
         total, known = np.zeros((height, len(self.labels))), np.zeros(height, bool)
         for name, each in weighed:
             evidence = each.evidence()
-            total += self.tag_head.weighted(name, head_inputs(evidence))
-            known |= evidence.reach > 0
+            total += self.tag_head.weighted_sum(name, head_inputs(evidence))
+            known |= evidence.length > 0
         return total, known
 
     def finish(self, total: np.ndarray) -> np.ndarray:
@@ -301,7 +302,7 @@ class _WeighedForTag(NamedTuple):
 
     def evidence(self) -> Evidence:
         whole = self.weighed.evidence()
-        return Evidence({"tag": self._scores(head_inputs(whole)) * [1, 0]}, whole.reach)
+        return Evidence({"tag": self._scores(head_inputs(whole)) * [1, 0]}, whole.length)
 
     def terms(self, pairs: np.ndarray) -> Iterator[Terms]:
         whole = self.weighed.evidence()
@@ -309,7 +310,7 @@ class _WeighedForTag(NamedTuple):
         for places, evidence in self.weighed.terms(every):
             rows = places.rows()
             scores = self._scores(head_inputs(evidence, whole, rows)) * (pairs[rows] == 0)
-            yield Terms(places, Evidence({"tag": scores}, evidence.reach))
+            yield Terms(places, Evidence({"tag": scores}, evidence.length))
 
     def _scores(self, inputs: Inputs) -> np.ndarray:
-        return self.head.weighted(self.channel, inputs, [self.tag])
+        return self.head.weighted_sum(self.channel, inputs, [self.tag])

@@ -1,4 +1,4 @@
-"""Scores to probabilities and verdicts."""
+"""Turns scores into probabilities and verdicts."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -17,12 +17,16 @@ _TEXTBOOK = Head()
 
 
 class Scores(NamedTuple):
+    """A batch's scores, with what the policy needs to call a document unsure."""
+
     values: np.ndarray  # (documents, classes), in log space
     known: np.ndarray  # (documents,): whether it has any feature that the model knows
     familiarity: np.ndarray  # (documents,): 1 unless the policy asks for it
 
 
 class Prediction(NamedTuple):
+    """One document's probabilities and verdict."""
+
     id: str
     label: str  # the most probable class
     probability: float
@@ -44,6 +48,7 @@ class Verdicts(NamedTuple):
     familiarity: np.ndarray | None = None  # (documents,), if the policy asks for it
 
     def names(self) -> list[str]:
+        """Returns each document's verdict: a label, or "unsure"."""
         names = np.array([*self.labels, UNSURE], object)
         return names[np.where(self.unsure, -1, self.chosen)].tolist()
 

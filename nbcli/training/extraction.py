@@ -1,4 +1,4 @@
-"""A corpus as features. They are made once, and then serve the counts and every fold."""
+"""Extracts a corpus's features once, to serve the counts and every fold."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from nbcli.bayes.counts import Counts, class_numbers, total_of
 from nbcli.features.sparse_matrix import places_of
 from nbcli.model.channels import Assignment, Channel
 from nbcli.model.counting import Block, extract, gathered, prepare_channels
-from nbcli.model.variants import variant_named
+from nbcli.model.variants import channels_of
 from nbcli.parallel.batches import Work
 from nbcli.settings import Features, Settings
 from nbcli.sources.corpus import Corpus, Spool
@@ -34,7 +34,8 @@ class CorpusFeatures(NamedTuple):
 
 
 def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> CorpusFeatures:
-    channels = variant_named(settings.variant).channels(settings)
+    """Counts the corpus, and spools its features for later."""
+    channels = channels_of(settings)
     corpus = corpus.in_batches_of(prepare_channels(channels))
     blocks: Spool[Block] = Spool()
     batch_digests = []
@@ -64,8 +65,7 @@ def _count(
 ) -> tuple[Counts, Block, np.ndarray]:
     found = extract(channels, features, batch)
     classes = class_numbers((document.label or "" for document in batch), labels)
-    members = Assignment(labels, classes, np.ones(len(batch), np.int64))
-    return found.counted(channels, members), found.block, found.digests
+    return found.counted(channels, Assignment.once(labels, classes)), found.block, found.digests
 
 
 Extracted = CorpusFeatures  # former name

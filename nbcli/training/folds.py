@@ -10,7 +10,7 @@ from nbcli.settings import Settings
 def with_equal_rows_apart(
     digests: np.ndarray, classes: np.ndarray, settings: Settings
 ) -> np.ndarray:
-    """Digests that are equal only for true copies.
+    """Returns digests that are equal only for true copies.
 
     Rows of numbers and categories are often equal by chance. Holding all of those out together
     would test a model only on rows unlike any that it knows.
@@ -28,7 +28,7 @@ def with_equal_rows_apart(
 def ranks_in_class(
     digests: np.ndarray, classes: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each document's place in a shuffle of its class's distinct documents, and that class.
+    """Returns each document's place in a shuffle of its class's distinct ones, and that class.
 
     Copies under several labels go with the first of them. The order of the input does not matter.
     """
@@ -44,13 +44,13 @@ def ranks_in_class(
 
 
 def shuffle_sizes(ranks: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """How many distinct documents each class's shuffle holds."""
+    """Returns (classes,): how many distinct documents each class's shuffle holds."""
     sizes = np.zeros(owners.max() + 1, np.int64)
     np.maximum.at(sizes, owners, ranks + 1)
     return sizes
 
 
 def deal(ranks: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-    """The fold of each document. Each class is dealt on from where the last one stopped."""
+    """Returns each document's fold. Each class is dealt on from where the last one stopped."""
     sizes = shuffle_sizes(ranks, owners)
     return (ranks + (np.cumsum(sizes) - sizes)[owners]) % count

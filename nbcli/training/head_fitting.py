@@ -10,9 +10,16 @@ from nbcli.model.head import Head
 from nbcli.model.held_out_evidence import Trials
 from nbcli.sources.document import label_key
 
+FEWEST_TO_FIT = 5  # distinct documents that a class needs to take part in a fit
+_VIEW_RIDGE, _LENGTH_RIDGE, _OFFSET_RIDGE = 25.0, 200.0, 1.0
+# A typed line is far shorter than any mail, so an offset would outweigh all its words.
+_PLAIN_OFFSET_RIDGE = 50.0
+_MOST_CLASSES_FOR_LENGTH = 10
+_RULED_OUT = -1e6
+
 
 class SoftmaxProblem(NamedTuple):
-    """The score of a listed class is `base + views @ weights + covariates @ offsets`."""
+    """A regression in which a class scores `base + views @ weights + covariates @ offsets`."""
 
     views: np.ndarray  # (documents, listed, views)
     listed: np.ndarray  # (documents, listed): the classes
@@ -28,7 +35,7 @@ def fit_softmax(
     view_ridges: np.ndarray | float,
     offset_ridges: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (views,), pulled toward `start`; and offsets (covariates, classes), toward 0."""
+    """Returns weights (views,), pulled toward `start`, and offsets (covariates, classes)."""
     from scipy.optimize import Bounds, minimize
 
     views, listed, covariates, base, targets, importance = problem
@@ -76,16 +83,8 @@ def fit_softmax(
     return point[:count], point[count:].reshape(-1, len(base))
 
 
-FEWEST_TO_FIT = 5  # distinct documents that a class needs to take part in a fit
-_VIEW_RIDGE, _LEAN_RIDGE, _OFFSET_RIDGE = 25.0, 200.0, 1.0
-# A typed line is far shorter than any mail, so an offset would outweigh all its words.
-_PLAIN_OFFSET_RIDGE = 50.0
-_MOST_CLASSES_TO_LEAN = 10
-_RULED_OUT = -1e6
-
-
 class HeldOutLabels(NamedTuple):
-    """The held-out documents that a fit may use, and the classes that it may fit."""
+    """The held-out documents (`rows`) and the classes (`columns`) that a fit may use."""
 
     rows: np.ndarray
     columns: np.ndarray
@@ -95,14 +94,17 @@ class HeldOutLabels(NamedTuple):
     labels: tuple[str, ...]
 
     def named(self, values: np.ndarray) -> dict[str, float]:
-        """From one value for each class."""
+        """Returns the fitted classes' values by label key, from an array of shape (classes,)."""
         return {label_key(self.labels[c]): float(values[c]) for c in self.columns}
 
 
 def held_out_labels(
     counts: Counts, classes: np.ndarray, worth: np.ndarray | None = None
 ) -> HeldOutLabels | None:
-    """`worth` weighs each document against the others of its class."""
+    """Returns what a fit may use, or None if fewer than two classes have enough documents.
+
+    `worth` weighs each document against the others of its class.
+    """
     worth = np.ones(len(classes)) if worth is None else worth
     sizes = np.bincount(classes, minlength=len(counts.labels))
     fitted = sizes >= FEWEST_TO_FIT
@@ -123,28 +125,33 @@ def fit_weights(
     few_label_ridge: float = 0.0,
     offset_ridge: float = _OFFSET_RIDGE,
 ) -> Head:
-    """A channel that the sample lacks keeps its starting weights, for mail learned later."""
+    """Returns a head with the weights and offsets that suit the held-out evidence.
+
+    A channel that the sample lacks keeps its starting weights, for mail that is learned later.
+    """
     evidence = {name: held.evidence[name] for name in held.evidence if name in start.weights}
     views = [(name, view) for name in evidence for view in evidence[name].views]
     if not views:
         return start
-    leaning = list(evidence) if len(truth.columns) <= _MOST_CLASSES_TO_LEAN else []
+    by_length = list(evidence) if len(truth.columns) <= _MOST_CLASSES_FOR_LENGTH else []
     stacked = np.stack([evidence[name].views[view][truth.rows] for name, view in views], axis=2)
-    reaches = [evidence[name].reach[truth.rows] for name in leaning]
-    covariates = np.column_stack([np.ones(len(truth.rows)), *reaches])
+    lengths = [evidence[name].length[truth.rows] for name in by_length]
+    covariates = np.column_stack([np.ones(len(truth.rows)), *lengths])
     listed = held.listed[truth.rows]
     targets = listed == truth.classes[:, None]
     problem = SoftmaxProblem(
         stacked, listed, covariates, truth.log_prior, targets, truth.importance
     )
-    ridges = np.array([offset_ridge] + [_LEAN_RIDGE] * len(leaning))
+    ridges = np.array([offset_ridge] + [_LENGTH_RIDGE] * len(by_length))
     first = np.array([start.weights[name][view] for name, view in views])
     view_ridge = _VIEW_RIDGE + few_label_ridge / (100 + len(truth.rows))
-    fitted, (offsets, *leans) = fit_softmax(problem, first, view_ridge, ridges)
+    fitted, (offsets, *length_weights) = fit_softmax(problem, first, view_ridge, ridges)
     weights = {name: dict(own) for name, own in start.weights.items()}
     for (name, view), weight in zip(views, fitted.tolist(), strict=True):
         weights[name][view] = weight
-    by_channel = {name: truth.named(lean) for name, lean in zip(leaning, leans, strict=True)}
+    by_channel = {
+        name: truth.named(own) for name, own in zip(by_length, length_weights, strict=True)
+    }
     return Head(weights, by_channel, truth.named(offsets))
 
 
@@ -155,7 +162,7 @@ def fit_plain_weights(
     channels: Collection[str],
     few_label_ridge: float = 0.0,
 ) -> dict[str, Any]:
-    """The blend for text with no subject or headers, from the bodies of mail."""
+    """Returns `Head.plain`, for text with no subject or headers, from the bodies of mail."""
     weights = {name: views for name, views in start.weights.items() if name in channels}
     plain = fit_weights(Head(weights), held, truth, few_label_ridge, _PLAIN_OFFSET_RIDGE)
     return {"weights": plain.weights, "leans": plain.leans, "offsets": plain.offsets}

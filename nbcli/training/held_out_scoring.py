@@ -22,7 +22,12 @@ FOLDS = 5
 _MOST_DOCUMENTS = 20_000
 _MOST_CHARACTERS = 40_000_000
 _MOST_SCORES = 1_200_000  # documents × classes
-_MOST_TO_SOLVE = 60_000
+_MOST_FOR_SVM = 60_000  # documents
+_MOST_LISTED = 2_500_000  # documents × classes whose evidence is kept
+_SHORTEST_LIST = 50  # classes
+_WORTH_WORKERS = 2_000  # documents
+
+Result = TypeVar("Result")
 
 
 class Sample(NamedTuple):
@@ -41,6 +46,7 @@ class Sample(NamedTuple):
         return self.digests
 
     def take(self, rows: np.ndarray) -> "Sample":
+        """Returns some of the documents, without `self_training`."""
         columns = self.classes, self.copies, self.folds, self.digests, self.is_picked
         classes, copies, folds, digests, is_picked = (column[rows] for column in columns)
         return Sample(self.block.take(rows), classes, copies, folds, digests, is_picked)
@@ -51,7 +57,7 @@ def draw_sample(corpus: CorpusFeatures, model: BayesModel) -> Sample:
     classes, digests = corpus.classes, corpus.digests
     is_picked = np.zeros(len(classes), bool) if corpus.is_picked is None else corpus.is_picked
     most = min(_MOST_DOCUMENTS, _MOST_SCORES // len(model.labels))
-    most = most if model.variant.counts_only else _MOST_TO_SOLVE
+    most = most if model.variant.counts_only else _MOST_FOR_SVM
     most = min(most, int(_MOST_CHARACTERS / (corpus.lengths.mean() + 1)))
     ranks, owners = ranks_in_class(digests, classes, model.settings.scoring.seed)
     shares = np.bincount(classes) / len(classes)
@@ -69,20 +75,15 @@ def draw_sample(corpus: CorpusFeatures, model: BayesModel) -> Sample:
     )
 
 
-Result = TypeVar("Result")
-_MOST_LISTED = 2_500_000  # documents × classes
-_SHORTEST_LIST = 50
-_WORTH_WORKERS = 2_000  # documents
-
-
 def held_out_trials(model: BayesModel, sample: Sample, work: Work) -> Trials | None:
+    """Returns the evidence on each document of the sample, from counts without its fold."""
     size = len(sample.classes)
     width = min(len(model.labels), max(_MOST_LISTED // size, _SHORTEST_LIST))
-    return assembled(_by_fold(partial(trials_of, width), model, sample, work), size)
+    return assembled(by_fold(partial(trials_of, width), model, sample, work), size)
 
 
 def trials_of(width: int, model: BayesModel, sample: Sample) -> Trials:
-    """Each channel's evidence on the `width` likeliest classes, before it is blended."""
+    """Returns each channel's evidence on the `width` likeliest classes of each document."""
     block = sample.block
     found = {name: weighed.evidence() for name, weighed in model.weigh(block.features)}
     listed = np.tile(np.arange(len(model.labels), dtype=np.uint16), (block.height, 1))
@@ -98,8 +99,8 @@ def trials_of(width: int, model: BayesModel, sample: Sample) -> Trials:
         return (own - scores.mean(axis=1, keepdims=True)).astype(np.float32)
 
     evidence = {
-        name: Evidence({view: kept(scores) for view, scores in views.items()}, reach)
-        for name, (views, reach) in found.items()
+        name: Evidence({view: kept(scores) for view, scores in views.items()}, length)
+        for name, (views, length) in found.items()
     }
     likeness = model.likeness(block.features, block.height)
     learned = np.full(block.height, model.counts.documents.sum())
@@ -109,11 +110,13 @@ def trials_of(width: int, model: BayesModel, sample: Sample) -> Trials:
 def held_out_totals(
     model: BayesModel, candidates: Sequence[Settings], sample: Sample, work: Work
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(candidates, documents, classes): the blended evidence under each of some settings; and
-    (documents,): their likeness."""
+    """Returns the summed evidence under each of some settings, and the documents' likeness.
+
+    Their shapes are (candidates, documents, classes) and (documents,).
+    """
     totals = np.zeros((len(candidates), len(sample.classes), len(model.labels)))
     likeness = np.zeros(len(sample.classes))
-    for rows, part in _by_fold(partial(_totals, candidates), model, sample, work):
+    for rows, part in by_fold(partial(_totals, candidates), model, sample, work):
         totals[:, rows], likeness[rows] = part
     return totals, likeness
 
@@ -127,10 +130,10 @@ def _totals(
     return totals, model.likeness(features, height)
 
 
-def _by_fold(
+def by_fold(
     measure: Callable[[BayesModel, Sample], Result], model: BayesModel, sample: Sample, work: Work
 ) -> Iterator[tuple[np.ndarray, Result]]:
-    """Rows of the sample, and their measure by a model that has not seen them."""
+    """Yields rows of the sample, and their `measure` by the model without their fold."""
     is_quick = model.variant.counts_only and not sample.self_training
     if is_quick and len(sample.classes) < _WORTH_WORKERS:
         work = work._replace(executor=None)
@@ -145,9 +148,9 @@ def _fold(
     measure: Callable[[BayesModel, Sample], Result], model: BayesModel, sample: Sample, fold: int
 ) -> list[tuple[np.ndarray, Result]]:
     own = sample.take(places := np.flatnonzero(sample.folds == fold))
-    members = Assignment(model.labels, own.classes, own.copies)
-    rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, members)))
-    if not rest.counts.documents.any():
+    assignment = Assignment(model.counts.labels, own.classes, own.copies)
+    rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, assignment)))
+    if not rest.documents.any():
         return []
     if sample.self_training:
         rows = (sample.folds != fold) & ~sample.is_picked
@@ -162,7 +165,7 @@ def _fold(
 
 
 def with_svm(model: BayesModel, sample: Sample) -> BayesModel:
-    """With any weights that the variant fits on all documents at once."""
+    """Returns the model with the weights of an SVM, if its variant has one."""
     if model.variant.counts_only:
         return model
     scoring, found = model.settings.scoring, sample.block.features

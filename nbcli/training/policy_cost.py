@@ -1,4 +1,4 @@
-"""What the held-out documents say that a policy will cost, as plain data."""
+"""Estimates from held-out documents what a policy will cost, as plain data."""
 
 from typing import Any
 

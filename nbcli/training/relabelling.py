@@ -163,6 +163,7 @@ def _renumbered(table: Any, classes: ClassMap) -> Any:
 
 
 def _summed(table: Table, classes: ClassMap) -> Table:
+    """Returns a table under the new classes, with the cells of merged classes added up."""
     cells: Table = _renumbered(table, classes)
     starts = np.flatnonzero(changes(cells.keys) | changes(cells.classes))
     amounts, documents = (np.add.reduceat(c.astype(np.int64), starts) for c in cells[2:])
@@ -236,8 +237,8 @@ def _relabelled_trials(model: BayesModel, classes: ClassMap) -> Trials | None:
         return (own - own.mean(axis=1, keepdims=True)).astype(np.float32)
 
     evidence = {
-        name: Evidence({view: merged(scores) for view, scores in views.items()}, reach)
-        for name, (views, reach) in trials.evidence.items()
+        name: Evidence({view: merged(scores) for view, scores in views.items()}, length)
+        for name, (views, length) in trials.evidence.items()
     }
     listed = np.tile(np.arange(len(members), dtype=np.uint16), (len(total), 1))
     return trials._replace(labels=classes.new, evidence=evidence, listed=listed)

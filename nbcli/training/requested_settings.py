@@ -1,4 +1,4 @@
-"""What the user asked for, and the settings that it comes to on a corpus."""
+"""Checks the settings that the user asked for, and chooses the rest to suit the corpus."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from nbcli.model.variants.base import Variant
 from nbcli.settings import TOKENIZERS, Layout, Settings, checked_values, flag
 from nbcli.sources.corpus import Corpus
 
+# The settings that nobody can ask for.
 _DERIVED = {
     "encoder_fingerprint",
     "encoder_revision",
@@ -27,6 +28,7 @@ _NOT_FOR_TAGS = (
     *("alpha", "prior", "prior_alpha", "calibrate", "max_false_positive_rate"),
     *("positive", "unsure_below", "cautious", "min_familiarity"),
 )
+# The settings that only some variants take.
 _SOME_VARIANTS = {
     *("ngrams", "char_ngrams", "stopwords", "user_dict", "weighting", "min_df", "select"),
     *("columns", "var_smoothing", "shrinkage", "density", "meaning", "encoder", "min_familiarity"),
@@ -34,6 +36,8 @@ _SOME_VARIANTS = {
 
 
 class Request(NamedTuple):
+    """The settings that the user asked for."""
+
     asked: Mapping[str, Any]  # checked, and without what was left to the program
 
     @property
@@ -41,12 +45,12 @@ class Request(NamedTuple):
         return variant_named(self.asked.get("variant", "auto"))
 
     def draft(self, **chosen: Any) -> Settings:
-        """The settings, as far as they are known before the corpus is read."""
+        """Returns the settings, as far as they are known before the corpus is read."""
         values = {"tokenizer": TOKENIZERS[-1], **self.asked, **self.variant.defaults(self.asked)}
         return Settings().changed(**values | chosen)
 
     def found_in(self, layout: Layout | None) -> "Request":
-        """With where the training table turned out to have things."""
+        """Returns the request with the text, label and id columns that the table had."""
         return Request({**self.asked, **layout._asdict()}) if layout else self
 
     def settle(self, corpus: Corpus, typical: Corpus | None = None) -> tuple[Settings, list[str]]:
@@ -81,7 +85,7 @@ class Request(NamedTuple):
 
 
 def request_of(given: Mapping[str, Any]) -> Request:
-    """From values as a command line or a caller spells them. None means "choose for me"."""
+    """Checks settings as a command line or a caller spells them. None means "choose for me"."""
     values = {name: value for name, value in given.items() if value is not None}
     if unknown := values.keys() - (Settings().flat().keys() - _DERIVED):
         raise SettingsError(f"there is no setting called {min(unknown)}")

@@ -1,20 +1,19 @@
 """Trains a model of tags: fits its head on held-out evidence, and then its cut-off."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from nbcli.bayes.tag_counts import membership
-from nbcli.model.channels import Assignment
-from nbcli.model.counting import count
 from nbcli.model.head import Head
+from nbcli.model.model import BayesModel
 from nbcli.model.tags import RELATIVE, TagHead, TagModel, head_inputs
 from nbcli.parallel.batches import Work
 from nbcli.settings import Settings
 from nbcli.training.calibration import limit_for_precision
 from nbcli.training.extraction import CorpusFeatures
-from nbcli.training.held_out_scoring import Sample, draw_sample
+from nbcli.training.held_out_scoring import Sample, by_fold, draw_sample
 
 # Inputs are scaled to about 1 where the tag is present, so that one ridge suits them all.
 _SHARED_RIDGE, _OWN_RIDGE, _OFFSET_RIDGE, _OTHERS_RIDGE = 1.0, 3.0, 0.3, 30.0
@@ -22,7 +21,6 @@ _SHARED_RIDGE, _OWN_RIDGE, _OFFSET_RIDGE, _OTHERS_RIDGE = 1.0, 3.0, 0.3, 30.0
 _START_WEIGHT, _START_CONSTANT = 6.0, -4.0
 _HEAD_FOLDS = 3
 _LOWEST_CUT_OFF = 0.2
-_WORTH_WORKERS = 2_000  # documents
 
 
 class TunedTags(NamedTuple):
@@ -34,7 +32,7 @@ class TunedTags(NamedTuple):
     warnings: list[str]
 
     def given(self) -> np.ndarray:
-        return _probabilities(self.log_odds) >= self.model.threshold
+        return expit(self.log_odds) >= self.model.threshold
 
     def micro_f1(self) -> float:
         given = self.given()
@@ -55,7 +53,7 @@ def fit_tags(corpus: CorpusFeatures, settings: Settings, work: Work) -> TunedTag
         held = parts == part
         other = fit_tag_head(names, inputs[:, ~held], truth[~held], shares)
         log_odds[held] = _scores(other, inputs[:, held], shares)
-    threshold, warning = _cut_off(settings, _probabilities(log_odds).ravel(), truth.ravel())
+    threshold, warning = _cut_off(settings, expit(log_odds).ravel(), truth.ravel())
     fitted = Head(documents=int(model.counts.documents.sum()), tags=head.stored(model.labels))
     model = TagModel(settings.changed(threshold=threshold), corpus.counts, fitted)
     return TunedTags(model, log_odds, truth, [warning] if warning else [])
@@ -65,29 +63,19 @@ def _held_out_inputs(
     model: TagModel, sample: Sample, work: Work
 ) -> tuple[list[tuple[str, str]], np.ndarray]:
     """Returns the names of the head's inputs, and their values as (tags, documents, inputs)."""
-    if len(sample.classes) < _WORTH_WORKERS:
-        work = work._replace(executor=None)
-    light = TagModel(model.settings, model.counts.for_scoring(), model.head)
-    folds = np.unique(sample.folds).tolist()
     found: dict[tuple[str, str], np.ndarray] = {}
     shape = len(model.labels), len(sample.classes)
-    parts = work.map(partial(_fold, light, sample), folds, "Tuning", len(folds))
-    for fold, part in zip(folds, parts, strict=True):
+    for rows, part in by_fold(_inputs, model, sample, work):
         for name, values in part.items():
-            found.setdefault(name, np.zeros(shape, np.float32))[:, sample.folds == fold] = values.T
+            found.setdefault(name, np.zeros(shape, np.float32))[:, rows] = values.T
     names = sorted(found)
     return names, np.stack([found[n] for n in names], axis=2) if names else np.zeros((*shape, 0))
 
 
-def _fold(model: TagModel, sample: Sample, fold: int) -> dict[tuple[str, str], np.ndarray]:
-    own = sample.take(np.flatnonzero(sample.folds == fold))
-    members = Assignment(model.counts.labels, own.classes, own.copies)
-    rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, members)))
-    if not rest.documents.any():
-        return {}
+def _inputs(model: BayesModel, sample: Sample) -> dict[tuple[str, str], np.ndarray]:
     return {
         (channel, name): values.astype(np.float32)
-        for channel, weighed in rest.weigh(own.block.features)
+        for channel, weighed in model.weigh(sample.block.features)
         for name, values in head_inputs(weighed.evidence()).items()
     }
 
@@ -112,8 +100,10 @@ def fit_tag_head(
     (shared,) = _logistic(*pooled, start[None], np.full(width + 2, _SHARED_RIDGE))
     ridges = np.array([*[_OWN_RIDGE] * width, _OFFSET_RIDGE, 1e6])
     own = _logistic(design, targets, np.tile(shared, (len(shares), 1)), ridges)
-    scores = _product(design, own).T
-    others, offsets = _others(scores, (design[:, :, :width] @ shared[:width].astype("f")).T, truth)
+    scores = _linear_scores(design, own).T
+    others, offsets = _weights_of_others(
+        scores, (design[:, :, :width] @ shared[:width].astype("f")).T, truth
+    )
     own -= shared
     weights = shared[:width] / units, shared[width:], own[:, :width] / units
     return TagHead(names, *weights, own[:, width] + offsets, others)
@@ -128,14 +118,14 @@ def _logistic(
     """
 
     def losses_of(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scores = _product(design, weights)
+        scores = _linear_scores(design, weights)
         fit = (np.logaddexp(0, scores) - scores * targets).sum(axis=1, dtype=float)
         return scores, fit + (weights - start) ** 2 @ ridges / 2
 
     weights = start.copy()
     scores, losses = losses_of(weights)
     for _ in range(20):
-        chances = _probabilities(scores)
+        chances = expit(scores)
         gradient = ((chances - targets)[:, None, :] @ design)[:, 0] + ridges * (weights - start)
         curvature = (design * (chances * (1 - chances))[..., None]).transpose(0, 2, 1) @ design
         step = np.linalg.solve(curvature + np.diag(ridges), gradient[..., None])[..., 0]
@@ -150,7 +140,7 @@ def _logistic(
     return weights
 
 
-def _others(
+def _weights_of_others(
     scores: np.ndarray, shared: np.ndarray, truth: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns what all tags' `shared` scores add to each tag's, as weights and offsets."""
@@ -165,7 +155,7 @@ def _others(
     def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
         new = scores + design @ flat.reshape(-1, tags).astype("f")
         loss = (np.logaddexp(0, new) - new * truth).sum(dtype=float)
-        gradient = (design.T @ (_probabilities(new) - truth)).ravel()
+        gradient = (design.T @ (expit(new) - truth)).ravel()
         return loss + _OTHERS_RIDGE * flat @ flat / 2, gradient + _OTHERS_RIDGE * flat
 
     how = {"method": "L-BFGS-B", "options": {"maxiter": 30}}
@@ -175,8 +165,9 @@ def _others(
 
 
 def _scores(head: TagHead, inputs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Returns the log odds (documents, tags), from inputs of shape (tags, documents, inputs)."""
     shared = (inputs @ head.shared).T
-    return head.start(shares) + shared + _product(inputs, head.own).T + shared @ head.others.T
+    return head.start(shares) + shared + _linear_scores(inputs, head.own).T + shared @ head.others.T
 
 
 def _cut_off(
@@ -195,11 +186,6 @@ def _cut_off(
     return round(float(max(best / 2, _LOWEST_CUT_OFF)), 3), None
 
 
-def _product(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _linear_scores(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Returns (problems, rows): each problem's design times its own weights."""
     return (design @ weights[:, :, None].astype(design.dtype))[..., 0]
-
-
-def _probabilities(log_odds: np.ndarray) -> np.ndarray:
-    from scipy.special import expit
-
-    return expit(log_odds)

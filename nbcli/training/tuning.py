@@ -22,12 +22,14 @@ from nbcli.training.head_fitting import (
 from nbcli.training.held_out_scoring import Sample, held_out_totals, held_out_trials
 
 _ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
-_ALL_BUT_STRAYS = 0.95
+_NEARLY_ALL_MAIL = 0.95  # such a model gets a second head, for plain text
 MOST_CLASSES_TO_REFIT = 20
 _TRIALS_PER_CLASS, _TRIAL_SCORES = 1_500, 40_000
 
 
 class Tuned(NamedTuple):
+    """A tuned model, and how it did on the held-out sample."""
+
     model: BayesModel
     scores: Scores  # of the sample, each held out
     predicted: np.ndarray  # (documents,): the most probable class that could be known
@@ -46,7 +48,7 @@ def tune(model: BayesModel, sample: Sample, work: Work) -> Tuned:
         if model.variant.counts_only and len(model.labels) <= MOST_CLASSES_TO_REFIT:
             model = model.replace(trials=trials.take(newest(sample.classes, len(model.labels))))
     else:
-        model, total, likeness, alphas = _smoothed(model, sample, work)
+        model, total, likeness, alphas = _with_best_alpha(model, sample, work)
         model = _calibrated(model, total, likeness, held_out_labels(model.counts, sample.classes))
     if scoring.calibrate != "none" and not model.head.offsets:
         warnings.append(
@@ -77,14 +79,14 @@ def with_limits(
         # A model keeps fewer held-out scores than `train` had, and they may not support the rate.
         if model.settings.policy.threshold is None or rate * (len(negatives) + 1) >= 1:
             threshold, warning = calibration.threshold_for(rate, negatives)
-            model = model.replace(settings=model.settings.changed(threshold=threshold))
+            model = model.with_settings(threshold=threshold)
             warnings.append(warning)
     if scoring.min_precision is not None:
-        verdicts = model.replace(settings=model.settings.changed(unsure_below=None)).decide(scores)
+        verdicts = model.with_settings(unsure_below=None).decide(scores)
         edge, warning = calibration.unsure_below_for(
             scoring.min_precision, verdicts, verdicts.chosen == classes, importance
         )
-        model = model.replace(settings=model.settings.changed(unsure_below=edge))
+        model = model.with_settings(unsure_below=edge)
         warnings.append(warning)
     return model, [warning for warning in warnings if warning]
 
@@ -114,7 +116,7 @@ def fit_head(
     if truth := held_out_labels(model.counts, classes, worth):
         ridge = sum(c.few_label_ridge for c in model.channels if c.name in trials.evidence)
         head = fit_weights(start, trials, truth, ridge)
-        if trials.is_mail.mean() >= _ALL_BUT_STRAYS:
+        if trials.is_mail.mean() >= _NEARLY_ALL_MAIL:
             channels = [channel.name for channel in model.channels if channel.in_plain_text]
             head = head._replace(plain=fit_plain_weights(start, trials, truth, channels, ridge))
     total = trials.total(head)
@@ -129,14 +131,16 @@ def newest(classes: np.ndarray, class_count: int) -> np.ndarray:
     )
 
 
-def _smoothed(
+def _with_best_alpha(
     model: BayesModel, sample: Sample, work: Work
 ) -> tuple[BayesModel, np.ndarray, np.ndarray, list[dict[str, float]]]:
+    """Returns the model, the held-out evidence and likeness, and the figures of each α tried."""
     if model.settings.scoring.alpha != "auto":
         totals, likeness = held_out_totals(model, [model.settings], sample, work)
         return model, totals[0], likeness, []
     grid = [model.settings.changed(alpha=alpha) for alpha in _ALPHAS]
-    (totals, likeness), rows = held_out_totals(model, grid, sample, work), []
+    totals, likeness = held_out_totals(model, grid, sample, work)
+    rows = []
     for alpha, total in zip(_ALPHAS, totals, strict=True):
         scores = model.finish(total)
         accuracy = _accuracy(_predicted(scores, sample), model, sample)
@@ -149,17 +153,16 @@ def _smoothed(
 def _calibrated(
     model: BayesModel, total: np.ndarray, likeness: np.ndarray, truth: HeldOutLabels | None
 ) -> BayesModel:
-    size, quantiles = (
-        int(model.counts.documents.sum()),
-        quantiles_of(likeness) if likeness.any() else [],
-    )
+    """Returns the model with its measure of familiarity, and any calibration that was asked for."""
+    size = int(model.counts.documents.sum())
+    quantiles = quantiles_of(likeness) if likeness.any() else []
     model = model.replace(head=model.head._replace(documents=size, likeness=quantiles))
     if model.settings.scoring.calibrate == "none" or not truth:
         return model
     model = model.replace(head=calibration.fit_platt(model.head, total, truth))
     if model.settings.scoring.calibrate != "isotonic":
         return model
-    scores = model.replace(settings=model.settings.changed(prior="empirical")).finish(total)
+    scores = model.with_settings(prior="empirical").finish(total)
     return model.replace(head=model.head._replace(isotonic=calibration.fit_isotonic(scores, truth)))
 
 

@@ -1,7 +1,4 @@
-"""Warnings about a training set: its labels, its settings, label leaks and correlated columns.
-
-A model that learns it is right in every test, and wrong on documents that arrive without it.
-"""
+"""Warnings about a training set: its labels, its settings, label leaks and correlated columns."""
 
 import re
 from collections import Counter, defaultdict
@@ -24,13 +21,28 @@ from nbcli.training.tuning import Tuned
 _ENOUGH_TO_DOUBT = 50
 _FEW_PER_CLASS, _POOR_ACCURACY = 200, 0.85
 
+# Label leaks
+_SAMPLE = 1_000
+_FEWEST = 20  # documents of the class, and of the others
+_NEARLY_ALL, _NEARLY_NONE = 0.8, 0.03
+_EDGE_LINES, _EDGE_CHARACTERS = 12, 2_000  # boilerplate stands at the top or the bottom
+_TAG = re.compile(r"\s*([^\w\s][^\s]{1,30}|\w{1,20}[:：\]])(?=\s|[^\x00-\x7f])")
+_SAME_NUMBER = str.maketrans("123456789", "000000000")
+Trait = tuple[str, str]  # its kind in words, and its text
+# Correlated columns
+_STRONG = 0.9
+_FEWEST_ROWS = 12
+_MOST_ROWS = 5_000
+_MOST_CATEGORICAL_COLUMNS = 60
+_MOST_NAMED = 5
+
 
 def about_training(tuned: Tuned, sample: Sample, corpus: Corpus) -> Iterator[str]:
     """Yields all warnings about a model that was just trained on the corpus."""
     settings = tuned.model.settings
-    yield from _about_picks(tuned, sample) if sample.is_picked.any() else about_labels(tuned)
-    yield from giveaway_warnings(corpus, settings)
-    yield from correlation_warnings(corpus, settings)
+    yield from _about_picks(tuned, sample) if sample.is_picked.any() else _about_labels(tuned)
+    yield from _about_leaks(corpus, settings)
+    yield from _about_correlation(corpus, settings)
     yield from about_settings(settings)
 
 
@@ -43,7 +55,7 @@ def _about_picks(tuned: Tuned, sample: Sample) -> Iterator[str]:
     )
 
 
-def about_labels(tuned: Tuned) -> Iterator[str]:
+def _about_labels(tuned: Tuned) -> Iterator[str]:
     labels, sizes = tuned.model.labels, tuned.model.counts.documents
     if sizes.sum() >= _ENOUGH_TO_DOUBT and len(labels) > sizes.sum() / 2:
         yield "most documents have a label of their own; check --label-column and --text-column"
@@ -60,6 +72,7 @@ def about_labels(tuned: Tuned) -> Iterator[str]:
 
 
 def about_meaning(model: BayesModel, accuracy: float | None) -> Iterator[str]:
+    """Suggests --meaning to a model that has few labels and many errors."""
     could_help = "meaning" in model.variant.options and not model.settings.features.meaning
     is_poor = accuracy is not None and accuracy < _POOR_ACCURACY
     if could_help and is_poor and model.counts.documents.mean() < _FEW_PER_CLASS:
@@ -67,6 +80,7 @@ def about_meaning(model: BayesModel, accuracy: float | None) -> Iterator[str]:
 
 
 def about_settings(settings: Settings) -> Iterator[str]:
+    """Yields warnings about settings that will not do what they seem to."""
     words = (line.split()[0] for line in settings.features.user_dict)
     if unused := [word for word in words if not is_han(word)]:
         yield (
@@ -80,37 +94,32 @@ def about_settings(settings: Settings) -> Iterator[str]:
         )
 
 
-_SAMPLE = 1_000
-_FEWEST = 20  # documents of the class, and of the others
-_NEARLY_ALL, _NEARLY_NONE = 0.8, 0.03
-_EDGE_LINES, _EDGE_CHARACTERS = 12, 2_000  # boilerplate stands at the top or the bottom
-_TAG = re.compile(r"\s*([^\w\s][^\s]{1,30}|\w{1,20}[:：\]])(?=\s|[^\x00-\x7f])")
-_SAME_NUMBER = str.maketrans("123456789", "000000000")
-Mark = tuple[str, str]  # its kind in words, and its text
+def _about_leaks(corpus: Corpus, settings: Settings) -> Iterator[str]:
+    """Yields a warning for each class that some boilerplate, such as a header, gives away.
 
-
-def giveaway_warnings(corpus: Corpus, settings: Settings) -> Iterator[str]:
+    A model that learns it is right in every test, and wrong on documents that arrive without it.
+    """
     documents = corpus.sample(_SAMPLE)
     sizes = Counter(label_key(document.label or "") for document in documents)
-    holders: dict[str, Counter[Mark]] = defaultdict(Counter)
-    written: dict[Mark, str] = {}
+    holders: dict[str, Counter[Trait]] = defaultdict(Counter)
+    written: dict[Trait, str] = {}
     for document in documents:
-        marks = {
+        traits = {
             (kind, text.translate(_SAME_NUMBER) if kind == "the line" else text): text
-            for kind, text in _marks(document, settings)
+            for kind, text in _traits(document, settings)
         }
-        holders[label_key(document.label or "")].update(marks.keys())
-        written.update(marks)
-    everywhere: Counter[Mark] = Counter()
+        holders[label_key(document.label or "")].update(traits.keys())
+        written.update(traits)
+    everywhere: Counter[Trait] = Counter()
     for own in holders.values():
         everywhere.update(own)
     for label in corpus.labels:
         size, own = sizes[label_key(label)], holders[label_key(label)]
         others = len(documents) - size
         found = [
-            f"{mark[0]} “{written[mark][:60]}”" if mark[1] else mark[0]
-            for mark, count in own.items()
-            if count >= _NEARLY_ALL * size and everywhere[mark] - count <= _NEARLY_NONE * others
+            f"{trait[0]} “{written[trait][:60]}”" if trait[1] else trait[0]
+            for trait, count in own.items()
+            if count >= _NEARLY_ALL * size and everywhere[trait] - count <= _NEARLY_NONE * others
         ]
         if found and min(size, others) >= _FEWEST:
             fix = "--column NAME=ignore" if settings.features.columns else "take it out"
@@ -121,7 +130,8 @@ def giveaway_warnings(corpus: Corpus, settings: Settings) -> Iterator[str]:
             )
 
 
-def _marks(document: Document, settings: Settings) -> Iterator[Mark]:
+def _traits(document: Document, settings: Settings) -> Iterator[Trait]:
+    """Yields what could give a document's label away: its cells, or its headers and edge lines."""
     if document.row and (columns := settings.features.used_columns()):
         for name in columns:
             cell = document.row.cell(name.lower()).strip()
@@ -145,14 +155,8 @@ def _marks(document: Document, settings: Settings) -> Iterator[Mark]:
     yield from (("the line", line) for line in map(str.strip, top + bottom) if line)
 
 
-_STRONG = 0.9
-_FEWEST_ROWS = 12
-_MOST_ROWS = 5_000
-_MOST_CATEGORICAL_COLUMNS = 60
-_MOST_NAMED = 5
-
-
-def correlation_warnings(corpus: Corpus, settings: Settings) -> list[str]:
+def _about_correlation(corpus: Corpus, settings: Settings) -> list[str]:
+    """Returns a warning that names the columns whose evidence is counted twice, if any is."""
     if not (kinds := settings.features.used_columns()):
         return []
     documents = corpus.sample(_MOST_ROWS)
@@ -177,7 +181,7 @@ def correlation_warnings(corpus: Corpus, settings: Settings) -> list[str]:
 def _numeric_pairs(
     documents: Sequence[Document], classes: np.ndarray, names: list[str]
 ) -> Iterator[tuple[float, str, str]]:
-    """Pearson's r on the rows that have both, once each class's mean is taken off."""
+    """Yields Pearson's r within the classes, and the names, of strongly correlated columns."""
     if len(names) < 2:
         return
     table = np.column_stack([numbers_of(documents, name.lower()) for name in names])
@@ -202,7 +206,7 @@ def _numeric_pairs(
 def _categorical_pairs(
     documents: Sequence[Document], classes: np.ndarray, names: list[str]
 ) -> Iterator[tuple[float, str, str]]:
-    """Judged on the rows that have both, as cells that are missing together count for nothing."""
+    """Yields the same for categories, on the rows that have both: a gap counts for nothing."""
     codes = {}  # 0 where the cell is missing
     for name in names:
         cells = np.array(["", *category_names(documents, name.lower())], object)
@@ -216,7 +220,7 @@ def _categorical_pairs(
 
 
 def _shared_information(first: np.ndarray, second: np.ndarray, classes: np.ndarray) -> float:
-    """The share of their information, given the class, that two columns have in common."""
+    """Returns the share of their information, given the class, that two columns have in common."""
     first, second = (codes * (classes.max() + 1) + classes for codes in (first, second))
     base = _entropy(classes)
     own = _entropy(first) - base, _entropy(second) - base

@@ -30,7 +30,7 @@ def test_platts_scale_multiplies_the_evidence_and_not_the_prior():
     )
 
 
-def test_a_lean_goes_with_the_root_of_the_known_features():
+def test_the_length_term_goes_with_the_root_of_the_known_features():
     model = with_head("auto", weights={"words": {"common": 0}}, leans={"words": {"spam": 0.5}})
     assert spam_odds(model, "win cash now unheard") == pytest.approx(PRIOR + 0.5 * math.sqrt(3))
     terms = [step.value for step in model.explain("win cash now unheard").steps[1:]]

@@ -127,7 +127,7 @@ def test_what_cannot_make_a_model(labels, settings, error, message):
 
 
 def test_a_model_of_mail_judges_plain_text_by_its_words(tmp_path):
-    """Only ham names its mailer, so to the blend for mail, having no headers would mean spam."""
+    """Only ham names its mailer, so to the head for mail, having no headers would mean spam."""
     ham = [mail(f"{WORDS['a']} {n}", headers="X-Mailer: desk top mail\n") for n in range(150)]
     spam = [mail(f"{WORDS['b']} {n}") for n in range(150)]
     result = trained(ham + spam, ["ham"] * 150 + ["spam"] * 150)
@@ -142,7 +142,7 @@ def test_a_model_of_mail_judges_plain_text_by_its_words(tmp_path):
     assert scored["log_odds"] == pytest.approx(found[0].log_odds)
 
 
-def test_a_model_of_text_has_one_blend():
+def test_a_model_of_text_has_one_head():
     assert trained(TEXTS, LABELS).model.head.plain == {}
 
 

@@ -17,48 +17,54 @@ SPELLING = "its letters"  # the `evidence_source` of the channels of characters
 
 
 class Evidence(NamedTuple):
-    """What one channel says, before the head blends it."""
+    """One channel's scores, before the head weighs them. Each view is one formula's."""
 
     views: Mapping[str, np.ndarray]  # each (rows, classes)
-    reach: np.ndarray  # (rows,): √(known features), and 0 if there are none
+    length: np.ndarray  # (rows,): √(known features), so 0 if there are none
 
 
 class Terms(NamedTuple):
-    """A channel's evidence, shared out over places in the documents."""
+    """A channel's evidence, divided among the places in the documents that it comes from."""
 
     places: Occurrences | Quotes
     evidence: Evidence  # a row per place, and a column for each of the two classes asked for
 
 
 class Assignment(NamedTuple):
-    """Where the rows of some features are to be counted."""
+    """The class under which each row of some features is to be counted."""
 
     labels: tuple[str, ...]
     classes: np.ndarray  # (rows,): indices into `labels`
-    copies: np.ndarray  # (rows,)
+    copies: np.ndarray  # (rows,): how many times each is counted
+
+    @classmethod
+    def once(cls, labels: tuple[str, ...], classes: np.ndarray) -> Self:
+        """Returns the assignment that counts each row once."""
+        return cls(labels, classes, np.ones(len(classes), np.int64))
 
 
 class ChannelFeatures(Protocol):
     """One channel's features, with a row per document."""
 
     def renumbered(self, places: np.ndarray, height: int) -> Self | None:
-        """With row r moved to `places[r]`, or dropped for -1. None if nothing is left."""
+        """Moves row r to `places[r]`, or drops it for -1. Returns None if no feature is left."""
 
     def overlaid(self, others: Sequence[Self]) -> Self:
-        """Together with others of the same height, which fill other rows."""
+        """Returns these features with others of the same height, which fill other rows."""
 
 
 class Weighed(Protocol):
     """Features with their weights. Verdicts and explanations come from this one object."""
 
-    def evidence(self) -> Evidence: ...
+    def evidence(self) -> Evidence:
+        """Returns the scores of all classes, with a row for each document."""
 
     def terms(self, pairs: np.ndarray) -> Iterable[Terms]:
-        """For the two classes in each document's row of `pairs`."""
+        """Yields that evidence by place, for the classes in each document's row of `pairs`."""
 
 
 class Weigher:
-    """What a channel makes of its sums."""
+    """Gives features their weights, which it derives from one channel's counts."""
 
     all_absent: np.ndarray | None = None  # (classes,), if a document with no features has a score
 
@@ -66,21 +72,22 @@ class Weigher:
         raise NotImplementedError
 
     def absence(self, keys: np.ndarray, pair: np.ndarray) -> np.ndarray:
-        """(keys,): each feature's share of `all_absent`, for one class against another."""
+        """Returns (keys,): each feature's share of `all_absent`, for one class against another."""
         return np.zeros(len(keys))
 
 
 class Channel:
+    """One kind of feature: how it is found in documents, counted and weighed."""
+
     name: str
     views: Collection[str]
     description = ""  # its features as a report lists them, if they are worth a mention
     evidence_source = ""  # what an explanation credits for a word's evidence, if not the word
     has_few_features = False  # so its weights in the head do not compare with the others'
     few_label_ridge = 0.0  # holds the head nearer its start, the fewer documents it is fitted on
-    in_digest = (
-        True  # its features are a `FeatureMatrix`, and part of what makes two documents the same
-    )
-    in_plain_text = True  # it can speak of a text that has no subject or headers
+    in_digest = True  # its features are a `FeatureMatrix`, by which the ledger knows a document
+    measures_familiarity = True  # if it is a model's first channel, and so holds the words
+    in_plain_text = True  # it has features in a text that has no subject or headers
     batch_characters = BATCH_CHARACTERS
 
     def starting_weights(self, words: float) -> dict[str, float]:
@@ -91,23 +98,23 @@ class Channel:
         """Loads what it needs from outside the model."""
 
     def problems(self, documents: Sequence[Document]) -> dict[int, str]:
-        """Why it cannot read some of the documents, by their index."""
+        """Returns why it cannot read some of the documents, by their index."""
         return {}
 
     def extract(self, texts: Texts) -> ChannelFeatures | None:
-        """None if no document has a feature. A row depends on its own document alone."""
+        """Returns the features, or None if there are none. A row depends on its document alone."""
         raise NotImplementedError
 
     def stand_in(self, texts: Texts) -> FeatureMatrix | None:
-        """What the digest holds in place of features that are not `in_digest`."""
+        """Returns what the digest holds in place of features that are not `in_digest`."""
         return None
 
     def spellings(self, texts: Texts) -> Iterable[str]:
-        """The names of its features, other than the tokens of the texts."""
+        """Returns the names of its features, other than the tokens of the texts."""
         return ()
 
-    def count(self, features: Any, members: Assignment) -> Counts:
-        """Its own tables, totals and arrays. The classes' sizes are left at 0."""
+    def count(self, features: Any, assignment: Assignment) -> Counts:
+        """Returns this channel's tables, totals and arrays. The classes' sizes are left at 0."""
         raise NotImplementedError
 
     def common_sums_of(self, counts: Counts, kept: Iterable[str]) -> dict[tuple[str, str], Any]:
@@ -119,7 +126,7 @@ class Channel:
         raise NotImplementedError
 
     def weigher(self, counts: Counts, views: Collection[str], svm: Any) -> Weigher:
-        """For the `views` that have a weight. `svm` is its share of `Variant.solve`, or None."""
+        """Returns a weigher of the `views`. `svm` is its part of `Variant.svm_weights`, or None."""
         raise NotImplementedError
 
 

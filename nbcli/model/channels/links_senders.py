@@ -21,6 +21,8 @@ Finding = tuple[str, str, str]  # the field, the feature, and the words that a p
 
 
 class _Findings(WeightedChannel):
+    """A channel whose features are the results of tests on a mail."""
+
     in_plain_text = False
     has_few_features = True
     usual_weight = 0.4
@@ -43,6 +45,8 @@ class _Findings(WeightedChannel):
 
 
 class Links(_Findings):
+    """Whether each link that names a site leads to that site."""
+
     description = "links"
 
     def findings(self, document: Document) -> Iterator[Finding]:
@@ -54,6 +58,8 @@ class Links(_Findings):
 
 
 class Senders(_Findings):
+    """Authentication results, false replies, and a Reply-To at another site."""
+
     description = "senders"
 
     def findings(self, document: Document) -> Iterator[Finding]:

@@ -31,12 +31,12 @@ _VIEW_WEIGHTS = {
 
 
 class Embeddings(NamedTuple):
-    """Of the documents that have one."""
+    """The embeddings of a batch of `height` documents, for the `rows` that have one."""
 
     height: int
     rows: np.ndarray
     vectors: np.ndarray  # (rows, width)
-    openings: Sequence[EncoderInput] = ()  # what each was made from
+    inputs: Sequence[EncoderInput] = ()  # what each was made from
 
     def renumbered(self, places: np.ndarray, height: int) -> Embeddings | None:
         rows = places[self.rows]
@@ -70,27 +70,27 @@ class Meaning(Channel):
         self.encoder()
 
     def stand_in(self, texts: Texts) -> FeatureMatrix | None:
-        """What is read. An embedding varies in its last digits, and with the order of the words."""
-        read = [opening.text for opening in encoder_inputs(texts)]
+        """Returns the encoder's input, as the last digits of an embedding vary between runs."""
+        read = [each.text for each in encoder_inputs(texts)]
         places = Quotes(self.name, keys_of(read), np.arange(len(read)), read)
         return feature_matrix_of([places], len(read), binary=True)
 
     def extract(self, texts: Texts) -> Embeddings | None:
-        openings = encoder_inputs(texts)
-        vectors = self.encoder().embed([opening.text for opening in openings])
+        inputs = encoder_inputs(texts)
+        vectors = self.encoder().embed([each.text for each in inputs])
         if not len(rows := np.flatnonzero(vectors.any(axis=1))):
             return None
-        return Embeddings(len(openings), rows, vectors[rows], [openings[row] for row in rows])
+        return Embeddings(len(inputs), rows, vectors[rows], [inputs[row] for row in rows])
 
-    def count(self, features: Embeddings, members: Assignment) -> Counts:
-        classes, copies = members.classes[features.rows], members.copies[features.rows]
+    def count(self, features: Embeddings, assignment: Assignment) -> Counts:
+        classes, copies = assignment.classes[features.rows], assignment.copies[features.rows]
         sums, products = sums_of(features.vectors, classes, copies)
-        keys = {number: (self.name, label_key(members.labels[number])) for number in sums}
+        keys = {number: (self.name, label_key(assignment.labels[number])) for number in sums}
         sizes = np.bincount(classes, copies)
         totals = {key: (int(sizes[number]),) for number, key in keys.items()}
         arrays = {key: sums[number] for number, key in keys.items()} | {(_PRODUCTS, ""): products}
-        nothing = np.zeros(len(members.labels), np.int64)
-        return Counts(members.labels, nothing, {}, totals, arrays=arrays)
+        nothing = np.zeros(len(assignment.labels), np.int64)
+        return Counts(assignment.labels, nothing, {}, totals, arrays=arrays)
 
     def common_sums_of(self, counts: Counts, kept: Iterable[str]) -> dict[tuple[str, str], Any]:
         """Estimates the embeddings' Σxxᵀ for the kept classes, as if all were spread alike."""
@@ -120,19 +120,18 @@ class Meaning(Channel):
     ) -> Weigher:
         sizes = np.array(counts.class_totals(self.name, 1)).reshape(-1)
         if not sizes.any():
-            return _MeaningWeigher(self, {}, is_empty=True)
+            return _MeaningWeigher(self, {}, length=0.0)
         products = counts.arrays[_PRODUCTS, ""]
         nothing = np.zeros(len(products))
         sums = [counts.arrays.get((self.name, label_key(each)), nothing) for each in counts.labels]
         found = fit(sizes, np.array(sums), products)
-        return _MeaningWeigher(self, {view: found[view] for view in found if view in views})
+        return _MeaningWeigher(self, {view: found[view] for view in found if view in views}, 1.0)
 
 
 class _MeaningWeigher(Weigher):
-    def __init__(
-        self, channel: Meaning, views: Mapping[str, Linear], is_empty: bool = False
-    ) -> None:
-        self.channel, self.views, self.reach = channel, views, float(not is_empty)
+    def __init__(self, channel: Meaning, views: Mapping[str, Linear], length: float) -> None:
+        self.channel, self.views = channel, views
+        self.length = length  # of each document: 1, or 0 if no embedding was learned
 
     def weigh(self, features: Embeddings) -> _WeighedEmbeddings:
         return _WeighedEmbeddings(self, features)
@@ -144,21 +143,21 @@ class _WeighedEmbeddings(NamedTuple):
 
     def evidence(self) -> Evidence:
         height, rows, vectors, _ = self.features
-        reach, views = np.zeros(height), {}
-        reach[rows] = self.weigher.reach
+        length, views = np.zeros(height), {}
+        length[rows] = self.weigher.length
         for name, (slopes, intercepts) in self.weigher.views.items():
             views[name] = np.zeros((height, len(intercepts)))
             views[name][rows] = vectors @ slopes + intercepts
-        return Evidence(views, reach)
+        return Evidence(views, length)
 
     def terms(self, pairs: np.ndarray) -> Iterator[Terms]:
-        """The encoder runs again, as keeping a vector for each piece would fill the memory."""
-        rows, openings = self.features.rows, self.features.openings
+        """Runs the encoder again, as keeping a vector for each subword would fill the memory."""
+        rows, inputs = self.features.rows, self.features.inputs
         found: dict[Tokens, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
-        texts = [opening.text for opening in openings]
+        texts = [each.text for each in inputs]
         for number, shares in self.weigher.channel.encoder().shares(texts):
             whole, values = self._values(number, shares, pairs[rows[number]])
-            for tokens, places, own in openings[number].shared_out(shares.spans, values, whole):
+            for tokens, places, own in inputs[number].shared_out(shares.spans, values, whole):
                 found[tokens].append((places, own))
         for tokens, parts in found.items():
             places, values = map(np.concatenate, zip(*parts, strict=True))
@@ -170,9 +169,9 @@ class _WeighedEmbeddings(NamedTuple):
     def _values(
         self, number: int, shares: Shares, pair: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Returns a document's evidence and its subwords': the reach, then each view's classes."""
-        whole, pieces = [[self.weigher.reach]], [np.zeros((len(shares.spans), 1))]
+        """Returns a document's evidence and its subwords': length, then each view's classes."""
+        whole, subwords = [[self.weigher.length]], [np.zeros((len(shares.spans), 1))]
         for slopes, intercepts in self.weigher.views.values():
             whole.append(self.features.vectors[number] @ slopes[:, pair] + intercepts[pair])
-            pieces.append(shares.vectors @ slopes[:, pair])
-        return np.concatenate(whole), np.hstack(pieces)
+            subwords.append(shares.vectors @ slopes[:, pair])
+        return np.concatenate(whole), np.hstack(subwords)

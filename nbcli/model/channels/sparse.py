@@ -1,4 +1,4 @@
-"""What the channels share whose features are keys, with a table of counts."""
+"""The base of the channels whose features are hashed keys, with a table of counts."""
 
 import sys
 from collections.abc import Collection, Iterator
@@ -16,7 +16,7 @@ from nbcli.model.channels import Assignment, Channel, Evidence, Terms, Weigher
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
 
-_MOST_READY = 2_000_000  # cells; a larger table would take too much memory
+_MOST_READY = 2_000_000  # cells whose weights are derived at once; more take too much memory
 _CALL_COST = 2_000  # as much as weighing this many features
 
 
@@ -28,14 +28,15 @@ class SparseChannel(Channel):
         self.name, self.settings = name, settings
 
     def likelihood(self, counts: Counts, views: Collection[str], svm: Any) -> Likelihood:
+        """Returns the formula that turns this channel's counts into weights."""
         raise NotImplementedError
 
     def units(self, sizes: np.ndarray) -> np.ndarray:
-        """(rows,): what one occurrence adds, in documents that have `sizes` of them."""
+        """Returns (rows,): what one occurrence adds, in documents that have `sizes` of them."""
         return (sizes > 0).astype(np.int64)
 
-    def count(self, features: FeatureMatrix, members: Assignment) -> Counts:
-        labels, classes, copies = members
+    def count(self, features: FeatureMatrix, assignment: Assignment) -> Counts:
+        labels, classes, copies = assignment
         matrix = features.flat()
         sizes = matrix.sum(axis=1)
         units = self.units(sizes)
@@ -44,7 +45,7 @@ class SparseChannel(Channel):
             (self.name, label_key(labels[number])): (int(holders[number]), int(sums[number]))
             for number in np.flatnonzero(holders)
         }
-        table = _class_sums(features.keys, matrix, members, units)
+        table = _class_sums(features.keys, matrix, assignment, units)
         return Counts(labels, np.zeros(len(labels), np.int64), {self.name: table}, totals)
 
     def weigher(self, counts: Counts, views: Collection[str], svm: Any) -> "SparseWeigher":
@@ -52,38 +53,42 @@ class SparseChannel(Channel):
         return SparseWeigher(self.likelihood(counts, views, svm), len(counts.labels), table)
 
 
-def _class_sums(keys: np.ndarray, matrix: Any, members: Assignment, units: np.ndarray) -> Table:
+def _class_sums(keys: np.ndarray, matrix: Any, assignment: Assignment, units: np.ndarray) -> Table:
+    """Returns the table of each feature's amount and documents in each class."""
     from scipy.sparse import csr_array
 
     def by_class(entries: np.ndarray, weights: np.ndarray) -> Any:
         features = csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape[::-1])
         rows = np.arange(len(units) + 1, dtype=np.int32)
-        shape = len(units), len(members.labels)
-        sums = features @ csr_array((weights, members.classes.astype(np.int32), rows), shape=shape)
+        shape = len(units), len(assignment.labels)
+        sums = features @ csr_array(
+            (weights, assignment.classes.astype(np.int32), rows), shape=shape
+        )
         sums.sort_indices()
         return sums
 
-    sums = by_class(matrix.data.astype(np.int64), units * members.copies)
-    documents = by_class(np.ones(matrix.nnz, np.int64), members.copies)
+    sums = by_class(matrix.data.astype(np.int64), units * assignment.copies)
+    documents = by_class(np.ones(matrix.nnz, np.int64), assignment.copies)
     cell_keys = np.repeat(keys, np.diff(sums.indptr))
     return Table(cell_keys, sums.indices.astype(np.uint16), sums.data, documents.data)
 
 
 class SparseWeigher(Weigher):
+    """Derives weights as they are asked for, until deriving all would have cost less."""
+
     def __init__(self, likelihood: Likelihood, class_count: int, table: Table) -> None:
         self.likelihood, self.class_count, self.table = likelihood, class_count, table
         self.all_absent = likelihood.all_absent
         self.ready: Ready | None = None
         self._spent = 0
 
-    def weigh(self, features: FeatureMatrix) -> "_Weighed":
-        """Weights are derived as they are asked for, until deriving all would have cost less."""
+    def weigh(self, features: FeatureMatrix) -> "_WeighedFeatures":
         fits = 0 < len(self.table.keys) <= _MOST_READY and self.class_count <= DENSE_CLASSES
         if fits and self._spent > len(self.table.keys):
             self._spent = -sys.maxsize  # so that no other thread starts on it too
             self.ready = ready_weights(self.likelihood, self.table, self.class_count)
         self._spent += len(features.keys) + _CALL_COST
-        return _Weighed(features, self)
+        return _WeighedFeatures(features, self)
 
     def absence(self, keys: np.ndarray, pair: np.ndarray) -> np.ndarray:
         if not (weights := self.likelihood.absence(keys)):
@@ -96,26 +101,27 @@ class SparseWeigher(Weigher):
         return seen + unseen * weights.scale
 
 
-class _Weighed:
-    def __init__(self, family: FeatureMatrix, weigher: SparseWeigher) -> None:
-        self.family, self.ready = family, weigher.ready
+class _WeighedFeatures:
+    def __init__(self, features: FeatureMatrix, weigher: SparseWeigher) -> None:
+        self.features, self.ready = features, weigher.ready
         self.likelihood, self.class_count = weigher.likelihood, weigher.class_count
 
     @lazy
     def weights(self) -> Weights:
-        return self.likelihood.weigh(self.family.keys)
+        return self.likelihood.weigh(self.features.keys)
 
     @lazy
     def innermost(self) -> Sums:
-        """Of each chunk if the family has them, and otherwise of each document."""
-        matrix = self.family.parts or self.family.matrix
+        """The weights' sums over each chunk if the features come in chunks, else each document."""
+        matrix = self.features.parts or self.features.matrix
         if self.ready:
             return self.ready.sums(matrix)
         return weight_sums(matrix, self.weights, self.class_count)
 
     @lazy
     def whole(self) -> Sums:
-        return self.innermost.over(self.family.matrix) if self.family.parts else self.innermost
+        """The weights' sums over each document."""
+        return self.innermost.over(self.features.matrix) if self.features.parts else self.innermost
 
     def evidence(self) -> Evidence:
         weights = self.ready.shape if self.ready else self.weights
@@ -123,12 +129,12 @@ class _Weighed:
         return self._normalised(weights, self.whole.scales(), values, slice(None), slice(None))
 
     def terms(self, pairs: np.ndarray) -> Iterator[Terms]:
-        """Each feature's evidence is split evenly over the places where it occurs."""
-        matrix, found = self.family.matrix, self.family.found
+        """Splits each feature's evidence evenly over the places where it occurs."""
+        matrix, found = self.features.matrix, self.features.found
         columns = matrix.columns()
         each = self._entries(self.weights, columns, pairs)
         # Scoring starts with every feature absent. People count only those that are.
-        if absence := self.likelihood.absence(self.family.keys):
+        if absence := self.likelihood.absence(self.features.keys):
             back = self._entries(absence, columns, pairs).views
             each = each._replace(views={name: each.views[name] + back[name] for name in back})
         codes = columns * matrix.height + matrix.rows
@@ -136,25 +142,25 @@ class _Weighed:
             np.searchsorted(codes, np.searchsorted(matrix.keys, f.keys) * matrix.height + f.rows())
             for f in found
         ]
-        shares = matrix.amounts / np.bincount(np.concatenate(entries))
+        per_place = matrix.amounts / np.bincount(np.concatenate(entries))
         for places, own in zip(found, entries, strict=True):
-            views = {name: view[own] * shares[own, None] for name, view in each.views.items()}
-            yield Terms(places, Evidence(views, each.reach[own] * shares[own]))
+            views = {name: view[own] * per_place[own, None] for name, view in each.views.items()}
+            yield Terms(places, Evidence(views, each.length[own] * per_place[own]))
 
     def _entries(self, weights: Weights, columns: np.ndarray, pairs: np.ndarray) -> Evidence:
-        """A row for each entry of the matrix, at an amount of 1."""
-        rows = self.family.matrix.rows
+        """Returns evidence with a row for each entry of the matrix, at an amount of 1."""
+        rows = self.features.matrix.rows
         classes = pairs[rows]
-        if self.family.parts:
+        if self.features.parts:
             sums, views = self.innermost, range(len(weights.views))
             values = [sums.values(number)[columns[:, None], classes] for number in views]
             return self._normalised(weights, sums.scales()[columns], values, rows, classes)
         wanted = columns[:, None] * self.class_count + classes
-        scales, values, features = weights.scale[columns], [], None
+        scales, values, filled_features = weights.scale[columns], [], None
         for view in weights.views.values():
-            if view.features is not features:  # most views fill the same cells
-                features = view.features
-                cells = np.append(features * self.class_count + view.classes, -1)
+            if view.features is not filled_features:  # most views fill the same cells
+                filled_features = view.features
+                cells = np.append(view.features * self.class_count + view.classes, -1)
                 nearest = np.searchsorted(cells[:-1], wanted)
                 filled = (cells[nearest] == wanted) * scales[:, None]
             values.append(np.append(view.values, 0)[nearest] * filled)
@@ -170,9 +176,9 @@ class _Weighed:
             if view.baseline is not None:
                 views[name] = views[name] + scales[:, None] * view.baseline[classes]
             if view.squares is not None:
-                views[name] = views[name] / _length(self.whole.squares(number))[rows, None]
-        return Evidence(views, scales / _length(self.whole.scales())[rows])
+                views[name] = views[name] / _norm(self.whole.squares(number))[rows, None]
+        return Evidence(views, scales / _norm(self.whole.scales())[rows])
 
 
-def _length(squares: np.ndarray) -> np.ndarray:
+def _norm(squares: np.ndarray) -> np.ndarray:
     return np.sqrt(np.where(squares > 0, squares, 1))

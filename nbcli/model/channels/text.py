@@ -58,14 +58,14 @@ class WeightedChannel(SparseChannel):
 
 class Words(WeightedChannel):
     def extract(self, texts: Texts) -> FeatureMatrix | None:
-        return _family(texts, _singles(texts.body))
+        return _matrix(texts, _singles(texts.body))
 
 
 class Pairs(WeightedChannel):
     usual_weight = 0.8
 
     def extract(self, texts: Texts) -> FeatureMatrix | None:
-        return _family(texts, _pairs(texts.body, texts.settings.ngrams))
+        return _matrix(texts, _pairs(texts.body, texts.settings.ngrams))
 
 
 class Characters(WeightedChannel):
@@ -81,7 +81,7 @@ class Opening(WeightedChannel):
     description = "opening words"
 
     def extract(self, texts: Texts) -> FeatureMatrix | None:
-        return _family(texts, [occurrences.opening_words(texts.body)])
+        return _matrix(texts, [occurrences.opening_words(texts.body)])
 
 
 class Repeated(WeightedChannel):
@@ -90,7 +90,7 @@ class Repeated(WeightedChannel):
     description = "repeated words"
 
     def extract(self, texts: Texts) -> FeatureMatrix | None:
-        return _family(texts, [occurrences.repeated_words(texts.body)])
+        return _matrix(texts, [occurrences.repeated_words(texts.body)])
 
 
 class Subject(WeightedChannel):
@@ -101,7 +101,7 @@ class Subject(WeightedChannel):
     def extract(self, texts: Texts) -> FeatureMatrix | None:
         if not (tokens := texts.subject):
             return None
-        return _family(texts, _singles(tokens) + _pairs(tokens, texts.settings.ngrams))
+        return _matrix(texts, _singles(tokens) + _pairs(tokens, texts.settings.ngrams))
 
 
 class SubjectCharacters(WeightedChannel):
@@ -119,10 +119,10 @@ class Headers(WeightedChannel):
     in_plain_text = False
 
     def extract(self, texts: Texts) -> FeatureMatrix | None:
-        return _family(texts, [occurrences.words(texts.headers)] if texts.headers else [])
+        return _matrix(texts, [occurrences.words(texts.headers)] if texts.headers else [])
 
 
-def _family(texts: Texts, found: list[Occurrences]) -> FeatureMatrix | None:
+def _matrix(texts: Texts, found: list[Occurrences]) -> FeatureMatrix | None:
     return feature_matrix_of(found, len(texts.documents), texts.settings.binary)
 
 
@@ -150,6 +150,8 @@ Formula = Callable[[Table, np.ndarray, Settings], Likelihood]  # given the class
 
 
 class Pooled(SparseChannel):
+    """The one channel of a textbook variant, with the terms of all fields in one table."""
+
     def __init__(self, settings: Settings, formula: Formula) -> None:
         super().__init__("terms", settings)
         self.formula = formula
@@ -165,6 +167,7 @@ class Pooled(SparseChannel):
 
 
 def textbook_terms(tokens: Tokens | None, settings: Features) -> list[Occurrences]:
+    """Returns the words, phrases and character n-grams that a textbook variant counts."""
     if not tokens:
         return []
     found = [occurrences.words(tokens), *occurrences.phrases_up_to(tokens, settings.ngrams)]

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from nbcli.model.channels import Channel
     from nbcli.model.variants.base import Variant
+    from nbcli.settings import Settings
 
 
 def _auto() -> Variant:
@@ -71,3 +73,7 @@ VARIANTS: dict[str, Callable[[], Variant]] = {
 
 def variant_named(name: str) -> Variant:
     return VARIANTS[name]()
+
+
+def channels_of(settings: Settings) -> list[Channel]:
+    return variant_named(settings.variant).channels(settings)

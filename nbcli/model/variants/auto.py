@@ -1,4 +1,4 @@
-"""The default: weighted multinomial channels, in a blend that is fitted on held-out scores."""
+"""The default variant: multinomial channels, whose weights are fitted on held-out scores."""
 
 from typing import TYPE_CHECKING
 
@@ -44,7 +44,7 @@ class Auto(Variant):
     def channels(self, settings: Settings) -> list[Channel]:
         features = settings.features
         has_long_tagged_texts = features.tags and not features.char_ngrams
-        kinds = {
+        kinds = {  # false for a channel that these settings leave out
             "words": text.Words,
             "pairs": features.ngrams > 1 and text.Pairs,
             "characters": features.char_ngrams and text.Characters,

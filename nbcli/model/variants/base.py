@@ -8,6 +8,7 @@ import numpy as np
 from nbcli.bayes.counts import Counts
 from nbcli.model.channels import Channel
 from nbcli.settings import Settings
+from nbcli.sources.document import Document
 
 if TYPE_CHECKING:
     from nbcli.sources.corpus import Corpus
@@ -24,20 +25,24 @@ class Variant:
     counts_only = True  # so `svm_weights` gives nothing, and corrections are exact
 
     def defaults(self, asked: Values) -> Values:
-        """The settings that follow from what the user asked for. They win over it."""
+        """Returns the settings that follow from those that were asked for, and override them."""
         return {}
 
     def choices(self, asked: Values, draft: Settings, corpus: "Corpus") -> tuple[Values, list[str]]:
-        """The settings that follow from the corpus, and notes on them."""
+        """Returns the settings that follow from the corpus, and notes on them."""
         return {}, []
 
     def channels(self, settings: Settings) -> list[Channel]:
         raise NotImplementedError
 
+    def is_unique(self, document: Document) -> bool:
+        """Whether a document with the same digest is the same document, and so learned once."""
+        return True
+
     def starting_weights(self, settings: Settings) -> dict[str, dict[str, float]]:
-        """By channel and view, for training to fit. With none, every weight stays 1."""
+        """Returns weights by channel and view, for training to fit. With none, each stays 1."""
         return {}
 
     def svm_weights(self, counts: Counts, features: Values, classes: np.ndarray) -> Values:
-        """By channel, any weights that are fitted on all the documents at once."""
+        """Returns, by channel, any weights that are fitted on all the documents at once."""
         return {}

@@ -19,6 +19,7 @@ from nbcli.model.channels import Assignment, Channel
 from nbcli.model.channels.sparse import SparseChannel
 from nbcli.model.channels.text import textbook_terms
 from nbcli.model.counting import require_readable
+from nbcli.model.ledger import row_key
 from nbcli.model.variants.base import WORD_OPTIONS, Values, Variant
 from nbcli.model.variants.multinomial import Multinomial
 from nbcli.settings import Settings
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 
 
 class Column(SparseChannel):
+    """The channel of one column of a table."""
+
+    measures_familiarity = False
+
     def __init__(self, column: str, settings: Settings) -> None:
         super().__init__(column.lower(), settings)
         self.column = column
@@ -39,6 +44,7 @@ class Column(SparseChannel):
         return {n: found for n, found in enumerate(map(self.problem, documents)) if found}
 
     def problem(self, document: Document) -> str | None:
+        """Returns why the document cannot be read, or None if it can."""
         if document.row:
             return None
         variant = self.settings.variant
@@ -51,6 +57,7 @@ class Column(SparseChannel):
     def _cells(
         self, texts: Texts, keys: np.ndarray, present: np.ndarray, is_counted: bool
     ) -> FeatureMatrix | None:
+        """Returns a matrix with one feature, its key, for each row whose cell is `present`."""
         cells, rows = cells_of(texts.documents, self.name), np.flatnonzero(present)
         quoted = [cells[row].strip() for row in rows.tolist()]
         found = Quotes(self.column, keys[rows], rows.astype(np.int32), quoted, is_counted)
@@ -89,12 +96,14 @@ class NumberColumn(Column):
         numbers = numbers_of(texts.documents, self.name)
         return self._cells(texts, numbers.view(np.uint64), ~np.isnan(numbers), False)
 
-    def count(self, features: FeatureMatrix, members: Assignment) -> Counts:
-        values, rows = (
-            features.keys.view(np.float64)[features.matrix.columns()],
-            features.matrix.rows,
+    def count(self, features: FeatureMatrix, assignment: Assignment) -> Counts:
+        values = features.keys.view(np.float64)[features.matrix.columns()]
+        rows = features.matrix.rows
+        labels, classes, copies = (
+            assignment.labels,
+            assignment.classes[rows],
+            assignment.copies[rows],
         )
-        labels, classes, copies = members.labels, members.classes[rows], members.copies[rows]
         totals = {
             (self.name, label_key(labels[c])): moments_of(
                 values[classes == c], copies[classes == c]
@@ -127,7 +136,12 @@ class ByColumns(Variant):
     reads_columns = True
 
     def kind_of(self, name: str, values: list[str]) -> str:
+        """Returns the kind of a column that the user did not name, from some of its values."""
         raise NotImplementedError
+
+    def is_unique(self, document: Document) -> bool:
+        """Whether the row has an id, as rows without one are often equal by chance."""
+        return bool(row_key(document))
 
     def choices(self, asked: Values, draft: Settings, corpus: "Corpus") -> tuple[Values, list[str]]:
         rows = corpus.sample(_SCHEMA_ROWS)

@@ -25,7 +25,7 @@ class Complement(Multinomial):
 
 class ComplementVariant(Variant):
     def defaults(self, asked: Values) -> Values:
-        """As in scikit-learn, it has no prior. Calibration needs one."""
+        """Leaves out the prior, as scikit-learn does, unless calibration needs it."""
         is_raw = asked.get("calibrate", "none") == "none"
         return {"prior": asked.get("prior", "uniform" if is_raw else "empirical")}
 

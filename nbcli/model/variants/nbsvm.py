@@ -1,4 +1,4 @@
-"""The default's channels, each with one more view: a linear SVM."""
+"""The nbsvm variant: the default's channels, each with a linear SVM as one more view."""
 
 import numpy as np
 
@@ -24,8 +24,8 @@ class Nbsvm(Auto):
 
     def svm_weights(self, counts: Counts, features: Values, classes: np.ndarray) -> Values:
         channels = {
-            name: (Weighted(counts, name, (), None, False), family.keys, family.flat())
-            for name, family in features.items()
-            if isinstance(family, FeatureMatrix)
+            name: (Weighted(counts, name, (), None, False), own.keys, own.flat())
+            for name, own in features.items()
+            if isinstance(own, FeatureMatrix)
         }
         return fit_svm(channels, classes, len(counts.labels)) if channels else {}

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 from examples import probabilities, topics, trained
 from nbcli import Model
@@ -11,7 +13,13 @@ from nbcli.model.head import Head
 from nbcli.model.held_out_evidence import Trials
 from nbcli.model.probabilities import softmax
 from nbcli.training import held_out_scoring
-from nbcli.training.head_fitting import fit_plain_weights, fit_weights, held_out_labels
+from nbcli.training.head_fitting import (
+    SoftmaxProblem,
+    fit_plain_weights,
+    fit_softmax,
+    fit_weights,
+    held_out_labels,
+)
 from support import mail
 
 SIZE, LABELS = 20_000, ("a", "b")
@@ -35,7 +43,7 @@ def fitted(trials, classes, sizes=None):
     return head, softmax(head.finish(trials.total(head), truth.log_prior, LABELS))
 
 
-def test_weights_leans_and_offsets_are_recovered():
+def test_weights_and_offsets_are_recovered():
     true = Head({"words": {"good": 1.5, "noise": 0}}, {"words": {"b": 0.4}}, {"b": -1.0})
     trials, classes = drawn(true)
     head, shares = fitted(trials, classes)
@@ -61,22 +69,22 @@ def test_a_trial_counts_by_its_worth_within_its_class():
     assert truth.importance == pytest.approx([4.5] + [0.75] * 4 + [0.5] * 5)
 
 
-def test_the_blend_for_plain_text_leans_less_on_its_offset():
+def test_the_head_for_plain_text_relies_less_on_its_offset():
     trials, classes = drawn(Head({"words": {"good": 1, "noise": 0}}), size=100)
     truth = held_out_labels(Counts(LABELS, np.bincount(classes), {}, {}), classes)
     trials.evidence["words"].views["good"][:, 1] += 3
-    trials.evidence["words"].reach[:] = 0
+    trials.evidence["words"].length[:] = 0
     plain = fit_plain_weights(START, trials, truth, ["words"])
     assert 0 < plain["offsets"]["a"] < 0.5 * fit_weights(START, trials, truth).offsets["a"]
 
 
-@pytest.mark.parametrize("telling", ["subject", "words"])
-def test_training_gives_the_weight_to_the_channel_that_tells(telling):
+@pytest.mark.parametrize("informative", ["subject", "words"])
+def test_training_gives_the_weight_to_the_channel_that_is_informative(informative):
     (signal, labels), (noise, _) = topics(2, 400), topics(2, 400, seed=1)
-    fields = (noise, signal) if telling == "subject" else (signal, noise)
+    fields = (noise, signal) if informative == "subject" else (signal, noise)
     weights = trained(list(map(mail, *fields)), labels, char_ngrams=0).model.head.weights
     totals = {name: sum(weights[name].values()) for name in ("subject", "words")}
-    assert totals[telling] > 3 * min(totals.values())
+    assert totals[informative] > 3 * min(totals.values())
 
 
 def test_a_shortlist_of_classes_gives_nearly_the_same_model(monkeypatch):
@@ -90,3 +98,32 @@ def test_a_shortlist_of_classes_gives_nearly_the_same_model(monkeypatch):
     fresh = topics(12, 100, seed=1)[0]
     found = [probabilities(Model(each.model), fresh) for each in (short, whole)]
     assert np.abs(found[0] - found[1]).max() < 0.03
+
+
+@pytest.mark.parametrize("doubt", [0.0, 0.1])
+@pytest.mark.parametrize("class_count", [2, 5])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fit_equals_a_general_optimisers(seed, class_count, doubt):
+    random, size = np.random.default_rng(seed), 300
+    truth = random.integers(class_count, size=size)
+    hits = np.eye(class_count)[truth]
+    # The last view points the wrong way, so its weight ends at the bound.
+    views = random.normal(size=(size, class_count, 4)) + hits[:, :, None] * [1, 0.5, 0.1, -1]
+    covariates = np.column_stack([np.ones(size), random.uniform(1, 3, size)])
+    base, importance = random.normal(size=class_count), random.uniform(0.5, 2, size)
+    start, view_ridge, ridges = np.array([0.2, 0.2, 1, 1]), 2.0, np.array([1.0, 10.0])
+    targets = hits * (1 - doubt) + doubt / class_count
+
+    def loss(point):
+        weights, offsets = point[:4], point[4:].reshape(2, class_count)
+        scores = log_softmax(base + views @ weights + covariates @ offsets, axis=1)
+        pull = view_ridge * ((weights - start) ** 2).sum() + ridges @ (offsets**2).sum(axis=1)
+        return pull / 2 - importance @ (scores * targets).sum(axis=1)
+
+    bounds = [(0, None)] * 4 + [(None, None)] * 2 * class_count
+    expected = minimize(loss, np.zeros(len(bounds)), bounds=bounds, tol=1e-12).x
+    listed = np.tile(np.arange(class_count), (size, 1))
+    problem = SoftmaxProblem(views, listed, covariates, base, targets, importance)
+    weights, offsets = fit_softmax(problem, start, view_ridge, ridges)
+    np.testing.assert_allclose(np.append(weights, offsets), expected, atol=5e-3)
+    assert weights[3] == 0

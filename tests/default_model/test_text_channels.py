@@ -6,15 +6,15 @@ from nbcli.sources.document import Document
 from nbcli.training.requested_settings import request_of
 
 
-def families_of(documents, **given):
+def features_by_channel(documents, **given):
     request = request_of(given)
     settings = request.draft()
     return features_of(request.variant.channels(settings), Texts(documents, settings.features))
 
 
 def keys(document):
-    families = families_of([document], char_ngrams="1-5")
-    return {name: set(family.keys.tolist()) for name, family in families.items()}
+    found = features_by_channel([document], char_ngrams="1-5")
+    return {name: set(matrix.keys.tolist()) for name, matrix in found.items()}
 
 
 @pytest.mark.parametrize(
@@ -45,13 +45,13 @@ def test_a_word_is_another_feature_in_each_field():
 
 def test_no_feature_spans_two_documents():
     texts = ["免费", "领取 free", "prize"]
-    together = families_of([Document("", text) for text in texts], char_ngrams="1-5")
-    for name, family in together.items():
+    together = features_by_channel([Document("", text) for text in texts], char_ngrams="1-5")
+    for name, matrix in together.items():
         apart = [keys(Document("", text)).get(name, set()) for text in texts]
-        assert set(family.keys.tolist()) == set.union(*apart)
+        assert set(matrix.keys.tolist()) == set.union(*apart)
 
 
 @pytest.mark.parametrize("given, has_them", [({}, True), ({"char_ngrams": 0}, False)])
 def test_the_flag_pins_the_subjects_characters_too(given, has_them):
-    families = families_of([Document("", subject="prize")], **given)
-    assert ("subject characters" in families) == has_them
+    found = features_by_channel([Document("", subject="prize")], **given)
+    assert ("subject characters" in found) == has_them
