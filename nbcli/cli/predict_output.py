@@ -11,9 +11,9 @@ from nbcli.errors import SettingsError
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
 from nbcli.render.original_documents import (
-    Passage,
-    PassageWriter,
     Printing,
+    Verbatim,
+    VerbatimWriter,
     mixed_kinds,
     printed_sections,
 )
@@ -30,7 +30,7 @@ from nbcli.settings import UNSURE
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.labels import Spellings
 
-Sections = Sequence[Section | Passage]
+Sections = Sequence[Section | Verbatim]
 _EXTENSIONS = {
     ".csv": "csv",
     ".tsv": "tsv",
@@ -76,22 +76,22 @@ class Output(NamedTuple):
     @contextmanager
     def writer(self, model: BayesModel) -> Iterator[Callable[[Sections], None]]:
         with self.opened() as file, self._table_writer(file, model) as table:
-            rows, passages = SectionWriter(table, self.style), PassageWriter(file)
+            rows, verbatim = SectionWriter(table, self.style), VerbatimWriter(file)
 
             def write(sections: Sections) -> None:
                 for section in sections:
-                    if isinstance(section, Passage):
+                    if isinstance(section, Verbatim):
                         if rows.header:
                             raise mixed_kinds("row", section.kind)
-                        passages.write(section)
-                    elif passages.first:
-                        raise mixed_kinds(passages.first.kind, "row")
+                        verbatim.write(section)
+                    elif verbatim.first:
+                        raise mixed_kinds(verbatim.first.kind, "row")
                     else:
                         rows.write(section)
 
             yield write
             rows.finish()
-            passages.finish()
+            verbatim.finish()
 
     def _table_writer(
         self, file: BinaryIO, model: BayesModel

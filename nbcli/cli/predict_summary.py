@@ -25,7 +25,7 @@ _MOST_PROBABILITIES = 50_000_000  # documents × classes, which are all held in 
 _MOST_GROUPS = 5_000
 
 
-class _Part(NamedTuple):
+class _BatchProbabilities(NamedTuple):
     """The probabilities and groups of one batch, which the summary keeps."""
 
     probabilities: np.ndarray  # (documents, classes)
@@ -42,19 +42,19 @@ class Summary(NamedTuple):
 
     def sections(
         self, model: BayesModel, documents: Sequence[Document], verdicts: Verdicts
-    ) -> _Part:
+    ) -> _BatchProbabilities:
         present = [n for n, d in enumerate(documents) if not d.error and not _is_blank_row(d)]
         counted = [n for n in present if has_content(documents[n], self.by_columns)]
         cells = [self.grouping.cell_of(documents[n]) for n in counted] if self.grouping else []
         probabilities = verdicts.probabilities[counted].astype(np.float32)
-        return _Part(probabilities, cells, len(present) - len(counted))
+        return _BatchProbabilities(probabilities, cells, len(present) - len(counted))
 
     @contextmanager
-    def writer(self, model: BayesModel) -> Iterator[Callable[[_Part], None]]:
-        parts: list[_Part] = []
+    def writer(self, model: BayesModel) -> Iterator[Callable[[_BatchProbabilities], None]]:
+        parts: list[_BatchProbabilities] = []
         held = 0
 
-        def keep(part: _Part) -> None:
+        def keep(part: _BatchProbabilities) -> None:
             nonlocal held
             parts.append(part)
             if (held := held + part.probabilities.size) > _MOST_PROBABILITIES:
@@ -76,7 +76,9 @@ class Summary(NamedTuple):
             complain(f"too few were learned to count these well: {some_of(scarce)}; label more")
         self._write(model, list(self._records(model, parts)))
 
-    def _records(self, model: BayesModel, parts: list[_Part]) -> Iterator[dict[str, Any]]:
+    def _records(
+        self, model: BayesModel, parts: list[_BatchProbabilities]
+    ) -> Iterator[dict[str, Any]]:
         probabilities = np.concatenate(
             [np.zeros((0, len(model.labels)), np.float32), *(p.probabilities for p in parts)]
         )
@@ -86,7 +88,9 @@ class Summary(NamedTuple):
                 if not self.output.only or label in self.output.only:
                     yield {"label": label, "estimate": estimate, "low": low, "high": high, **group}
 
-    def _groups(self, parts: list[_Part]) -> Iterator[tuple[dict[str, Any], list[int] | slice]]:
+    def _groups(
+        self, parts: list[_BatchProbabilities]
+    ) -> Iterator[tuple[dict[str, Any], list[int] | slice]]:
         """Yields what each group adds to its records, and its documents' numbers."""
         if not self.grouping:
             yield {}, slice(None)

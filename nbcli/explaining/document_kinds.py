@@ -253,13 +253,13 @@ def _describe_message_id(tokens: Tokens, origin: int, values: np.ndarray) -> str
     if not len(own):
         return _ID_PATTERN
     names = [tokens.text[tokens.starts[n] : tokens.ends[n]] for n in own]
-    pulls = values[own] * np.sign(values[own].sum())
+    strengths = values[own] * np.sign(values[own].sum())
     at = names.index("@") if "@" in names else len(names)
     host = "".join(names[at + 1 :]).partition(">")[0]
-    if host and pulls[at + 1 :].sum() > pulls[:at].sum():
+    if host and strengths[at + 1 :].sum() > strengths[:at].sum():
         cut = "…" if len(host) > _LONGEST_NAME else ""
         return f"message ID from {cut}{host[-_LONGEST_NAME:]}"
-    strongest = names[pulls.argmax()]
+    strongest = names[strengths.argmax()]
     is_word = strongest.isalpha() and 2 < len(strongest) <= _LONGEST_NAME
     return f"“{strongest}” in its message ID" if is_word else _ID_PATTERN
 

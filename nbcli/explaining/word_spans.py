@@ -193,8 +193,8 @@ class WordSpans:
         is_miscut = is_character[left] & is_character[right] & ((size > apart / 2) | (gaps > 0))
         is_pair = (right == left + 1) & (bond != 0) & (gaps <= 1)
         is_pair &= negates | is_miscut | (overturns | (size > 3 * apart)) & (size > _LEAST_BOND)
-        pulls = np.pad(np.where(is_pair, np.where(negates, np.inf, size), 0), 1)
-        wins = (pulls[1:-1] > pulls[:-2]) & (pulls[1:-1] >= pulls[2:])
+        strengths = np.pad(np.where(is_pair, np.where(negates, np.inf, size), 0), 1)
+        wins = (strengths[1:-1] > strengths[:-2]) & (strengths[1:-1] >= strengths[2:])
         return np.append(False, wins)[: len(first)]
 
     def _hosts(self) -> np.ndarray:
@@ -213,13 +213,15 @@ class WordSpans:
         word's strongest mark."""
         hosts, index = self.hosts, np.arange(len(values))
         distances = np.maximum(left[hosts] - index, index - right[hosts])
-        pulls = values * np.sign(self.values)[hosts] * (distances > 0)
-        is_marked = np.bincount(hosts, pulls) > np.maximum(np.abs(self.values) * 0.7, _LEAST_MARK)
-        pulls = np.where(distances <= _FARTHEST_MARK, pulls, 0)
+        strengths = values * np.sign(self.values)[hosts] * (distances > 0)
+        is_marked = np.bincount(hosts, strengths) > np.maximum(
+            np.abs(self.values) * 0.7, _LEAST_MARK
+        )
+        strengths = np.where(distances <= _FARTHEST_MARK, strengths, 0)
         starts = np.flatnonzero(changes(hosts))
-        is_strongest = pulls == np.maximum.reduceat(pulls, starts)[hosts]
+        is_strongest = strengths == np.maximum.reduceat(strengths, starts)[hosts]
         marks = np.maximum.reduceat(index * is_strongest, starts)
-        return is_marked, np.where(pulls[marks] > 0, marks, left)
+        return is_marked, np.where(strengths[marks] > 0, marks, left)
 
     def _has_sign(self, edges: np.ndarray, step: int) -> np.ndarray:
         beside = np.clip(edges + step, 0, len(self.tokens) - 1)

@@ -31,9 +31,7 @@ def evaluation_page(data: report_rows.Data) -> str:
     from nbcli.render import charts
 
     with charts.chart_style():
-        return _page(
-            "evaluation.html", data=data, say=report_rows, curves=charts, heat_map=charts.heat_map
-        )
+        return _page("evaluation.html", data=data, say=report_rows, charts=charts)
 
 
 def _linked(

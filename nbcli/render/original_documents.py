@@ -21,7 +21,7 @@ class Printing(NamedTuple):
     syntaxes: tuple[str, ...] | None = None  # of the rows that can; None if every document can
 
 
-class Passage(NamedTuple):
+class Verbatim(NamedTuple):
     """A run of documents that stay as they are, with one kind, header and syntax."""
 
     kind: str  # an Original's
@@ -32,9 +32,9 @@ class Passage(NamedTuple):
 
 def printed_sections(
     documents: Sequence[Document], printing: Printing, shown: Sequence[bool]
-) -> list[Section | Passage]:
-    """Returns the shown documents: as passages where they stay as they are, or else as rows."""
-    sections: list[Section | Passage] = []
+) -> list[Section | Verbatim]:
+    """Returns the shown documents: verbatim where they stay as they are, or else as rows."""
+    sections: list[Section | Verbatim] = []
     found = (
         (_original(document, printing), document, is_shown)
         for document, is_shown in zip(documents, shown, strict=True)
@@ -43,12 +43,12 @@ def printed_sections(
     for frame, group in groupby(found, lambda each: _frame(each[0])):
         if frame:
             parts = [original.data for original, _, is_shown in group if original and is_shown]
-            sections.append(Passage(*frame, parts))
+            sections.append(Verbatim(*frame, parts))
             continue
         _, rows, rows_shown = zip(*group, strict=True)
         if printing.style.format == "json":
             lines = [json_line(columns_record(d)) for d in compress(rows, rows_shown)]
-            sections.append(Passage("row", b"", "json", [line.encode() for line in lines]))
+            sections.append(Verbatim("row", b"", "json", [line.encode() for line in lines]))
         else:
             sections += row_sections(rows, {}, rows_shown, printing.style)
     return sections
@@ -67,31 +67,31 @@ def _original(document: Document, printing: Printing) -> Original | None:
     return original
 
 
-class PassageWriter:
+class VerbatimWriter:
     """Joins documents of one kind into one file of that kind."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.file, self.is_terminal = file, file.isatty()
-        self.first: Passage | None = None
+        self.first: Verbatim | None = None
         self.gap = b""  # what the last part lacks, if another is to follow it
 
-    def write(self, passage: Passage) -> None:
-        parts = passage.parts
+    def write(self, run: Verbatim) -> None:
+        parts = run.parts
         if not self.first:
-            self.first = passage
-            if passage.syntax == "array":
+            self.first = run
+            if run.syntax == "array":
                 self._put(b"[\n")
-            parts = [passage.header, *parts] if passage.header else parts
-        elif _comparable_frame(passage) != _comparable_frame(self.first):
-            raise mixed_kinds(self.first.kind, passage.kind)
-        if passage.kind == "file":
+            parts = [run.header, *parts] if run.header else parts
+        elif _comparable_frame(run) != _comparable_frame(self.first):
+            raise mixed_kinds(self.first.kind, run.kind)
+        if run.kind == "file":
             end = b"\n" if self.is_terminal else b"\0"
             self._put(b"".join([path + end for path in parts]))
             return
         joined: list[bytes] = []
         for part in parts:
             joined += self.gap, part
-            self.gap = _gap_after(part, passage)
+            self.gap = _gap_after(part, run)
         self._put(b"".join(joined))
 
     def finish(self) -> None:
@@ -110,15 +110,15 @@ class PassageWriter:
         self.file.flush()
 
 
-def _comparable_frame(passage: Passage) -> tuple[str, str, bytes]:
-    header = passage.header.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
-    return passage.kind, passage.syntax, header
+def _comparable_frame(run: Verbatim) -> tuple[str, str, bytes]:
+    header = run.header.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+    return run.kind, run.syntax, header
 
 
-def _gap_after(part: bytes, passage: Passage) -> bytes:
-    if passage.syntax == "array":
+def _gap_after(part: bytes, run: Verbatim) -> bytes:
+    if run.syntax == "array":
         return b",\n"
-    if passage.kind == "mbox" and not part.endswith((b"\n\n", b"\n\r\n", b"\r\r")):
+    if run.kind == "mbox" and not part.endswith((b"\n\n", b"\n\r\n", b"\r\r")):
         return b"\n" if part.endswith(b"\n") else b"\n\n"
     return b"" if part.endswith((b"\n", b"\r")) else b"\n"
 

@@ -58,9 +58,9 @@ def draw_explanation(console: Terminal, report: ExplanationReport, heading: bool
     for drawn in _Waterfall(report, width).lines():
         drawn.rstrip()
         console.print(drawn, soft_wrap=True)
-    if turning := report.counterfactual_sentence():
+    if what_if := report.counterfactual_sentence():
         console.print()
-        show(turning)
+        show(what_if)
 
 
 def shaded_text(fields: Iterable[ShadedField]) -> Text:

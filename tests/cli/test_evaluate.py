@@ -2,10 +2,12 @@ import os
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from support import ENVIRONMENT, ROOT, SAMPLES, record, records, run, write
+from nbcli.evaluation import metrics
+from support import ENVIRONMENT, ROOT, SAMPLES, mail, record, records, run, write
 
 MAIL = SAMPLES / "mail"
 
@@ -93,3 +95,46 @@ def test_a_released_baseline_scores_as_it_does_alone(model):
     assert found["accuracy"] == record("evaluate", "-m", old, MAIL)["accuracy"]
     assert record("evaluate", "-m", old, "--baseline", old, MAIL)["baseline"]["p_value"] == 1
     assert b"-m" in run("evaluate", "--baseline", old, MAIL, expect=2).stderr
+
+
+@pytest.mark.parametrize("hits", [0, 45, 50])
+def test_the_interval_is_wilsons(hits):
+    found = metrics.class_metrics("ab", np.zeros(50, int), (np.arange(50) >= hits).astype(int))
+    assert found["accuracy_interval"] == pytest.approx(
+        binomtest(hits, 50).proportion_ci(method="wilson")
+    )
+
+
+def test_coverage_is_what_each_limit_gives():
+    source = SAMPLES / "messages.csv", "--variant", "multinomial"
+    steps = record("evaluate", *source, "--unsure-below", 0.99)["coverage"]
+    assert steps[0]["unsure_below"] == 0 and steps[0]["decided"] > steps[-1]["decided"]
+    (step,) = [step for step in steps if step["unsure_below"] == 0.8]
+    actual = record("evaluate", *source, "--unsure-below", 0.8)
+    assert (1 - step["decided"], step["error"]) == pytest.approx(
+        (actual["unsure"], actual["error_when_sure"])
+    )
+
+
+def test_by_date_tests_on_the_later_mail(tmp_path):
+    for day in range(1, 21):
+        label, text = [("ham", "see you at lunch"), ("spam", "win a prize")][day % 2]
+        dated = mail(f"{text} {day}", headers=f"Date: {day} Mar 2024 10:00:00 +0000\n")
+        write(tmp_path / f"mail/{label}/{day}.eml", dated)
+    report = record("evaluate", tmp_path / "mail", "--by-date")
+    assert report["by_date"] == {"training": 14, "test": 6, "from": "2024-03-15"}
+    assert (
+        b"choose one"
+        in run("evaluate", tmp_path / "mail", "--by-date", "--compare", expect=2).stderr
+    )
+
+
+def test_a_page_is_the_same_whatever_the_user_set_up_for_matplotlib(model):
+    arguments = "evaluate", "-m", model, MAIL, "--html"
+    run(*arguments, "plain.html")
+    write(Path("elsewhere/matplotlibrc"), b"# not UTF-8: \xe9\n")
+    environment = ENVIRONMENT | {"MPLBACKEND": "absent", "MATPLOTLIBRC": "elsewhere"}
+    assert not run(*arguments, "variables.html", env=environment).stderr
+    write(Path("matplotlibrc"), "text.usetex: True\nxtick.color: red\nno.such.key: 1\n")
+    assert not run(*arguments, "folder.html").stderr
+    assert len({page.read_bytes() for page in Path().glob("*.html")}) == 1

@@ -1,7 +1,7 @@
 import pytest
 
 from examples import LABELS, MAILS, TEXTS, document_of, sample_model, trained
-from nbcli.render.excerpts import columns
+from nbcli.render.excerpts import cell_width
 from nbcli.render.waterfall import explanation_lines
 from support import mail
 
@@ -16,7 +16,7 @@ def test_plain_lines_fit_and_add_up():
     core = sample_model("auto")
     for item in [*MAILS, mail("free \x1b[2J prize " * 40)]:
         lines = explanation_lines(core, document_of(item, core), width=60)
-        assert all(columns(line) <= 60 and "\x1b" not in line for line in lines)
+        assert all(cell_width(line) <= 60 and "\x1b" not in line for line in lines)
         *values, total = (
             float(line[:8]) for line in lines[lines.index("") + 1 :] if line[7] != " "
         )
