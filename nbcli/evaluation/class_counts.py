@@ -109,6 +109,3 @@ def _whole(counts: np.ndarray, total: int) -> np.ndarray:
     whole = np.floor(counts).astype(int)
     whole[np.argsort(whole - counts, kind="stable")[: total - whole.sum()]] += 1
     return whole
-
-
-counts_by = estimated_counts  # former name

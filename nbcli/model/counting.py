@@ -183,6 +183,3 @@ def check_labels(labels: Sequence[str], tags: bool = False) -> None:
             f"there are {len(labels):,} labels, past the limit of {MOST_CLASSES:,} classes; "
             "check that --label-column is the right one"
         )
-
-
-prepared, checked = prepare_channels, with_read_errors  # former name

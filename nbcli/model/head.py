@@ -76,9 +76,6 @@ class Head(NamedTuple):
             total += weights.get(view, 1.0) * scores
         return total
 
-    def blend(self, *given: Any) -> np.ndarray:  # former name
-        return self.weighted_sum(*given)
-
     def finish(self, total: np.ndarray, log_prior: np.ndarray, labels: Sequence[str]) -> np.ndarray:
         """Returns the scores, of shape (documents, classes), from all channels' summed evidence."""
         scores = log_prior + by_class(self.offsets, labels) + self.scale * total

@@ -62,12 +62,6 @@ class BayesModel:
         """How many labelled documents each of the `labels` has."""
         return self.counts.documents
 
-    heard = property(lambda self: self.scoring_channels)  # former name
-
-    solved = property(lambda self: self.svm)  # former name
-
-    shares = property(lambda self: self.scoring_batches)  # former name
-
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(self._parts().values())
 

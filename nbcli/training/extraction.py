@@ -28,10 +28,6 @@ class CorpusFeatures(NamedTuple):
     take: Callable[[np.ndarray], Block]  # the features of some of the documents
     is_picked: np.ndarray | None = None  # (documents,): chosen for labelling as a hard case
 
-    @property
-    def marks(self) -> np.ndarray:  # former name
-        return self.digests
-
 
 def extract_corpus(corpus: Corpus, settings: Settings, work: Work) -> CorpusFeatures:
     """Counts the corpus, and spools its features for later."""
@@ -66,6 +62,3 @@ def _count(
     found = extract(channels, features, batch)
     classes = class_numbers((document.label or "" for document in batch), labels)
     return found.counted(channels, Assignment.once(labels, classes)), found.block, found.digests
-
-
-Extracted = CorpusFeatures  # former name

@@ -166,7 +166,3 @@ def fit_plain_weights(
     weights = {name: views for name, views in start.weights.items() if name in channels}
     plain = fit_weights(Head(weights), held, truth, few_label_ridge, _PLAIN_OFFSET_RIDGE)
     return {"weights": plain.weights, "leans": plain.leans, "offsets": plain.offsets}
-
-
-Truth = HeldOutLabels  # former name
-Problem = SoftmaxProblem  # former name

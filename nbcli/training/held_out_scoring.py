@@ -41,10 +41,6 @@ class Sample(NamedTuple):
     is_picked: np.ndarray
     self_training: SelfTraining | None = None  # if each fold is to make its own guesses
 
-    @property
-    def marks(self) -> np.ndarray:  # former name
-        return self.digests
-
     def take(self, rows: np.ndarray) -> "Sample":
         """Returns some of the documents, without `self_training`."""
         columns = self.classes, self.copies, self.folds, self.digests, self.is_picked
@@ -172,6 +168,3 @@ def with_svm(model: BayesModel, sample: Sample) -> BayesModel:
     counts = selected(model.counts, scoring.min_df, scoring.select)
     features: dict[str, Any] = {c.name: found[c.name] for c in model.channels if c.name in found}
     return model.replace(svm=model.variant.svm_weights(counts, features, sample.classes))
-
-
-solved = with_svm  # former name

@@ -50,6 +50,3 @@ def expected_catch(model: BayesModel) -> float | None:
     verdicts = model.decide(held_out_scores(model, spams.total(model.head), spams.likeness))
     caught = (verdicts.chosen == positive) & ~verdicts.unsure
     return float(np.average(caught, weights=spams.learned))
-
-
-outlook = policy_costs  # former name

@@ -128,6 +128,3 @@ class Channel:
     def weigher(self, counts: Counts, views: Collection[str], svm: Any) -> Weigher:
         """Returns a weigher of the `views`. `svm` is its part of `Variant.svm_weights`, or None."""
         raise NotImplementedError
-
-
-Members = Assignment  # former name
