@@ -1,6 +1,7 @@
 """Finds the most confident errors, which is where wrong labels turn up."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -76,21 +77,17 @@ def with_twins(mistakes: list[Mistake], corpus: Corpus, settings: Settings) -> l
     """
     if not mistakes:
         return []
-    channels = channels_of(settings)
-    digests = digest(channels, settings.features, [m["document"] for m in mistakes]).tolist()
-    listed = {
-        (own, label_key(mistake["truth"])) for own, mistake in zip(digests, mistakes, strict=True)
-    }
-    twins: dict[int, list[Document]] = {own: [] for own in digests}
+    digests_of = partial(digest, channels_of(settings), settings.features)
+    keyed = list(zip(digests_of([m["document"] for m in mistakes]).tolist(), mistakes, strict=True))
+    listed = {(key, label_key(mistake["truth"])) for key, mistake in keyed}
+    twins: dict[int, list[Document]] = {key: [] for key, _ in keyed}
     for batch in corpus.batches():
-        for own, document in zip(
-            digest(channels, settings.features, batch).tolist(), batch, strict=True
-        ):
-            if own in twins and (key := (own, label_key(document.label or ""))) not in listed:
-                listed.add(key)
-                twins[own].append(document)
+        for key, document in zip(digests_of(batch).tolist(), batch, strict=True):
+            if key in twins and (pair := (key, label_key(document.label or ""))) not in listed:
+                listed.add(pair)
+                twins[key].append(document)
     rows = []
-    for own, mistake in zip(digests, mistakes, strict=True):
+    for key, mistake in keyed:
         rows.append(mistake)
-        rows += (mistake | {"truth": d.label, "document": d} for d in twins.pop(own, ()))
+        rows += (mistake | {"truth": d.label, "document": d} for d in twins.pop(key, ()))
     return rows

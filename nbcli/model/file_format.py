@@ -31,7 +31,7 @@ def _requirements(
     settings: Mapping[str, Any], head: Mapping[str, Any], channels: list[str]
 ) -> Requirements:
     """Returns what a program must know to read a model. A value at its default is left out."""
-    weights = [head.get("weights", {}), head.get("plain", {}).get("weights", {})]
+    weights = [*head.get("weights", {}).items(), *head.get("plain", {}).get("weights", {}).items()]
     defaults = Settings().flat() | Head()._asdict()
 
     def in_use(values: Mapping[str, Any]) -> list[str]:
@@ -46,10 +46,8 @@ def _requirements(
         "variant": [settings["variant"]],
         "setting": in_use(settings),
         "calibration": in_use(head),
-        "channel": sorted({*channels, *weights[0], *weights[1]}),
-        "view": sorted(
-            {view for weighted_sum in weights for views in weighted_sum.values() for view in views}
-        ),
+        "channel": sorted({*channels, *dict(weights)}),
+        "view": sorted({view for _, views in weights for view in views}),
     }
 
 
@@ -181,13 +179,10 @@ class ModelFile(NamedTuple):
 
             model = TagModel(model.settings, NO_COUNTS, head)
         # Selection ranks the features of all channels together.
-        everything = everything or model.settings.scoring.select is not None
-        used = (
-            model.channels
-            if everything
-            else (*model.scoring_channels, *model.plain.scoring_channels)
-        )
-        needed = {channel.name for channel in used}
+        if everything or model.settings.scoring.select is not None:
+            needed = {channel.name for channel in model.channels}
+        else:
+            needed = {c.name for each in (model, model.plain) for c in each.scoring_channels}
         counts = self._counts("", header, needed)
         svm = {
             name: _table(archive, f"svm{number}", SvmTable, len(counts.labels))

@@ -60,10 +60,8 @@ def _class_sums(keys: np.ndarray, matrix: Any, assignment: Assignment, units: np
     def by_class(entries: np.ndarray, weights: np.ndarray) -> Any:
         features = csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape[::-1])
         rows = np.arange(len(units) + 1, dtype=np.int32)
-        shape = len(units), len(assignment.labels)
-        sums = features @ csr_array(
-            (weights, assignment.classes.astype(np.int32), rows), shape=shape
-        )
+        classes, shape = assignment.classes.astype(np.int32), (len(units), len(assignment.labels))
+        sums = features @ csr_array((weights, classes, rows), shape=shape)
         sums.sort_indices()
         return sums
 
