@@ -12,7 +12,9 @@ from nbcli.sources.html.reader import HtmlReader
         ("caf&eacute; &amp; &#x4e2d;", "café & 中"),
         ("pr<b>i</b>z<!-- noise -->e", "prize"),
         ("<p>one</p><p>two<br>three</p><table><td>four<td>five</table>", "one two three four five"),
-        ("<html><body>one</body></html>two", "one two"),
+        ("<html><body>one</body></html>\ntwo", "one two"),
+        ("<frameset></frameset><p>one", "one"),
+        ("<table><td>two</td>one</table>", "one two"),
         ("<title>no</title><style>p {}</style><script>no()</script>yes", "yes"),
         ('<meta charset="gbk">café', "café"),
         ("<div hidden>no</div>yes", "yes"),
@@ -122,6 +124,9 @@ NONE, BLOCK = "{display:none}", "{display:block}"
         styled(f"@import url(a;b); /* }} */ q {{content:'}}'}} * > center {NONE}", "<center>maybe"),
         styled("b {display:block}", '<b style="text-indent:-9999px">maybe'),
         styled(f"html:first-child {NONE}"),
+        styled(f".a {NONE} @media (max-width:600px) {{.a {{display:block; opacity:0}}}}"),
+        '<p style="color:red"><b style="background:red">maybe',
+        '<i style="content:\'"></i><i style="/*"></i><p style="display:none">maybe',
         f"<p>maybe</p><style>p {NONE}</style>",
         '<p style="font-size:0"><b style="font-size:2em">maybe',
         '<body bgcolor=black text="#000">maybe',
@@ -153,6 +158,8 @@ def test_the_cascade_hides(html):
         styled(".a {font-size:9px}", '<p style="font-size:0"><b class=a><script></script>maybe'),
         styled(f"q p, body > p, q + p, p ~ p {NONE}", "<div><q></q><br><p>maybe"),
         "<embed hidden>maybe",
+        styled("q " + "div " * 40 + NONE, "<q></q>" + "<div>" * 200 + "maybe"),
+        styled(f"q p {NONE} i p {NONE}", "<q></q><i></i><p>maybe"),
         "<body text=black bgcolor=black><font color=white><center>maybe</center></font>",
     ],
 )
@@ -166,7 +173,7 @@ def test_the_cascade_shows(html):
         styled(":is(q " + "div " * 40 + ")" + NONE, "<div>" * 200),
         styled(":has(" * 5 + "q" + ")" * 5 + NONE, "<div>" * 200),
         styled(" ".join(f"[t~=z{n}] {NONE}" for n in range(1_000)), f"<p t='{'a ' * 500_000}'>"),
-        styled(f"* {NONE}" * 1_000, "<p></p>" * 1_000),
+        styled(f"* {NONE}" * 2_000, "<p></p>" * 2_000),
     ],
     ids=["ancestors", "nested searches", "long attribute", "rules times elements"],
 )
@@ -182,9 +189,55 @@ def test_a_rule_that_shows_words_shows_the_space_between_them():
     assert words_of(styled(".a {font-size:9px}", body)) == ["one", "two"]
 
 
-def test_unclosed_tags_are_not_copied_into_each_paragraph():
-    fonts = "".join(f"<font id={n}>" for n in range(2_000))
-    assert words_of(styled(f"p:empty {NONE}", f"<div>{fonts}</div>" + "<p></p>" * 20_000)) == []
+def numbered(template, count):
+    return "".join(template.format(number) for number in range(count))
+
+
+PARAGRAPHS = "<p>x</p>" * 2_000
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<div>{numbered('<font id={}>', 500)}</div>{PARAGRAPHS}",
+        f"<div>{numbered('<font id={}><!--</font>-->', 500)}</div>{PARAGRAPHS}",
+        f"<!--<b t='--><div>{numbered('<I id={}>', 500)}</div>{PARAGRAPHS}",
+        f"<div><a title='>{'a' * 100_000}'></div>{PARAGRAPHS}",
+        f"<p {numbered('a{} ', 30_000)}>",
+        numbered("<body a{}>", 30_000),
+        "<div title='</div>'>" * 30_000,
+        "<svg>" + "<td>" * 30_000,
+    ],
+    ids=[
+        "copies",
+        "false ends",
+        "false start",
+        "long copy",
+        "attributes",
+        "merged",
+        "depth",
+        "svg",
+    ],
+)
+def test_a_page_is_cut_before_it_costs_the_parser_too_much(html):
+    reader = HtmlReader()
+    words = reader.read(f"<p>first</p>{html} last").split()
+    assert words[0] == "first" and "last" not in words
+    assert "steps in parsing HTML" in reader.note
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<tr><td><b id={0}><a href=u>x</a></b></td></tr>",
+        "<tr><td><a href=u id={0}><!--[if mso]><i></i><![endif]-->x</a>",
+        "<tr><td><font size=2>x",
+    ],
+)
+def test_a_long_ordinary_page_is_read_whole(row):
+    reader = HtmlReader()
+    assert reader.read(f"<table>{numbered(row, 3_000)}</table>").split() == ["x"] * 3_000
+    assert reader.note is None
 
 
 @pytest.mark.parametrize("value", ["none;font-size:12px", ";width:100px", "rgb(", "9" * 400])
@@ -208,6 +261,7 @@ def for_outlook(html, condition="mso"):
         ("<p style='font-size:0'><amp-img alt=one></amp-img>", "", "one"),
         ("<style amp4email-boilerplate>body{visibility:hidden}</style><p>one", "", "one"),
         ("one" + for_outlook("<p>two</p>", "(gte mso 9)|(IE)"), "one", "one two"),
+        (for_outlook("two") + "<html>one", "one", "one two"),
         (for_outlook("<center>one</center>") + "<p>one</p>", "one", "one"),
         (for_outlook("<div hidden>no") + "one" + for_outlook("</div>two"), "one", "one two"),
         (for_outlook("no", "!mso") + for_outlook("no", "IE") + "<!-- no -->", "", ""),

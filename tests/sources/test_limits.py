@@ -25,7 +25,6 @@ SIZED = {
     "MIME_DEPTH": nested,
     "MIME_PARTS": parts,
     "HTML_TAGS": lambda size: mail("hello" + "<br>" * size, headers=HTML),
-    "HTML_DEPTH": lambda size: mail("hello" + "<div>" * (size - 2), headers=HTML),
     "STYLE_CHARACTERS": lambda size: mail(f"<p style='{' ' * size}'>hello", headers=HTML),
     "LINKS": lambda size: mail(
         "".join(f"<a href={n}>hello </a>" for n in range(size)), headers=HTML

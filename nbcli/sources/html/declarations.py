@@ -1,15 +1,16 @@
 """Reads the CSS properties that can hide text, in the few forms that matter here."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
+from itertools import accumulate, repeat
 from typing import Any
 
 Colour = tuple[float, float, float, float]  # red, green, blue and opacity, each from 0 to 1
 Style = dict[str, Any]  # each property's Colour or keyword, or whether its value can hide text
-Declarations = tuple[Style, Style]  # the normal ones, and the important ones
 
-STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
-CONTROLS = ("button", "select", "textarea")  # they have their own colours and size
+STRING = r""""(?:[^"\\\n\0]++|\\[^\0])*+"?|'(?:[^'\\\n\0]++|\\[^\0])*+'?"""
+COMMENT = r"/\*(?:[^*\0]++|\*(?!/))*+(?:\*/)?"
 FILL = "-webkit-text-fill-color"
 INHERIT = "inherit"
 UNKNOWN = "unknown"  # such as the reader's theme, var() or calc(), which hide nothing
@@ -24,37 +25,53 @@ _KEYWORDS = {
     "position": r"static|relative|absolute|fixed|sticky",
     "overflow": r"visible|hidden|clip|scroll|auto",
 }
-_DECLARATION = (
-    r";\s*+(color|font(?:-size)?|background(?:-color|-image)?|padding(?:-top|-bottom)?|display"
-    r"|(?:max-|min-)?(?:width|height)|(?:margin-)?(?:left|top)|text-indent|overflow(?:-[xy])?"
-    r"|visibility|position|opacity|clip(?:-path)?|transform|filter|-webkit-text-fill-color)"
-    # Most values are plainly large lengths. Left uncaptured, they share one entry in the cache.
-    r"\s*+:\s*+(?:(?:[2-9]|1\d)[\d.]*+px[\d.px ]*+|([^;!]++))(!\s*+important)?\s*+(?![^;])"
-)
-QUOTED = rf"(?s){STRING}|/\*.*?(?:\*/|\Z)|\((?<=url\()[^)\"']*+"
 _TERM = r"[\w-]*+\((?:[^()]++|\([^()]*+\))*+\)?|[^\s,/]+"
 _NUMBER = r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z%]*)"
+_QUOTED = rf"""{STRING}|{COMMENT}|\((?<=url\()[^)"'\0]*+"""
+# Most values are plainly large lengths. Left uncaptured, they share one entry in the cache.
+_VALUE = r"(?:[2-9]|1\d)[\d.]*+px[\d.px ]*+|([^;!\0]{1,200}+)[^;!\0]*+"
+_BOXES = r"(?:max-|min-)?(?:width|height)|padding(?:-top|-bottom)?|left|top|clip"
+_OTHERS = (
+    r"color|font(?:-size)?|background(?:-color|-image)?|display|margin-(?:left|top)|text-indent"
+    rf"|overflow(?:-[xy])?|visibility|position|opacity|clip-path|transform|filter|{FILL}"
+)
 
 
-@lru_cache(2048)
-def declarations(css: str) -> Declarations:
-    """Returns the valid declarations that bear on what is seen, with shorthands spelt out."""
-    css = css.lower()
-    if "'" in css or '"' in css or "/*" in css or "url(" in css:
-        css = re.sub(QUOTED, lambda quoted: "(" if quoted[0][0] == "(" else " ", css)
-    if "\\" in css:
-        css = re.sub(r"\\0*([67][0-9a-f])\s?|\\", lambda m: chr(int(m[1], 16)) if m[1] else "", css)
-    found: Declarations = {}, {}
-    for name, value, important in re.findall(_DECLARATION, ";" + css):
-        found[bool(important)].update(_declaration(name, value[:200] or "9px"))
-    return found
+class Declarations(defaultdict[str, list[tuple[bool, int, Any]]]):
+    """For each property, its valid declarations: whether important, the block, and the value."""
+
+    def __init__(self, blocks: list[str]) -> None:
+        super().__init__(list)
+        css = (";" + "\0;".join(blocks)).lower()  # searched as one text, which is much faster
+        css = re.sub(_QUOTED, lambda quoted: "(" if quoted[0][0] == "(" else " ", css)
+        if "\\" in css:
+            css = re.sub(
+                r"\\0*([67][0-9a-f])\s?|\\", lambda m: chr(int(m[1], 16)) if m[1] else "", css
+            )
+        self.text = css
+        self._read(_OTHERS)
+
+    def read_boxes(self) -> None:
+        """Adds sizes and offsets, which are many and only count beside `overflow` or `position`."""
+        self._read(_BOXES)
+        self.text = ""
+
+    def _read(self, names: str) -> None:
+        parts = re.split(
+            rf";\s*+({names})\s*+:\s*+(?:{_VALUE})(!\s*+important)?\s*+(?![^;\0])", self.text
+        )
+        blocks = accumulate(map(str.count, parts[::4], repeat("\0")))
+        styles = map(_declaration, parts[1::4], parts[2::4])
+        for important, block, style in zip(parts[3::4], blocks, styles, strict=False):
+            for name, value in style.items():
+                self[name].append((important is not None, block, value))
 
 
 @lru_cache(4096)
-def _declaration(name: str, value: str) -> Style:
-    if not (terms := re.findall(_TERM, value)):
+def _declaration(name: str, value: str | None) -> Style:
+    if not (terms := re.findall(_TERM, value := value or "9px")):
         return {}
-    first, size = terms[0], pixels(terms[0])
+    first = terms[0]
     vague = INHERIT if first in ("inherit", "unset", "revert") else None
     if first == "initial" or "var(" in value or "calc(" in value:
         vague = UNKNOWN
@@ -82,17 +99,12 @@ def _declaration(name: str, value: str) -> Style:
         found = {name: "erases" in effects}
         if name == "transform":
             found["translation"] = "moves away" in effects
-    elif size is None:
+    elif (size := pixels(first)) is None:
         found = {name: False if vague or first[0].isalpha() else None}
     elif name == "opacity":
         found = {name: size / (100 if "%" in first else 1) <= FAINT}
     else:
         found = {name: size <= (_TINY if name.endswith(("width", "height")) else _FAR)}
-    # A mark that spares most styles a closer look.
-    if True in found.values() or (
-        first in ("none", "hidden", "collapse") and name in ("display", "visibility")
-    ):
-        found["may-hide"] = True
     return {name: value for name, value in found.items() if value is not None}
 
 
@@ -162,31 +174,9 @@ def _colour(term: str) -> Colour | str | None:
 
 
 @lru_cache(1024)
-def _attribute_colour(value: str) -> Colour | str:
+def attribute_colour(value: str) -> str:
     """Reads `color` or `bgcolor`, where the # is optional and nonsense is some colour too."""
-    value = value.strip().lower()
+    value = re.sub(r"^(?=[0-9a-f]{6}$)", "#", value.strip().lower()).partition(";")[0]
     if value in ("", "transparent", "inherit"):
         return INHERIT
-    return _colour(re.sub(r"^(?=[0-9a-f]{6}$)", "#", value).partition(";")[0]) or UNKNOWN
-
-
-def presentation(tag: str, attributes: dict[str, str]) -> Style:
-    """Returns the style that a tag and its attributes imply, which any CSS overrides."""
-    style: Style = {"display": "none", "may-hide": True} if "hidden" in attributes else {}
-    if tag in ("table", "tbody", "thead", "tfoot", "tr", "td", "th", "body", "marquee"):
-        if "bgcolor" in attributes:
-            style["background-color"] = _attribute_colour(attributes["bgcolor"][:40])
-        if attributes.get("background"):
-            style["background-image"] = IMAGE
-        if tag == "body" and "text" in attributes:
-            style["color"] = _attribute_colour(attributes["text"][:40])
-    elif tag == "font":
-        if "color" in attributes:
-            style["color"] = _attribute_colour(attributes["color"][:40])
-        if "size" in attributes:
-            style["font-size"] = False
-    elif tag == "a" and "href" in attributes:
-        style["color"] = UNKNOWN
-    elif tag in CONTROLS:
-        style |= {"color": UNKNOWN, "background-color": UNKNOWN, "font-size": False}
-    return style
+    return value if _colour(value) else "initial"

@@ -1,22 +1,26 @@
 """Reads the text and the links that an HTML page shows."""
 
 import re
+from collections import defaultdict
 from contextlib import suppress
-from inspect import signature
-from types import SimpleNamespace
-from typing import Any
 
 from nbcli.settings import TOKENIZERS
 from nbcli.sources import limits, versions
 from nbcli.sources.document import Link
+from nbcli.sources.html.cascade import Cascade, Node, PastLimit, StyleBudget
 from nbcli.sources.html.declarations import pixels
-from nbcli.sources.html.visibility import BLOCKS, PICTURES, TEXT, Page, PastLimit, Styler
+from nbcli.sources.html.parse_cost import ParseBudget
+from nbcli.sources.html.visibility import BLOCKS, NOTHING, PICTURES, hidden_elements
 
-_FOR_OUTLOOK = r"(?is)\[if\b[^]!]{0,80}\b(?:mso|vml)\b[^]]{0,80}\]>(.*)<!\[endif\]"
+_UNSEEN = frozenset(("script", "style", "template", "title", "xml"))
+_FALLBACKS = frozenset(("iframe", "noembed", "noframes"))
+_FOR_OUTLOOK = r"(?is)^\[if\b[^]!]{0,80}\b(?:mso|vml)\b[^]]{0,80}\]>(.*)<!\[endif\]"
 _MARKUP = r"(?s)<(style|xml)\b.*?(?:</\1>|\Z)|<[^>]*+>?|&nbsp;"
+# A mark in the text is a NUL, which no page has, and a letter. After `a` comes a link's target,
+# after `i` a picture's alt and after `t` plain text; `z` ends a link.
+_LINK = r"\0a([^\0]*+)((?:\0[it][^\0]*+)*+)"
+_MARKS = r"\0(?:a[^\0]*+|.)"
 _LINK_CHARACTERS = 4_000
-_FEED_BYTES = 1 << 15
-_START = signature(lambda tag, attributes: None)
 
 
 class HtmlReader:
@@ -24,8 +28,8 @@ class HtmlReader:
 
     def __init__(self, tokenizer: int = TOKENIZERS[-1]) -> None:
         self.legacy = tokenizer < versions.OUTLOOK_AND_ALT_TEXT
-        self.tags_left = limits.HTML_TAGS
-        self.styler = Styler(tokenizer)
+        self.hides_more = tokenizer >= versions.MORE_HIDING
+        self.parse_budget, self.style_budget = ParseBudget(), StyleBudget()
         self.found_links: dict[Link, None] = {}
         self.note: str | None = None
 
@@ -35,103 +39,99 @@ class HtmlReader:
 
     def read(self, html: str) -> str:
         """Returns the text that a page shows, and adds its links to `links`."""
-        data = html.replace("\0", "").encode(errors="replace")
-        allowed, self.tags_left = self.tags_left, max(self.tags_left - data.count(b"<"), 0)
-        if not self.tags_left and (rest := data.split(b"<", allowed + 1)[allowed + 1 :]):
-            self.note = limits.passed(limits.HTML_TAGS, "HTML tags")
-            data = data[: -len(rest[0]) - 1]
-        text, for_outlook = self._read(data)
+        text, for_outlook = self._read(html)
         if for_outlook and re.sub(_MARKUP, "", for_outlook).strip():
             # Read apart, so that its tags and styles cannot hide what other programs show.
             shown = {line.strip() for line in text.split("\n")}
-            lines = self._read(for_outlook.encode())[0].split("\n")
+            lines = self._read(for_outlook)[0].split("\n")
             text += "".join(f"\n{line}" for line in lines if line.strip() not in shown)
         return text
 
-    def _read(self, data: bytes) -> tuple[str, str]:
+    def _read(self, html: str) -> tuple[str, str]:
         """Returns the text that is shown, and the HTML within Outlook's conditional comments."""
-        page = self._parse(data)
-        sheets = [
-            ("".join(page.texts[start : page.ends[index]]), attributes.get("media", ""))
-            for index, (tag, attributes, _, start) in enumerate(page.elements)
-            if tag == "style" and attributes.get("type", "").lower() in ("", "text/css")
-            # This sheet hides all of an AMP page until its script has run.
-            if self.legacy or "amp4email-boilerplate" not in attributes
+        source, note = self.parse_budget.cut(html.replace("\0", "").encode(errors="replace"))
+        self.note = note or self.note
+        root, tags = _parse(source), defaultdict[str, list[Node]](list)
+        for node in root.parent.traverse():
+            tags[node.tag].append(node)
+        levels = self._hide(root, tags, len(source))
+        bases = [node.attrs.sget("href")[:_LINK_CHARACTERS] for node in tags["base"]]
+        comments = [node.comment_content for node in tags["-comment"] if node.parent]
+        found = [
+            re.match(_FOR_OUTLOOK, text) for text in comments if "[" in text[:1] and not self.legacy
         ]
-        levels = self.styler.hide(page, sheets)
-        self.note = self.styler.note or self.note
-        self._read_links_and_pictures(page, levels)
-        comments = (re.match(_FOR_OUTLOOK, text) for index, text in page.comments if levels[index])
-        for_outlook = "".join(comment[1] for comment in comments if comment)
-        text = "".join(page.texts)
-        for part in page:  # lxml's parser is a reference cycle, and would keep them for long
-            part.clear()
-        return text, for_outlook
+        text = self._marked_text(root, tags, levels)
+        self._add_links(text, next(filter(None, bases), ""))
+        return re.sub(_MARKS, "", text), "".join([each[1] for each in found if each])
 
-    def _parse(self, data: bytes) -> Page:
-        """Takes lxml's events, as its own tree would drop the text after </body>."""
-        from lxml import etree
-
-        elements, texts, ends, comments = page = Page([], [], {}, [])
-        opened, deepest = [-1], limits.HTML_DEPTH
-
-        def start(tag: str, attributes: dict[str, str]) -> None:
-            if len(opened) > deepest:
-                raise PastLimit(limits.passed(deepest, "nested HTML tags"))
-            opened.append(len(elements))
-            elements.append((tag, attributes or {}, opened[-2], len(texts)))
-            texts.append("\n" if tag in BLOCKS else "")
-
-        def end(tag: str) -> None:
-            if tag in BLOCKS:
-                texts.append("\n")
-            ends[opened.pop()] = len(texts)
-
-        target = SimpleNamespace(start=start, end=end, data=texts.append, close=lambda: None)
-        target.start.__signature__ = _START  # or lxml works it out for every page
-        if not self.legacy:
-            target.comment = lambda text: comments.append((opened[-1], text))
-        parser = etree.HTMLParser(target=target, huge_tree=True, encoding="utf-8")
-        # lxml ends a <font> at <center>, unlike a browser, but not at a tag that is new to it.
-        data = re.sub(rb"(?i)</?center(?=[\s/>])", rb"\g<0>-", data)
+    def _hide(self, root: Node, tags: dict[str, list[Node]], size: int) -> dict[Node, int]:
+        """Removes what styles hide, and returns the levels of the hidden elements."""
+        sheets = [
+            (node.text(), node.attrs.sget("media"))
+            for node in tags.get("style", ())
+            if node.attrs.sget("type").lower() in ("", "text/css")
+            # This sheet hides all of an AMP page until its script has run.
+            if self.legacy or "amp4email-boilerplate" not in node.attrs
+        ]
         try:
-            parser.feed(b" ")  # it refuses an empty page
-            for offset in range(0, len(data), _FEED_BYTES):
-                parser.feed(data[offset : offset + _FEED_BYTES])
-            parser.close()
+            cascade = Cascade(root, tags, size, sheets, self.style_budget)
+            levels = hidden_elements(cascade, self.hides_more)
         except PastLimit as passed:
-            self.note = str(passed)
-        ends |= dict.fromkeys(opened, len(texts))
-        return page
+            # Half of the styles could hide what the other half shows.
+            self.note, levels = str(passed), {}
+        for node, level in levels.items():
+            for child in list(node.iter(include_text=True)):
+                if child.is_text_node or level == NOTHING:
+                    child.decompose(recursive=False)
+            if level == NOTHING and node.tag != "html":
+                node.decompose(recursive=False)
+        return levels
 
-    def _read_links_and_pictures(self, page: Page, levels: list[int]) -> None:
-        """Adds the links that show a text or a picture, and puts pictures' alt into the texts."""
-        anchors: list[list[Any]] = [["", 0, -1, False]]  # the target, start, end, and if pictured
-        base, alts, texts = "", {}, page.texts
-        pictures = ("img",) if self.legacy else ("img", "amp-img", "amp-anim")
-        for index, (tag, attributes, parent, start) in enumerate(page.elements):
-            if tag == "a":
-                anchors[-1][2] = min(anchors[-1][2], start)
-                anchors.append([attributes.get("href", "").strip(), start, page.ends[index], False])
-            elif tag == "table":
-                # lxml ends a link at a table within it, which is how buttons are often made.
-                anchors[-1][3] |= anchors[-1][2] == start and levels[parent] == TEXT
-            elif tag == "base":
-                base = base or attributes.get("href", "")[:_LINK_CHARACTERS]
-            elif tag in pictures and levels[index] >= PICTURES:
-                anchors[-1][3] |= start < anchors[-1][2]
-                if attributes.get("alt") and not self.legacy and not _is_speck(attributes):
-                    alts[start] = f" {attributes['alt']} "
-        for target, start, end, pictured in anchors:
-            text = " ".join("".join(texts[start:end]).split()) if target else ""
-            if target and not target.startswith("#") and (text or pictured):
+    def _marked_text(self, root: Node, tags: dict[str, list[Node]], levels: dict[Node, int]) -> str:
+        """Returns a line for each run of text between blocks, with marks for links and pictures."""
+        for node in tags["a"]:
+            if levels.get(node) != NOTHING:
+                node.insert_before(f"\0a{node.attrs.sget('href').strip()}\0t")
+                node.insert_after("\0z")
+                for child in node.iter():
+                    if child.tag == "table":  # models have learned such a button as a picture
+                        child.insert_before("\0z" if node in levels else "\0i\0z")
+        for node in (
+            tags["img"] if self.legacy else tags["img"] + tags["amp-img"] + tags["amp-anim"]
+        ):
+            if levels.get(node, PICTURES) == PICTURES:
+                node.insert_before(f"\0i{'' if self.legacy else _alt_text(node)}\0t")
+        unseen = _UNSEEN | _FALLBACKS if self.hides_more else _UNSEEN
+        for tag in tags.keys() - BLOCKS:
+            for node in tags[tag]:
+                if tag in unseen:
+                    node.decompose(recursive=False)
+                else:
+                    node.unwrap(delete_empty=True)
+        root.merge_text_nodes()
+        return root.text(separator="\n")
+
+    def _add_links(self, marked: str, base: str) -> None:
+        """Adds the links that show a text or a picture. A logo's alt is no claim about its link."""
+        for target, content in re.findall(_LINK, marked):
+            text = " ".join(re.sub(r"\0(?:t|i[^\0]*+)", "", content).split())
+            if target and not target.startswith("#") and (text or "\0i" in content):
                 link = Link(text[:_LINK_CHARACTERS], _resolved(target, base))
                 if len(self.found_links) == limits.LINKS and link not in self.found_links:
                     self.note = self.note or limits.passed(limits.LINKS, "links")
                     break
                 self.found_links[link] = None
-        for start, alt in alts.items():  # only now, as a logo's alt is no claim about its link
-            texts[start] = alt
+
+
+def _parse(source: bytes) -> Node:
+    from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    if tree.body is None:
+        # Mail programs show no frames, so they show the body that a browser drops for them.
+        source = re.sub(rb"(?i)<frameset", b"<wbr", source)
+        tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    return tree.root
 
 
 def _resolved(target: str, base: str) -> str:
@@ -146,6 +146,9 @@ def _resolved(target: str, base: str) -> str:
     return target[:_LINK_CHARACTERS]
 
 
-def _is_speck(attributes: dict[str, str]) -> bool:
-    """A picture of a pixel or none, as a tracker is, has no room to show its text."""
-    return any(pixels(attributes.get(name, "")[:20]) in (0, 1) for name in ("width", "height"))
+def _alt_text(picture: Node) -> str:
+    """Returns a picture's text. One of a pixel or none, as a tracker is, has no room for it."""
+    get = picture.attrs.sget
+    if not get("alt") or any(pixels(get(side)[:20]) in (0, 1) for side in ("width", "height")):
+        return ""
+    return f" {get('alt')} "

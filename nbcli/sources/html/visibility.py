@@ -1,240 +1,177 @@
-"""Decides how much of each element is seen.
+"""Decides which elements are hidden.
 
-Most rules can hide nothing. So a page is first styled by those that can, and all of them are then
-applied, for each kind of screen, only to what that hid.
+It starts from the declarations that can hide. Most pages have few, so most elements are never
+visited and most rules are never matched.
 """
 
-import re
-from bisect import bisect
+from collections.abc import Callable, Iterable
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
-from nbcli.sources import limits, versions
-from nbcli.sources.html import declarations as css
-from nbcli.sources.html.declarations import FAINT, FILL, INHERIT, UNKNOWN, Colour, Style
-from nbcli.sources.html.style_sheets import DESKTOP, SCREENS, Element, Matcher, Matches, Rule
+from nbcli.sources.html.cascade import Cascade, Node, Values
+from nbcli.sources.html.declarations import FAINT, FILL, IMAGE, INHERIT, UNKNOWN
+from nbcli.sources.html.style_sheets import SCREENS
 
-# How much of an element is seen. Each level includes those before it.
-NOTHING, SPACE, PICTURES, TEXT = range(4)
+# How much of a hidden element is still seen. Each level includes those before it.
+NOTHING, SPACE, PICTURES = range(3)
 BLOCKS = frozenset(
-    """address article aside blockquote body br button caption center- dd details div dl dt
+    """address article aside blockquote body br button caption center dd details div dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr html li main nav ol option
     p pre section select summary table td textarea th tr ul""".split()  # noqa: SIM905
 )
-_UNSEEN = frozenset(("script", "style", "template", "title", "xml"))
-_FALLBACKS = frozenset(("iframe", "noembed", "noframes"))
-# These have no content, but lxml takes all that follows them for it.
-_EMPTY = frozenset(("embed", "bgsound", "keygen", "source", "spacer", "track", "wbr"))
-_STYLING = frozenset(("style", "hidden", "bgcolor", "background", "color", "text", "size", "href"))
-_UNSTYLED = "hidden text was read too, as the styles pass the limit of"
-# A rule with none of these can only show text.
-_RISKY = {"may-hide", "display", "position", "overflow-x", "overflow-y"}
-_RISKY |= {"color", FILL, "background-color", "background-image"}
+_NEWER = ("clip-path", "filter", "translation", FILL)
+_INHERITING = (INHERIT, "currentcolor")
 
 
-class PastLimit(Exception):
-    """Stops the parsing or the styling of a page. Its argument is the note for the user."""
-
-
-class Page(NamedTuple):
-    """A parsed page. Its elements are in the order of their start tags."""
-
-    elements: list[Element]
-    texts: list[str]  # with a place where each element starts, and line breaks around blocks
-    ends: dict[int, int]  # for each element, the place among the texts where it ends
-    comments: list[tuple[int, str]]  # with the element that each is in
-
-
-class _Appearance(NamedTuple):
-    """What an element inherits. A child can undo all of it, unless nothing is seen."""
-
-    level: int = TEXT
-    invisible: bool = False
-    tiny: bool = False
-    indented_away: bool = False
-    colour: Colour | str = UNKNOWN
-    fill: Colour | str = "currentcolor"
-    background: Colour | str = UNKNOWN
-
-
-_PLAIN, _REMOVED = _Appearance(), _Appearance(NOTHING)
-
-
-class Styler:
-    """Applies styles to the pages of one message, which share one allowance under each limit."""
-
-    def __init__(self, tokenizer: int) -> None:
-        is_old = tokenizer < versions.MORE_HIDING
-        self.unseen = _UNSEEN if is_old else _UNSEEN | _FALLBACKS
-        self.ignored = ("clip-path", "filter", "translation", FILL) if is_old else ()
-        self.characters_left = limits.STYLE_CHARACTERS
-        self.steps_left: float = limits.STYLE_STEPS
-        self.parsed: dict[str, css.Declarations] = {}
-        self.note: str | None = None
-
-    def hide(self, page: Page, sheets: list[tuple[str, str]]) -> list[int]:
-        """Blanks the texts that no screen shows. Returns each element's level, then the page's."""
-        every = set(range(len(page.elements)))
-        try:
-            levels, hidden = self._style(page, sheets, every)
-        except PastLimit as passed:
-            # Half of the styles could hide what the other half shows.
-            self.note, levels = str(passed), self._levels(page.elements, None, every)
-            hidden = _hidden(page, levels)
-        for place, level in hidden.items():
-            if not level or page.texts[place] != "\n":  # lines stay apart unless they take no room
-                page.texts[place] = ""
+def hidden_elements(cascade: Cascade, hides_more: bool) -> dict[Node, int]:
+    """Returns the level of each element that neither a desktop nor a phone shows whole."""
+    for name in () if hides_more else _NEWER:
+        cascade.declared.pop(name, None)
+    desktop, phone = (_Screen(cascade, width) for width in SCREENS)
+    ways = [
+        (_Screen.tiny, PICTURES),
+        (_Screen.indented_away, PICTURES),
+        (_Screen.blending, PICTURES),
+        (_Screen.invisible, SPACE),
+        (_Screen.removed, NOTHING),
+    ]
+    found = [(way, level, way(desktop)) for way, level in ways]
+    levels = {node: level for _, level, nodes in found for node in nodes}
+    if not cascade.is_responsive or all(nodes <= way(phone) for way, _, nodes in found if nodes):
         return levels
-
-    def _style(
-        self, page: Page, sheets: list[tuple[str, str]], every: set[int]
-    ) -> tuple[list[int], dict[int, int]]:
-        """Returns the levels of the elements, and those of the hidden texts by their place."""
-        elements = page.elements
-        self._spend(0, sum(len(sheet) + len(media) for sheet, media in sheets))
-        matcher = Matcher(elements if sheets else [], self._spend)
-        rules = matcher.rules(sheets)
-
-        def on_any_screen(among: set[int]) -> list[int]:
-            desktop, phone = (matcher.matches(rules, screen, among) for screen in SCREENS)
-            levels = self._levels(elements, desktop, among)
-            other = levels if phone == desktop else self._levels(elements, phone, among)
-            return list(map(max, levels, other))
-
-        risky = matcher.matches(list(filter(self._is_risky, rules)), DESKTOP, every)
-        hidden = _hidden(page, levels := self._levels(elements, risky, every))
-        suspects: set[int] = set()
-        for place, level in hidden.items() if rules else ():
-            if level < PICTURES or page.texts[place].strip():
-                index = bisect(elements, place, key=itemgetter(3)) - 1
-                if level or elements[index][0] not in self.unseen:
-                    while index >= 0 and index not in suspects:
-                        suspects.add(index)
-                        index = elements[index][2]
-        # Where the other rules change anything, the whole page is styled again by all of them.
-        checked = on_any_screen(suspects) if suspects else levels
-        if any(checked[index] != levels[index] for index in suspects):
-            hidden = _hidden(page, levels := on_any_screen(every))
-        return levels, hidden
-
-    def _is_risky(self, rule: Rule) -> bool:
-        return DESKTOP in rule[2] and not all(map(_RISKY.isdisjoint, self._parse(rule[1])))
-
-    def _levels(
-        self, elements: list[Element], matches: Matches | None, among: set[int]
-    ) -> list[int]:
-        """Returns the levels of these elements on one screen. With no matches, no style counts."""
-        looks = [_PLAIN] * (len(elements) + 1)
-        known: dict[tuple[Any, ...], _Appearance] = {}
-        unseen, is_bare, blocks = self.unseen, _STYLING.isdisjoint, matches or {}
-        for index in sorted(among):
-            tag, attributes, parent, _ = elements[index]
-            look = _REMOVED if tag in unseen else looks[parent]
-            applies = look is not _REMOVED and matches is not None and tag not in _EMPTY
-            if applies and (index in blocks or not is_bare(attributes) or tag in css.CONTROLS):
-                implied, inline = css.presentation(tag, attributes), attributes.get("style", "")
-                key = id(look), tag, inline, *blocks.get(index, ()), *implied.items()
-                if key not in known:
-                    style = self._cascade(implied, blocks.get(index, []), inline)
-                    known[key] = _appearance(look, tag, style) if style else look
-                look = known[key]
-            looks[index] = look
-        return [look[0] for look in looks]
-
-    def _cascade(self, style: Style, blocks: list[str], inline: str) -> Style:
-        if inline not in self.parsed:
-            self._spend(0, len(inline))
-        important: Style = {}
-        for block in (*blocks, inline):
-            declared = self.parsed.get(block) or self._parse(block)
-            style |= declared[0]
-            important |= declared[1]
-        style |= important
-        for name in self.ignored:
-            style.pop(name, None)
-        return style
-
-    def _parse(self, block: str) -> css.Declarations:
-        parse = css.declarations if len(block) < 500 else css.declarations.__wrapped__
-        return self.parsed.get(block) or self.parsed.setdefault(block, parse(block))
-
-    def _spend(self, steps: float, characters: int = 0) -> None:
-        self.steps_left -= steps
-        self.characters_left -= characters
-        if self.steps_left < 0:
-            raise PastLimit(f"{_UNSTYLED} {limits.STYLE_STEPS:,} steps")
-        if self.characters_left < 0:
-            raise PastLimit(f"{_UNSTYLED} {limits.STYLE_CHARACTERS:,} characters")
+    other = {node: level for way, level in ways for node in way(phone)}
+    return {node: max(level, other[node]) for node, level in levels.items() if node in other}
 
 
-def _hidden(page: Page, levels: list[int]) -> dict[int, int]:
-    """Returns the level of each text that is hidden, by its place."""
-    by_place = bytearray([TEXT]) * len(page.texts)
-    for index, (_, _, parent, start) in enumerate(page.elements):
-        if levels[index] != levels[parent]:
-            end = page.ends[index]
-            by_place[start:end] = bytes([levels[index]]) * (end - start)
-    runs = re.finditer(b"[^%c]+" % TEXT, by_place)
-    return {place: by_place[place] for run in runs for place in range(*run.span())}
+class _Screen:
+    """A page as a screen of one width shows it. Each public method returns what one way hides."""
+
+    def __init__(self, cascade: Cascade, width: int) -> None:
+        self.cascade, self.width = cascade, width
+
+    def tiny(self) -> set[Node]:
+        return self._heirs(self._having("font-size"), "font-size")
+
+    def invisible(self) -> set[Node]:
+        return self._heirs(self._having("visibility", "hidden", "collapse"), "visibility")
+
+    def indented_away(self) -> set[Node]:
+        if not (nodes := self._having("text-indent")):
+            return set()
+        boxes = dict.fromkeys(filter(self._is_box, self._values("text-indent")))
+        return _descendants(boxes.keys() & nodes, boxes)
+
+    def removed(self) -> set[Node]:
+        having, values = self._having, self._values
+        nodes = having("display", "none") + having("opacity") + having("margin-left")
+        nodes += having("filter") + having("clip-path")
+        boxes = having("transform") + having("translation") + having("margin-top")
+        if placed := set(having("position", "absolute", "fixed", "relative")):
+            self.cascade.declared.read_boxes()
+            nodes += placed.intersection(having("left") + having("top"))
+            nodes += filter(self._floats, having("clip"))
+        for size, overflow in ("height", "overflow-y"), ("width", "overflow-x"):
+            if clipped := set(having(overflow, "hidden", "clip", "scroll", "auto")) - set(nodes):
+                self.cascade.declared.read_boxes()
+                boxes += [
+                    node
+                    for node in clipped.intersection(having(size) + having("max-" + size))
+                    if values("min-" + size).get(node, True) and not values("padding").get(node)
+                ]
+        return _descendants([*nodes, *filter(self._is_box, boxes)], {})
+
+    def blending(self) -> set[Node]:
+        """Only text in a colour that is also declared as some background is looked at."""
+        inks, paints = (
+            self._possible("color") | self._possible(FILL),
+            self._possible("background-color"),
+        )
+        paints |= inks if "currentcolor" in paints else {UNKNOWN}
+        self.cascade.budget.spend(len(inks) * len(paints) / 3)
+        inks = {ink for ink in inks for paint in paints if _blends(ink, paint)}
+        nodes = self._heirs(self._having("color", *inks), "color")
+        nodes |= self._heirs(self._having(FILL, *inks), FILL)
+        if not nodes:
+            return nodes
+        colour = _inherited(self._values("color"), _INHERITING)
+        fill = _inherited(fills := self._values(FILL), (INHERIT,))
+        backgrounds = dict.fromkeys(self._having("background-image", IMAGE), IMAGE)
+        for node, paint in self._values("background-color").items():
+            paint = colour(node) if paint == "currentcolor" else paint
+            if isinstance(paint, tuple) and paint[3] < 1 - FAINT:
+                paint = UNKNOWN if paint[3] > FAINT else INHERIT
+            backgrounds.setdefault(node, paint)
+        background = _inherited(backgrounds, (INHERIT,))
+        filled = (
+            {node for node in nodes if fill(node) not in (None, "currentcolor")} if fills else ()
+        )
+        return {
+            node
+            for node in nodes
+            if _blends((fill if node in filled else colour)(node), background(node))
+        }
+
+    def _values(self, name: str) -> Values:
+        return self.cascade.values(name, self.width)
+
+    def _possible(self, name: str) -> set[Any]:
+        """Returns the values that are declared for a property, without matching any rule."""
+        return set(map(itemgetter(2), self.cascade.declared[name]))
+
+    def _having(self, name: str, *values: Any) -> list[Node]:
+        """Returns the elements whose property has one of these values, or else a hiding value."""
+        wanted = self.cascade.declared[name] and self._possible(name).intersection(values or [True])
+        return (
+            [node for node, value in self._values(name).items() if value in wanted]
+            if wanted
+            else []
+        )
+
+    def _heirs(self, nodes: list[Node], name: str) -> set[Node]:
+        """Returns these elements, and those that inherit a property from them."""
+        return _descendants(nodes, self._values(name)) if nodes else set()
+
+    def _floats(self, node: Node) -> bool:
+        return self._values("position").get(node) in ("absolute", "fixed")
+
+    def _is_box(self, node: Node) -> bool:
+        """Sizes, indents and transforms do nothing to an element that flows within a line."""
+        usual = "block" if node.tag in BLOCKS else "inline"
+        return self._values("display").get(node, usual) != "inline" or self._floats(node)
 
 
-def _appearance(parent: _Appearance, tag: str, style: Style) -> _Appearance:
-    _, invisible, tiny, indented_away, colour, fill, background = parent
-    get = style.get
-    if "may-hide" in style or indented_away or invisible:
-        floats = get("position") in ("absolute", "fixed")
-        # Sizes, indents and transforms do nothing to an element that flows within a line.
-        is_box = floats or get("display", "block" if tag in BLOCKS else "inline") != "inline"
-        if get("display") == "none" or _removes(style, floats, is_box):
-            return _REMOVED
-        if (visibility := get("visibility", INHERIT)) != INHERIT:
-            invisible = visibility in ("hidden", "collapse")
-        if is_box:
-            indented_away = get("text-indent", indented_away)
-    if (size := get("font-size", INHERIT)) is not INHERIT:
-        tiny = size is True
-    if "color" in style and style["color"] not in (INHERIT, "currentcolor"):
-        colour = style["color"]
-    if FILL in style and style[FILL] != INHERIT:
-        fill = style[FILL]
-    if (paint := get("background-image") or get("background-color", INHERIT)) is not INHERIT:
-        paint = colour if paint == "currentcolor" else paint
-        if isinstance(paint, str) or paint[3] >= 1 - FAINT:
-            background = paint
-        elif paint[3] > FAINT:
-            background = UNKNOWN
-    ink = colour if fill == "currentcolor" else fill
-    illegible = tiny or indented_away or _blends(ink, background)
-    level = SPACE if invisible else PICTURES if illegible else TEXT
-    fields = level, invisible, tiny, indented_away, colour, fill, background
-    return parent if fields == parent else _Appearance._make(fields)
+def _descendants(nodes: Iterable[Node], stops: Values) -> set[Node]:
+    """Returns these elements and those within them, down to any with a value of its own."""
+    starts = set(nodes)
+    for node in (found := list(starts)):
+        for child in node.iter():
+            if stops.get(child, INHERIT) in _INHERITING and child not in starts:
+                found.append(child)
+    return set(found)
 
 
-def _removes(style: Style, floats: bool, is_box: bool) -> bool:
-    get = style.get
-    if get("opacity") or get("filter") or get("clip-path") or get("margin-left"):
-        return True
-    if (floats or get("position") == "relative") and (get("left") or get("top")):
-        return True
-    if not is_box:
-        return False
-    if floats and get("clip"):
-        return True
-    return bool(get("transform") or get("translation") or get("margin-top")) or any(
-        get(overflow) in ("hidden", "clip", "scroll", "auto")
-        and (get(size) or get("max-" + size))
-        and get("min-" + size, True)
-        and not get("padding")
-        for size, overflow in (("height", "overflow-y"), ("width", "overflow-x"))
-    )
+def _inherited(values: Values, inheriting: tuple[str, ...]) -> Callable[[Node], Any]:
+    """Returns a function from an element to its own value, or else its nearest ancestor's."""
+    known = {None: None} | values
+
+    def value_of(node: Node) -> Any:
+        path = []
+        while (value := known.get(node, INHERIT)) in inheriting:
+            path.append(node)
+            node = node.parent
+        for node in path:
+            known[node] = value
+        return value
+
+    return value_of
 
 
-def _blends(ink: Colour | str, background: Colour | str) -> bool:
+def _blends(ink: Any, background: Any) -> bool:
     """Returns whether text is lost on a background. Themes differ, so no default is assumed."""
-    if isinstance(ink, str) or background == css.IMAGE:
+    if not isinstance(ink, tuple) or background == IMAGE:
         return False
     return ink[3] <= FAINT or (
-        not isinstance(background, str)
+        isinstance(background, tuple)
         and abs(ink[0] - background[0]) <= FAINT
         and abs(ink[1] - background[1]) <= FAINT
         and abs(ink[2] - background[2]) <= FAINT
