@@ -28,6 +28,7 @@ _KEYWORDS = {
 _TERM = r"[\w-]*+\((?:[^()]++|\([^()]*+\))*+\)?|[^\s,/]+"
 _NUMBER = r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z%]*)"
 _QUOTED = rf"""{STRING}|{COMMENT}|\((?<=url\()[^)"'\0]*+"""
+_ESCAPE = r"\\0*([67][0-9a-f])\s?|\\"
 # Most values are plainly large lengths. Left uncaptured, they share one entry in the cache.
 _VALUE = r"(?:[2-9]|1\d)[\d.]*+px[\d.px ]*+|([^;!\0]{1,200}+)[^;!\0]*+"
 _BOXES = r"(?:max-|min-)?(?:width|height)|padding(?:-top|-bottom)?|left|top|clip"
@@ -45,9 +46,7 @@ class Declarations(defaultdict[str, list[tuple[bool, int, Any]]]):
         css = (";" + "\0;".join(blocks)).lower()  # searched as one text, which is much faster
         css = re.sub(_QUOTED, lambda quoted: "(" if quoted[0][0] == "(" else " ", css)
         if "\\" in css:
-            css = re.sub(
-                r"\\0*([67][0-9a-f])\s?|\\", lambda m: chr(int(m[1], 16)) if m[1] else "", css
-            )
+            css = re.sub(_ESCAPE, lambda code: chr(int(code[1], 16)) if code[1] else "", css)
         self.text = css
         self._read(_OTHERS)
 

@@ -107,7 +107,7 @@ def _selectors(prelude: str) -> list[Selector]:
 def _are_valid(selectors: list[Selector]) -> bool:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-    every = {compound.lstrip(" >+~") for selector in selectors for compound in selector.compounds}
+    every = [compound.lstrip(" >+~") for selector in selectors for compound in selector.compounds]
     with suppress(SelectolaxError):
         return all(every) and not LexborHTMLParser("").css(
             ",".join(f"none>{each}" for each in every)

@@ -82,10 +82,8 @@ class _Screen:
 
     def blending(self) -> set[Node]:
         """Only text in a colour that is also declared as some background is looked at."""
-        inks, paints = (
-            self._possible("color") | self._possible(FILL),
-            self._possible("background-color"),
-        )
+        inks = self._possible("color") | self._possible(FILL)
+        paints = self._possible("background-color")
         paints |= inks if "currentcolor" in paints else {UNKNOWN}
         self.cascade.budget.spend(len(inks) * len(paints) / 3)
         inks = {ink for ink in inks for paint in paints if _blends(ink, paint)}
@@ -102,14 +100,12 @@ class _Screen:
                 paint = UNKNOWN if paint[3] > FAINT else INHERIT
             backgrounds.setdefault(node, paint)
         background = _inherited(backgrounds, (INHERIT,))
-        filled = (
-            {node for node in nodes if fill(node) not in (None, "currentcolor")} if fills else ()
-        )
-        return {
-            node
-            for node in nodes
-            if _blends((fill if node in filled else colour)(node), background(node))
-        }
+
+        def ink(node: Node) -> Any:
+            return colour(node) if fill(node) in (None, "currentcolor") else fill(node)
+
+        ink_of = ink if fills else colour
+        return {node for node in nodes if _blends(ink_of(node), background(node))}
 
     def _values(self, name: str) -> Values:
         return self.cascade.values(name, self.width)
@@ -121,11 +117,8 @@ class _Screen:
     def _having(self, name: str, *values: Any) -> list[Node]:
         """Returns the elements whose property has one of these values, or else a hiding value."""
         wanted = self.cascade.declared[name] and self._possible(name).intersection(values or [True])
-        return (
-            [node for node, value in self._values(name).items() if value in wanted]
-            if wanted
-            else []
-        )
+        table = self._values(name) if wanted else {}
+        return [node for node, value in table.items() if value in wanted]
 
     def _heirs(self, nodes: list[Node], name: str) -> set[Node]:
         """Returns these elements, and those that inherit a property from them."""
