@@ -19,7 +19,10 @@ class SettingsError(NbcliError, ValueError):
 
 def needs_extra(name: str) -> str:
     """Returns the end of a message that says how to install an extra."""
-    return f"needs the extra nbcli[{name}]; in nbcli's folder, run: pip install '.[{name}]'"
+    return (
+        f"needs the extra nbcli[{name}]; in nbcli's folder, run: pip install '.[{name}]', "
+        f"or without one: pip install 'nbcli[{name}] @ git+URL'"
+    )
 
 
 def some_of(names: list[str], most: int = 5) -> str:

@@ -13,7 +13,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from nbcli.labelling.pool import Pool
+from nbcli.labelling.pool import DocumentPool
 from nbcli.labelling.session import LabellingSession
 from nbcli.labelling.sheet import LabelSheet
 from nbcli.render.label_rows import label_row
@@ -68,7 +68,7 @@ def label_screen(folder: str) -> Text:
         truth = {row["text"]: row["label"] for row in csv.DictReader(file)}
     tickets = (Document(f"tickets.csv:{line}", text) for line, text in enumerate(truth, 2))
     sheet = LabelSheet(f"{folder}/labels.csv")
-    pool = Pool(Corpus(tickets), label_row, [], {})
+    pool = DocumentPool(Corpus(tickets), label_row, [], {})
     pool.extract(request_of({}), sheet.path)
     session = LabellingSession(pool, sheet, [])
     while session.question and session.labelled < ANSWERS:

@@ -151,6 +151,12 @@ class Inputs:
             documents_in, found, "Reading", needed_next="scipy.sparse"
         )
         corpus = Corpus(self._usable(chain.from_iterable(decoded), need_labels))
+        for table in self.tables if need_labels else ():
+            if (table.label_column or "").removeprefix("nbcli_") == "verdict":
+                complain(
+                    f"{table.path}: its labels are a model's verdicts; rows that nobody checked "
+                    "only repeat its mistakes, so keep just those that were"
+                )
         if not may_be_empty:
             self._refuse_empty_sources(corpus.labels)
         if need_labels and not (self.reading.tags or self.reading.expected_labels):
@@ -191,9 +197,8 @@ class Inputs:
         found = set(map(label_key, labels))
         for label, path in map(split_label, self.sources):
             if not found or (label and label_key(self._spelt(label)) not in found):
-                raise InputError(
-                    f"{path}: holds no documents with text and a label; check the path"
-                )
+                fix = "fill in the labels" if self.left_out["no label"] else "check the path"
+                raise InputError(f"{path}: holds no documents with text and a label; {fix}")
 
     def described(self) -> dict[str, Any]:
         """Returns the tables' layouts and the counts of what was left out, for a summary."""

@@ -10,8 +10,8 @@ from nbcli.bayes.counts import Counts, class_numbers
 from nbcli.evaluation import metrics
 from nbcli.model.counting import digest, prepare_channels
 from nbcli.model.model import BayesModel
-from nbcli.model.policy import positive_class
 from nbcli.model.probabilities import log_odds_against_rest
+from nbcli.model.verdict_policy import positive_class
 from nbcli.model.verdicts import Scores
 from nbcli.parallel.batches import Work
 from nbcli.sources.corpus import Corpus

@@ -16,8 +16,8 @@ from nbcli.features.tokens import Tokens
 from nbcli.lazy import lazy
 from nbcli.model.head import by_class
 from nbcli.model.model import BayesModel
-from nbcli.model.policy import class_number
 from nbcli.model.tags import TagModel
+from nbcli.model.verdict_policy import class_number
 from nbcli.sources.document import Document
 
 _MOST_TOKENS = 3_000_000  # each takes over 200 bytes to explain

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.explaining.passages import on_one_line
+from nbcli.explaining.sentence_splitting import on_one_line
 from nbcli.explaining.word_spans import WordSpans
 from nbcli.features.keys import keys_of
 from nbcli.features.sites import host_named_in, is_same_site

@@ -9,7 +9,7 @@ import numpy as np
 from nbcli.explaining.attribution import Attribution
 from nbcli.explaining.breakdown import Breakdown
 from nbcli.explaining.document_kinds import TECHNICAL_FIELD, TECHNICAL_TEXT, describe_header
-from nbcli.explaining.passages import on_one_line, passages_in, without_quoting
+from nbcli.explaining.sentence_splitting import on_one_line, passages_in, without_quoting
 from nbcli.explaining.training_counts import Provenance
 from nbcli.explaining.word_spans import WordSpans
 from nbcli.features.occurrences import Quotes

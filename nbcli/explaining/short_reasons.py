@@ -8,8 +8,8 @@ import numpy as np
 
 from nbcli.explaining.attribution import Attribution
 from nbcli.explaining.document_kinds import MESSAGE_FIELDS
-from nbcli.explaining.passages import passages_in, shortened_passage
 from nbcli.explaining.reasons import QuoteCandidates, WordCandidates, candidates_of
+from nbcli.explaining.sentence_splitting import passages_in, shortened_passage
 from nbcli.explaining.word_spans import WordSpans
 from nbcli.features.keys import keys_of
 from nbcli.features.sparse_matrix import changes

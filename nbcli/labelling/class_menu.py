@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from nbcli.sources.labels import nearest_class
+
 _KEYS = "123456789"
 
 
@@ -29,7 +31,11 @@ def choices(
         return [choice._replace(key=keys.get(choice.name, "")) for choice in offered]
     ranks = {choice: _rank(choice, _plain(name)) for choice in offered}
     found = sorted((choice for choice in offered if ranks[choice]), key=ranks.__getitem__)
-    return found if 1 in ranks.values() else [*found, Choice(name, is_new=True)]
+    if 1 in ranks.values():
+        return found
+    if not found and (meant := nearest_class(name, chances)):  # the name may be mistyped
+        found = [choice for choice in offered if choice.name == meant]
+    return [*found, Choice(name, is_new=True)]
 
 
 def _keys(classes: Sequence[str], likeliest: Sequence[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.evaluation.metrics import class_metrics
-from nbcli.labelling.pool import Pool
+from nbcli.labelling.pool import DocumentPool
 from nbcli.labelling.sheet import RANDOM, LabelRow
 from nbcli.lazy import lazy
 from nbcli.model.channels import Assignment
@@ -54,7 +54,7 @@ def classes_of(rows: Sequence[LabelRow], named: Sequence[str]) -> list[str]:
 class Guesses:
     """The model of the answers in a sheet's `rows`, and its guesses at the pool's documents."""
 
-    def __init__(self, pool: Pool, rows: Sequence[LabelRow]) -> None:
+    def __init__(self, pool: DocumentPool, rows: Sequence[LabelRow]) -> None:
         self.pool, self.classes = pool, classes_of(rows, list(pool.classes))
         spelt = Spellings(self.classes)
         answers = {number: row for number, row in pool.numbered(rows).items() if row.label}

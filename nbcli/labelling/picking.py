@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.labelling.guesses import Guesses
-from nbcli.labelling.pool import Pool
+from nbcli.labelling.pool import DocumentPool
 from nbcli.labelling.sheet import DOUBTFUL, RANDOM, TYPICAL
 
 _FIRST_RANDOM, _RANDOM_EVERY = 10, 4  # rows
@@ -47,13 +47,13 @@ def pick(guesses: Guesses, asked: Collection[int], wanted: int) -> list[Pick]:
     return [Pick(next(random), RANDOM) if each else Pick(next(chosen), how) for each in is_random]
 
 
-def unasked(pool: Pool, asked: Collection[int]) -> np.ndarray:
+def unasked(pool: DocumentPool, asked: Collection[int]) -> np.ndarray:
     """Returns the numbers of the source's documents that may still be asked, in random order."""
     return np.setdiff1d(np.arange(pool.size), np.array([*asked], int))
 
 
 def _covering(
-    pool: Pool, known: np.ndarray, candidates: np.ndarray, weights: np.ndarray, wanted: int
+    pool: DocumentPool, known: np.ndarray, candidates: np.ndarray, weights: np.ndarray, wanted: int
 ) -> list[int]:
     """Returns the candidates that add most, in turn, to each text's similarity to a known one."""
     covered = np.zeros(pool.size, np.float32)

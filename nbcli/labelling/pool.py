@@ -21,7 +21,7 @@ from nbcli.training.requested_settings import Request
 SAMPLE = 5_000  # different texts; a larger source is sampled
 
 
-class Pool:
+class DocumentPool:
     """The documents that can be asked about or learned from, by number.
 
     The first `size` are the source's different texts, in

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nbcli.errors import NbcliError
 from nbcli.labelling.guesses import Guesses, LabellingProgress, classes_of
 from nbcli.labelling.picking import Pick, pick, unasked
-from nbcli.labelling.pool import Pool
+from nbcli.labelling.pool import DocumentPool
 from nbcli.labelling.sheet import RANDOM, SKIPPED, LabelRow, LabelSheet
 from nbcli.model.model import BayesModel
 from nbcli.model.probabilities import softmax
@@ -33,7 +33,7 @@ class LabellingSession:
     goes on with the picks that are ready.
     """
 
-    def __init__(self, pool: Pool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> None:
+    def __init__(self, pool: DocumentPool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> None:
         self.pool, self.sheet, self._rows = pool, sheet, pool.numbered(rows)
         self.classes = classes_of(rows, list(pool.classes))
         self.progress: LabellingProgress | None = None  # until it is first measured

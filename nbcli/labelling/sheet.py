@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 from nbcli.errors import InputError, NbcliError, SettingsError
 from nbcli.files import copy_access, is_special, replacing
-from nbcli.labelling.sheet_files import CsvFile, SheetFile, WorkbookFile
-from nbcli.sources.review_sheet import MARK, SOURCE
+from nbcli.labelling.csv_and_xlsx_editing import CsvFile, SheetFile, WorkbookFile
+from nbcli.sources.mistakes_sheet import MARK, SOURCE
 
 RANDOM, TYPICAL, DOUBTFUL, SKIPPED = "random", "typical", "doubtful", "skipped"
 _COLUMNS = ("label", "text", "best_guess", "picked", SOURCE, MARK)

@@ -15,8 +15,8 @@ from nbcli.model import ledger
 from nbcli.model.channels import Assignment, Channel
 from nbcli.model.counting import digest, extract, prepare_channels
 from nbcli.model.model import BayesModel
-from nbcli.model.policy import positive_class, spam_among
 from nbcli.model.variants import variant_named
+from nbcli.model.verdict_policy import positive_class, spam_among
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Features, Settings, flag
 from nbcli.sources.corpus import Corpus

@@ -5,7 +5,7 @@ from typing import Any
 
 from nbcli.errors import ModelError, some_of
 from nbcli.model.model import BayesModel
-from nbcli.model.policy import spam_among
+from nbcli.model.verdict_policy import spam_among
 from nbcli.sources.document import label_key
 
 
@@ -24,7 +24,8 @@ def for_mail(model: BayesModel, policy: Mapping[str, Any]) -> tuple[BayesModel, 
         )
     labels = {label_key(label): label for label in model.labels}
     spam = policy.get("positive") or spam_among(model.labels)
-    model = model.with_policy(**{**policy, "positive": spam})
+    if spam or len(model.labels) == 1:
+        model = model.with_policy(**{**policy, "positive": spam})
     spam = spam and labels.pop(label_key(spam))
     ham = labels.get("ham") or (next(iter(labels.values())) if len(labels) == 1 else None)
     if (spam and ham) or len(model.labels) == 1:

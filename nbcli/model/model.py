@@ -20,8 +20,8 @@ from nbcli.model.counting import Block, check_labels, features_of, with_faults, 
 from nbcli.model.familiarity import familiarity, likeness
 from nbcli.model.head import Head, log_prior
 from nbcli.model.held_out_evidence import Trials
-from nbcli.model.policy import overridden, positive_class
 from nbcli.model.variants import variant_named
+from nbcli.model.verdict_policy import overridden, positive_class
 from nbcli.model.verdicts import Scores, Verdicts, decide
 from nbcli.settings import Settings
 from nbcli.sources.document import Document

@@ -7,8 +7,8 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts
 from nbcli.model.head import Head
-from nbcli.model.policy import caution_limit, positive_class
 from nbcli.model.probabilities import log_odds_against_rest, softmax
+from nbcli.model.verdict_policy import caution_limit, positive_class
 from nbcli.settings import UNSURE, Policy
 from nbcli.sources.document import Document
 

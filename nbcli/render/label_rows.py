@@ -5,10 +5,10 @@ import os
 from nbcli.labelling.guesses import FEWEST_RANDOM, LabellingProgress
 from nbcli.labelling.sheet import LabelRow
 from nbcli.model.counting import check_labels
-from nbcli.render.review_sheet import Exact, inert, origin_of, sheet_text
+from nbcli.render.mistakes_sheet import Exact, inert, origin_of, sheet_text
 from nbcli.sources.document import Document
 from nbcli.sources.file_walk import file_of
-from nbcli.sources.review_sheet import mark_of
+from nbcli.sources.mistakes_sheet import mark_of
 
 CELL_CHARACTERS = 16_000  # Excel's cell holds 32,767, and counts an emoji as two
 _MANY_CLASSES = 5

@@ -15,6 +15,7 @@ from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece, in_batches
 from nbcli.sources.file_walk import File, file_of, files_of, not_found, split_label
 from nbcli.sources.format_detection import format_of, is_binary, refuse_unreadable
 from nbcli.sources.formats import FORMATS, UrlReader, url_reader
+from nbcli.sources.mail.maildir import present_path
 from nbcli.sources.open_file import OpenFile, failure_text, ready
 from nbcli.sources.read_options import ReadOptions
 
@@ -87,7 +88,7 @@ def _unpacked(blocks: Iterator[bytes], head_bytes: int) -> tuple[bytes, Iterator
 def _pieces(sources: Sequence[str], reading: ReadOptions) -> Iterator[Piece | None]:
     if reading.need_labels and (absent := next(filter(_is_absent, sources), None)) is not None:
         raise InputError(not_found(absent))
-    for source in sources:
+    for source in map(present_path, sources):
         label, path = split_label(source)
         if reader := url_reader(path):
             yield from _url_pieces(reader, path, label, reading)

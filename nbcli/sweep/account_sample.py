@@ -125,7 +125,7 @@ def create_model(
     surveyor: Surveyor, layout: FolderRoles, classifier: StoredClassifier
 ) -> FirstModel | None:
     """Makes a model from the account. Returns None if another run has made one meanwhile."""
-    from nbcli.training.policy_cost import expected_catch
+    from nbcli.training.held_out_error_rates import expected_catch
 
     sent = {folder: role for folder, role in layout.roles.items() if role == Role.SENT}
     surveyor.survey(sent, surveyor.state.folders)

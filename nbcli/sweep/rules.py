@@ -12,7 +12,7 @@ from nbcli.sweep.state import Contents, Mail, NextStep, Sighting, State
 DAY = 86_400
 KEPT_DAYS = 7  # time enough to junk or delete a spam that was opened
 JUNK_DAYS = 14  # time enough to miss a real mail, and look for it in Junk
-_NEW_DAYS = 14  # providers purge Junk by age, so older mail might not be there to rescue
+NEW_DAYS = 14  # providers purge Junk by age, so older mail might not be there to rescue
 _FOLLOWED_DAYS = 30
 _OLD_MAILS = 500  # of those that were kept before a sweep saw them
 # So many mails that leave Junk for one folder are no rescue: the first if they are half of Junk.
@@ -177,7 +177,7 @@ def _forget_old(state: State, survey: Survey, before: float) -> None:
 
 def _horizon(state: State, now: float) -> float:
     """Returns the time after which mail counts as new, however long ago the last sweep was."""
-    return min(now - _NEW_DAYS * DAY, (state.swept or now) - DAY)
+    return min(now - NEW_DAYS * DAY, (state.swept or now) - DAY)
 
 
 def _same(old: Contents | None, new: Contents | None) -> bool:

@@ -34,6 +34,7 @@ class Surveyor:
     """Reads an account for one sweep, and changes nothing in it."""
 
     def __init__(self, account: Account, files: AccountFiles, progress: Progress) -> None:
+        self.too_old = 0  # unread mails in the inbox that are new to it, but not scored
         self.account, self.files, self.progress = account, files, progress
         self.state, self.now = files.state, files.now
         self.given_up: set[str] = set()  # places and fingerprints
@@ -92,6 +93,8 @@ class Surveyor:
         late = {key for key in new if new[key] in self.state.failures}
         metadata = self.metadata(folder, listing, [*new])
         wanted = worth_reading(metadata, listing.unread, role, self.state, self.now)
+        if role == Role.INBOX:
+            self.too_old += len((metadata.keys() - {*wanted}) & {*listing.unread})
         if role == Role.VIEW:
             wanted = [key for key in wanted if metadata[key].gmail_id not in self._sent_gmail_ids]
         fingerprints |= dict.fromkeys(metadata.keys() - {*wanted}, "")

@@ -17,8 +17,8 @@ from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.training import self_training, warnings
 from nbcli.training.extraction import CorpusFeatures, extract_corpus
+from nbcli.training.held_out_error_rates import policy_costs
 from nbcli.training.held_out_scoring import Sample, draw_sample, with_svm
-from nbcli.training.policy_cost import policy_costs
 from nbcli.training.requested_settings import Request, check_classes
 from nbcli.training.tuning import Tuned, tune
 

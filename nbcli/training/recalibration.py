@@ -54,6 +54,8 @@ def learn_and_recalibrate(
     """Scores each new document before learning it, and fits the head and limits on such scores."""
     done = corrections.learn(model, corpus, work)
     new = done.model
+    if not done.changes and not new.head.documents:  # it learned them without being calibrated
+        return done._replace(model=refresh_trials(new, corpus, work))
     if not done.changes or len(new.labels) < 2 or why_not_recalibrated(new):
         return done
     is_new = np.zeros(len(corpus), bool)

@@ -17,8 +17,8 @@ from nbcli.model.counting import check_labels
 from nbcli.model.head import Head, by_class, log_prior
 from nbcli.model.held_out_evidence import Trials
 from nbcli.model.model import BayesModel
-from nbcli.model.policy import class_number, positive_class, spam_among
 from nbcli.model.tags import TagModel
+from nbcli.model.verdict_policy import class_number, positive_class, spam_among
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
 from nbcli.sources.labels import Spellings, tags_label

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from nbcli.errors import InputError, SettingsError
 from nbcli.features.word_lists import stop_words, user_dictionary
 from nbcli.model.counting import check_labels
-from nbcli.model.policy import class_number, positive_class, required_positive, spam_among
 from nbcli.model.variants import VARIANTS, variant_named
 from nbcli.model.variants.base import Variant
+from nbcli.model.verdict_policy import class_number, positive_class, required_positive, spam_among
 from nbcli.settings import TOKENIZERS, Layout, Settings, checked_values, flag
 from nbcli.sources.corpus import Corpus
 

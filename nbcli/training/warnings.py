@@ -64,11 +64,18 @@ def _about_labels(tuned: Tuned) -> Iterator[str]:
             f"never predicted in cross-validation: {some_of(never, 10)}; "
             "add more documents of each, or try --prior uniform"
         )
-    elif len(tuned.predicted) >= _ENOUGH_TO_DOUBT and tuned.accuracy <= sizes.max() / sizes.sum():
+    elif len(tuned.predicted) >= _ENOUGH_TO_DOUBT and _is_chance(tuned, sizes.max() / sizes.sum()):
         yield (
-            f"no more accurate than always saying {labels[sizes.argmax()]}; "
+            f"no more accurate than always saying {labels[sizes.argmax()]}, or hardly; "
             "check the labels, and which columns were read"
         )
+
+
+def _is_chance(tuned: Tuned, commonest: float) -> bool:
+    """Whether the accuracy is within two standard errors of the commonest class's share."""
+    noise = 2 * np.sqrt(commonest * (1 - commonest) / len(tuned.predicted))
+    # Where one class is rare, finding half of it is no chance, though it moves the accuracy little.
+    return bool(tuned.accuracy <= commonest + min(noise, (1 - commonest) / 4))
 
 
 def about_meaning(model: BayesModel, accuracy: float | None) -> Iterator[str]:

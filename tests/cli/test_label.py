@@ -114,3 +114,20 @@ def test_tags_are_refused_with_a_reason_and_are_no_option():
     assert b"labelling with --tags is not built" in refused.stderr and not Path("l.csv").exists()
     assert b"No such option" in run("label", TICKETS, "--colour", expect=2).stderr
     assert b"--tags" not in run("label", "--help").stdout
+
+
+def test_a_text_with_misread_quotation_marks_stays_as_it_is():
+    write(Path("texts.csv"), "text\nI\x92m late\nsee you soon\n")
+    run("label", "texts.csv", "-o", "labels.csv", "--next", 2)
+    assert {row["text"] for row in rows_of("labels.csv")} == {"I\x92m late", "see you soon"}
+
+
+def test_the_model_of_a_sheet_reads_the_source_s_own_column():
+    truth = {row["text"]: row["label"] for row in rows_of(TICKETS)}
+    write(Path("texts.tsv"), "Message\n" + "".join(f"{text}\n" for text in truth))
+    run("label", "texts.tsv", "-o", "labels.csv", "--next", 30)
+    said = run("train", "labels.csv", "-m", "m.npz", expect=1).stderr
+    assert b"fill in the labels" in said
+    fill_in("labels.csv", truth.get)
+    run("train", "labels.csv", "--unlabelled", "texts.tsv", "-m", "m.npz")
+    assert not run("predict", "-m", "m.npz", "texts.tsv").stderr

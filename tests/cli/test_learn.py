@@ -155,3 +155,16 @@ def test_a_rare_label_that_is_nearly_a_common_one_is_pointed_out():
     ]
     said = run("learn", "--create", "-m", "m.npz", "-", stdin="".join(rows).encode()).stderr
     assert said.count(b"is nearly") == 1 and b"the rare label spam. is nearly spam;" in said
+
+
+def test_learning_a_model_s_own_verdicts_gets_a_word(model):
+    write(Path("new.csv"), "text\nclaim a free prize\nlunch at noon\n")
+    run("predict", "-m", model, "new.csv", "--keep-columns", "-o", "sorted.csv")
+    assert b"a model's verdicts" in run("learn", "-m", model, "sorted.csv").stderr
+
+
+def test_a_model_that_was_never_calibrated_is_by_documents_that_it_knows():
+    sheet = SAMPLES / "messages.csv"
+    assert b"never been calibrated" in run("learn", "-m", "new.npz", "--create", sheet).stderr
+    run("learn", "-m", "new.npz", "--recalibrate", sheet)
+    assert record("inspect", "-m", "new.npz")["calibration"]["documents"] == 360

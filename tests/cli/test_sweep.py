@@ -219,3 +219,31 @@ def test_trouble_with_a_mail_or_the_journal_is_said_and_stops_nothing(model, tmp
     assert b"is damaged" in run("status", "-m", model, expect=1).stderr
     owner.receive(spam(2))
     assert b"was damaged" in run(*arguments).stderr and owner.mails(JUNK) == [spam(1), spam(2)]
+
+
+def test_unread_mail_that_is_too_old_is_counted(model, tmp_path):
+    owner = MaildirOwner(tmp_path / "Maildir")
+    owner.receive(spam(1), days_ago=20)
+    owner.receive(spam(2))
+    done = record("sweep", "-m", model, owner.url, "--no-cautious")
+    assert (done["too_old"], done["moved"]) == (1, 1)
+
+
+def test_a_moved_mail_s_id_outlasts_its_being_read(model, tmp_path):
+    owner = MaildirOwner(tmp_path / "Maildir")
+    owner.receive(spam(1))
+    (action,) = record("sweep", "-m", model, owner.url, "--no-cautious")["actions"]
+    path = tmp_path / action["id"]
+    path.rename(path.parents[1] / "cur" / f"{path.name}:2,S")
+    assert record("explain", "-m", model, action["id"])["label"] == "spam"
+
+
+def test_a_wrong_model_or_path_is_named_as_that(tmp_path):
+    run("train", ROOT / "sample_data/tickets.csv", "-m", tmp_path / "tickets.npz")
+    owner = MaildirOwner(tmp_path / "Maildir")
+    assert (
+        b"needs spam and ham"
+        in run("sweep", "-m", tmp_path / "tickets.npz", owner.url, expect=1).stderr
+    )
+    run("sweep", "--create", "-m", tmp_path / "new.npz", tmp_path / "Maildr", expect=1)
+    assert not list(tmp_path.glob("new.npz*"))

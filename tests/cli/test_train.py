@@ -1,4 +1,5 @@
 import os
+import random
 from pathlib import Path
 
 import pytest
@@ -85,3 +86,11 @@ def test_a_model_of_names_alone_counts_no_documents():
     classes = write(Path("classes.txt"), "billing: invoice\ndelivery: parcel\n")
     shown = " ".join(run("train", "--classes", classes, "-m", "names.npz").stdout.decode().split())
     assert "Classes billing, delivery " in shown and "takes labelled documents" in shown
+
+
+def test_a_label_that_is_chance_is_said_to_be(tmp_path):
+    for seed in range(4):  # luck puts some just above the commonest class
+        chance = random.Random(seed)
+        rows = (f"{chance.choice('ab')},w{chance.randrange(99)} x{n}\n" for n in range(300))
+        source = write(tmp_path / "t.csv", "label,text\n" + "".join(rows))
+        assert b"no more accurate" in run("train", source, "-m", tmp_path / "new.npz").stderr

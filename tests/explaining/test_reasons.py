@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from examples import MAILS, ROWS, TABULAR, TEXTS, document_of, sample_model, trained
 from nbcli.explaining.breakdown import Breakdown
 from nbcli.explaining.document_kinds import Part, describe_header
-from nbcli.explaining.passages import on_one_line, passage_starts
 from nbcli.explaining.reasons import reasons_of
+from nbcli.explaining.sentence_splitting import on_one_line, passage_starts
 from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
 from nbcli.sources.document import Document
 from support import mail

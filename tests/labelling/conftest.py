@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from nbcli.labelling.pool import Pool
+from nbcli.labelling.pool import DocumentPool
 from nbcli.render.label_rows import label_row
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
@@ -21,7 +21,7 @@ def tickets():
 def pool_of(tmp_path):
     def pool_of(texts, rows=(), classes=None, **settings):
         documents = (Document(f"in.csv:{line}", text) for line, text in enumerate(texts, 2))
-        pool = Pool(Corpus(documents), label_row, rows, classes or {})
+        pool = DocumentPool(Corpus(documents), label_row, rows, classes or {})
         pool.extract(request_of(settings), str(tmp_path / "labels.csv"))
         return pool
 

@@ -101,3 +101,8 @@ def test_a_narrow_screen_has_the_whole_accuracy_and_every_key(session_of, classe
     text = " ".join(" ".join(line.plain for line in below).split())
     assert "38% to 58%)." in text and "10.0% of the guesses." in text and text.endswith("^C end")
     assert ("With many classes this runs low." in text) == runs_low
+
+
+def test_a_mistyped_name_offers_the_class_that_it_is_nearly():
+    offered = choices(["refund", "card"], {"refund": 0.5, "card": 0.5}, {}, "refnud")
+    assert [(each.name, each.is_new) for each in offered] == [("refund", False), ("refnud", True)]

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbcli.errors import NbcliError
-from nbcli.labelling import sheet_files
+from nbcli.labelling import csv_and_xlsx_editing
 from nbcli.labelling.sheet import LabelRow, LabelSheet
 from nbcli.render.label_rows import label_row
 from nbcli.sources.document import Document
@@ -84,7 +84,7 @@ def test_a_skip_never_clears_a_label(path):
 
 
 def test_an_edit_during_a_save_is_kept(tmp_path, monkeypatch):
-    path, saved, edits = tmp_path / "labels.csv", sheet_files.CsvFile.saved, ["delivery"]
+    path, saved, edits = tmp_path / "labels.csv", csv_and_xlsx_editing.CsvFile.saved, ["delivery"]
     sheet = LabelSheet(str(path))
     sheet.save(CLASSES, [LATE])
 
@@ -93,7 +93,7 @@ def test_an_edit_during_a_save_is_kept(tmp_path, monkeypatch):
             edit(path, 1, 0, edits.pop())
         return saved(*arguments)
 
-    monkeypatch.setattr(sheet_files.CsvFile, "saved", slowly)
+    monkeypatch.setattr(csv_and_xlsx_editing.CsvFile, "saved", slowly)
     answered(sheet, FEE, "billing")
     assert labels_in(path) == [("delivery", LATE.text), ("billing", FEE.text)]
 

@@ -28,7 +28,6 @@ def test_a_models_own_spellings_stay():
         *('["b", "A"]', "['A', 'b']", "['A' 'b']", "('b', 'A')", '{"choices":["A","b"]}'),
         *(["b", " A"], {"A", "b"}, ("A", "b", "")),
     ],
-    ids=str,
 )
 def test_tags_as_tools_write_them(given):
     assert tags_label(given) == "A; b"

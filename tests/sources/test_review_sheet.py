@@ -1,5 +1,5 @@
 from nbcli.sources import read as reading
-from nbcli.sources.review_sheet import mark_of
+from nbcli.sources.mistakes_sheet import mark_of
 from support import mail, write
 
 

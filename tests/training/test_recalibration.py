@@ -7,7 +7,7 @@ from nbcli.model import corrections
 from nbcli.model.probabilities import log_loss
 from nbcli.model.store import Store
 from nbcli.settings import Settings
-from nbcli.training.policy_cost import expected_catch
+from nbcli.training.held_out_error_rates import expected_catch
 from nbcli.training.recalibration import (
     empty_model,
     learn_and_recalibrate,

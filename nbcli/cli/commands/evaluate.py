@@ -14,7 +14,7 @@ from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, complain, output_file, show_report
-from nbcli.cli.workers import working
+from nbcli.cli.parallel_setup import working
 from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation import outcomes, tag_metrics, variant_comparison
 from nbcli.evaluation.cross_validation import Split, validation_of
@@ -27,7 +27,7 @@ from nbcli.parallel.batches import Work
 from nbcli.render.terminal_reports import draw_evaluation, draw_tag_evaluation
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
-from nbcli.sources.review_sheet import NO_IDS
+from nbcli.sources.mistakes_sheet import NO_IDS
 from nbcli.training.requested_settings import request_of
 
 _WORDS_PER_CLASS = 12
@@ -140,7 +140,7 @@ def _check_review(path: str, mistakes: int, inputs: list[str]) -> None:
 
 
 def _write_review(path: str, done: _Evaluated) -> None:
-    from nbcli.render.review_sheet import review_rows, write_review
+    from nbcli.render.mistakes_sheet import review_rows, write_review
 
     mistakes = with_twins(done.data["mistakes"], done.corpus, done.settings)
     with output_file(path) as file:

@@ -11,7 +11,7 @@ from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import correct, correctable_settings, store_to_change
 from nbcli.cli.output import complain, show_summary
-from nbcli.cli.workers import working
+from nbcli.cli.parallel_setup import working
 from nbcli.model import corrections
 
 

@@ -10,11 +10,11 @@ from nbcli.cli import options as shared
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.output import check_output, complain, show_summary
-from nbcli.cli.workers import working
+from nbcli.cli.parallel_setup import working
 from nbcli.errors import SettingsError, some_of
 from nbcli.labelling.guesses import Guesses, classes_of
 from nbcli.labelling.picking import pick
-from nbcli.labelling.pool import Pool
+from nbcli.labelling.pool import DocumentPool
 from nbcli.labelling.sheet import SKIPPED, LabelRow, LabelSheet
 from nbcli.model.counting import check_labels
 from nbcli.render.label_rows import CELL_CHARACTERS, check_class_name, label_row, progress_sentences
@@ -93,7 +93,7 @@ def command(
         rows = sheet.rows()
         check_labels(classes_of(rows, list(classes)))
         with working() as work:
-            pool = Pool(inputs.corpus(work, need_labels=False), label_row, rows, classes)
+            pool = DocumentPool(inputs.corpus(work, need_labels=False), label_row, rows, classes)
             pool.extract(request, path, work)
         if pool.text_count > pool.size:
             complain(f"chooses from a sample of {pool.size:,} of the {pool.text_count:,} texts")
@@ -115,7 +115,7 @@ def command(
     return inputs.exit_code
 
 
-def _append(pool: Pool, sheet: LabelSheet, wanted: int) -> tuple[Guesses, int]:
+def _append(pool: DocumentPool, sheet: LabelSheet, wanted: int) -> tuple[Guesses, int]:
     rows = sheet.rows()  # again, as reading and embedding may have taken minutes
     guesses = Guesses(pool, rows)
     picks = pick(guesses, list(pool.numbered(rows)), wanted)
@@ -126,9 +126,9 @@ def _append(pool: Pool, sheet: LabelSheet, wanted: int) -> tuple[Guesses, int]:
     return guesses, len(picks)
 
 
-def _ask(pool: Pool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> Guesses:
+def _ask(pool: DocumentPool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> Guesses:
     from nbcli.labelling.session import LabellingSession
-    from nbcli.render.label_keys import run_labelling
+    from nbcli.render.label_key_bindings import run_labelling
 
     for channel in pool.channels:
         channel.prepare()
@@ -145,7 +145,7 @@ def _ask(pool: Pool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> Guesses:
     return Guesses(pool, sheet.rows())
 
 
-def _warn(pool: Pool, rows: Sequence[LabelRow]) -> None:
+def _warn(pool: DocumentPool, rows: Sequence[LabelRow]) -> None:
     """Says what training would take otherwise than the person expects."""
     classes = classes_of(rows, list(pool.classes))
     if pool.classes and (others := classes[len(pool.classes) :]):

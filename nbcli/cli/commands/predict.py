@@ -14,14 +14,14 @@ from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, complain
+from nbcli.cli.parallel_setup import working
 from nbcli.cli.predict_output import Output, output_for
-from nbcli.cli.workers import working
 from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation.drift import drift_warning, sampled_familiarity
 from nbcli.model.counting import prepare_channels
 from nbcli.model.model import BayesModel, require_one_label
-from nbcli.model.policy import required_positive
 from nbcli.model.store import Store
+from nbcli.model.verdict_policy import required_positive
 from nbcli.sources.document import Document
 from nbcli.sources.read import Batch, documents_in, no_larger_than
 from nbcli.sources.streams import is_pipe

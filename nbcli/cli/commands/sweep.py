@@ -15,7 +15,7 @@ from nbcli.cli import options as shared
 from nbcli.cli.exit_codes import Exit
 from nbcli.cli.help import Command
 from nbcli.cli.output import check_folder, complain, show_summary
-from nbcli.cli.workers import working
+from nbcli.cli.parallel_setup import working
 from nbcli.errors import ModelError, SettingsError
 from nbcli.model.store import Store
 from nbcli.render.plain_text import counted, percent, printable
@@ -30,6 +30,7 @@ from nbcli.sweep.folder_roles import Role, layout_of
 from nbcli.sweep.imap_account import ImapAccount
 from nbcli.sweep.journal import Action
 from nbcli.sweep.maildir_account import Maildir
+from nbcli.sweep.rules import NEW_DAYS
 from nbcli.sweep.run import Sweep
 from nbcli.sweep.survey import Surveyor
 
@@ -89,6 +90,8 @@ def command(
             "account"
         )
     check_folder(model_path)
+    if is_new and login is None:
+        Maildir(name)  # a mistyped path must not leave a lock file
     store = Store(model_path, lock_timeout, command="sweep", unattended=True, warn=complain)
     with ExitStack() as stack:
         account_name = str(login) if login else os.path.realpath(name)
@@ -171,6 +174,7 @@ def _show(
         "actions": [action.shown() for action in sweep.actions],
         "moved_for_review": moved[Role.UNSURE],
         "undone": moved[Role.INBOX],
+        "too_old": sweep.surveyor.too_old,
         "created": created and created._asdict(),
     }
     if output_format in (None, "table"):
@@ -179,10 +183,14 @@ def _show(
                 print(_described(action, review.name if review else ""))
     learn, move = ("would learn", "would move") if dry_run else ("learned", "moved")
     classes = " and ".join(f"{number:,} {label}" for label, number in learned.items())
-    line = f"{learn} {classes}, scored {counted(scored, 'new mail')}, "
+    line = f"scored {counted(scored, 'new mail')}, "
+    if not created or labels:  # a new model's mails are counted below
+        line = f"{learn} {classes}, {line}"
     line += f"{move} {moved[Role.JUNK]:,} to {junk}"
     if review:
         line += f" and {moved[Role.UNSURE]:,} to {review.name}"
+    if too_old := sweep.surveyor.too_old:
+        line += f"; left {too_old:,} unread alone, as dated over {NEW_DAYS} days ago"
     if undo:
         line = f"{move} {counted(moved[Role.INBOX], 'mail')} back to the inbox"
         if not sweep.actions:

@@ -11,7 +11,7 @@ from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import store_to_change, with_options
 from nbcli.cli.output import check_folder, complain, show_report
-from nbcli.cli.workers import working
+from nbcli.cli.parallel_setup import working
 from nbcli.errors import InputError, NbcliError, SettingsError, some_of
 from nbcli.evaluation.model_summary import describe
 from nbcli.model.counting import extract, with_faults
@@ -105,7 +105,10 @@ def _train(
     inputs.follow(settings, trained=False, classes=classes)
     corpus = inputs.corpus(work, may_be_empty=True) if classes else inputs.training_corpus(work)
     unlabelled = _read_unlabelled(others, settings, work) if others else Corpus(())
-    request = request.found_in(inputs.layout() or (others.layout() if others else None))
+    layout, source = inputs.layout(), others.layout() if others else None
+    if layout and source and corpus.is_picked.any():  # `label` has renamed the source's column
+        layout = layout._replace(text_columns=source.text_columns)
+    request = request.found_in(layout or source)
 
     def train(labelled: Corpus) -> fit.Trained:
         if others or classes:

@@ -38,18 +38,21 @@ def command(model_path: str, lock_timeout: float, output_format: str | None) -> 
         restored = Store(last.path).model()  # a damaged one must not replace the model
         replaced = store.documents()
         history.restore(last)
-    documents = dict(zip(restored.labels, restored.counts.documents.tolist(), strict=True))
+    documents = dict(zip(restored.labels, restored.documents.tolist(), strict=True))
     data = {
         "model": model_path,
         "undone": _described(last),
         "documents": documents,
         "next": _described(earlier[-1]) if earlier else None,
     }
-    line = (
-        f"{model_path}: took back {_in_words(last)}; it has {sum(documents.values()):,} documents"
-    )
-    line += f" in {len(documents):,} classes" if len(documents) > 1 else ""
-    line += f", in place of {replaced:,}" if replaced not in (0, sum(documents.values())) else ""
+    size = int(restored.counts.documents.sum())
+    line = f"{model_path}: took back {_in_words(last)}; it has {size:,} documents"
+    if len(documents) > 1 and not restored.settings.features.tags:
+        line += f" in {len(documents):,} classes"
+    if replaced not in (0, size):
+        line += f", in place of {replaced:,}"
+    if last.unattended:
+        line += ". Those mails are not learned again unless you give them to nbcli learn"
     if earlier:
         line += f". Another undo would take back {_in_words(earlier[-1])}"
     show_summary(data, output_format, line)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def _auto() -> Variant:
-    from nbcli.model.variants.auto import Auto
+    from nbcli.model.variants.default import Auto
 
     return Auto()
 

@@ -6,8 +6,8 @@ from nbcli.bayes.counts import Counts
 from nbcli.bayes.log_ratios import Weighted
 from nbcli.bayes.svm import SVM_VIEW, fit_svm
 from nbcli.features.feature_matrix import FeatureMatrix
-from nbcli.model.variants.auto import Auto
 from nbcli.model.variants.base import Values
+from nbcli.model.variants.default import Auto
 from nbcli.settings import Settings
 
 

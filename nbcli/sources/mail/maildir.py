@@ -32,6 +32,17 @@ def mail_files(folder: str) -> Iterator[tuple[str, str, os.DirEntry[str]]]:
             yield name, flags, entry
 
 
+def present_path(path: str) -> str:
+    """Returns where a Maildir's file is now, as reading or flagging a mail renames it."""
+    folder, name = os.path.split(path)
+    maildir, part = os.path.split(folder)
+    if part not in ("cur", "new") or os.path.lexists(path):
+        return path
+    lasting, cur = split_file_name(name)[0], os.path.join(maildir, "cur")
+    files = mail_files(cur) if os.path.isdir(cur) else ()
+    return next((entry.path for name, _, entry in files if name == lasting), path)
+
+
 class Scan:
     """Lists the folders again until they show nothing new, as a renamed file escapes a listing.
 

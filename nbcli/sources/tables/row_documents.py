@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, zip_longest
 
 from nbcli.errors import InputError
-from nbcli.sources import review_sheet
+from nbcli.sources import mistakes_sheet
 from nbcli.sources.decoding import TextStream
 from nbcli.sources.document import (
     Document,
@@ -77,18 +77,18 @@ class RowReader:
         lines = [line for line in lines if line.number >= self.first_line]
         rows = [line.cells for line in lines]
         self.columns = _column_names(grid.columns or (self.header and self.header.cells), rows)
-        reading = self.reading = review_sheet.reading_of(self.columns, opened.reading)
+        reading = self.reading = mistakes_sheet.reading_of(self.columns, opened.reading)
         if self.header and (further := further_header(lines)):
             self._warn(
                 f"{grid.unit} {further.number} looks like a further header row, but is read as "
                 "data; delete all header rows but one"
             )
         self.mails = None
-        if reading.for_learning and {review_sheet.SOURCE, review_sheet.MARK} <= {*self.columns}:
-            marks = filled(rows, self.columns.index(review_sheet.MARK))
-            self.mails = review_sheet.MailFinder(marks, reading.tokenizer)
-        self.picked_index = review_sheet.picked_column(self.columns)
-        self.predicted = review_sheet.predicted_columns(self.columns)
+        if reading.for_learning and {mistakes_sheet.SOURCE, mistakes_sheet.MARK} <= {*self.columns}:
+            marks = filled(rows, self.columns.index(mistakes_sheet.MARK))
+            self.mails = mistakes_sheet.MailFinder(marks, reading.tokenizer)
+        self.picked_index = mistakes_sheet.picked_column(self.columns)
+        self.predicted = mistakes_sheet.predicted_columns(self.columns)
         self.id_index: int | None = None
         self.label_index: int | None = None
         self.text_indices: list[int] = []
@@ -236,8 +236,8 @@ class RowReader:
         how = "" if self.picked_index is None else cells[self.picked_index].strip()
         picked = how.lower() not in ("", "random")
         is_used = label is not None or not self.reading.need_labels
-        if self.mails and is_used and (mark := self._cell(cells, review_sheet.MARK).strip()):
-            mail = self.mails.mail(self._cell(cells, review_sheet.SOURCE), mark, name)
+        if self.mails and is_used and (mark := self._cell(cells, mistakes_sheet.MARK).strip()):
+            mail = self.mails.mail(self._cell(cells, mistakes_sheet.SOURCE), mark, name)
             return mail._replace(label=label, picked=picked)
         key = None if self.id_index is None else cells[self.id_index].strip() or None
         row = None

@@ -15,12 +15,13 @@ from nbcli.settings import Features
 from nbcli.sources import versions
 from nbcli.sources.document import Document
 from nbcli.sources.file_walk import file_of
-from nbcli.sources.review_sheet import MARK, SOURCE, mark_of
+from nbcli.sources.mistakes_sheet import MARK, SOURCE, mark_of
 from nbcli.sources.tables.numbers import number_in
 
 _MAIL_EXCERPT = 1_000
-# The tokenizer takes the first kind for spaces, and drops the second.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# The tokenizer takes the first kind for spaces, and drops the second. U+0080 to U+009F stay: they
+# are misread quotation marks and dashes, and a cell without them would not match its source.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]")
 _OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _NO_FORMULA = "\u2060"  # unlike an apostrophe, it is no token
 
