@@ -124,7 +124,7 @@ NONE, BLOCK = "{display:none}", "{display:block}"
         styled(f"@import url(a;b); /* }} */ q {{content:'}}'}} * > center {NONE}", "<center>maybe"),
         styled("b {display:block}", '<b style="text-indent:-9999px">maybe'),
         styled(f"html:first-child {NONE}"),
-        styled(f".a {NONE} @media (max-width:600px) {{.a {{display:block; opacity:0}}}}"),
+        styled(f".a {NONE} @media (max-width:600px) {{.a {{display:block; font-size:0}}}}"),
         '<p style="color:red"><b style="background:red">maybe',
         '<i style="content:\'"></i><i style="/*"></i><p style="display:none">maybe',
         f"<p>maybe</p><style>p {NONE}</style>",
