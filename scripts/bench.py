@@ -1,6 +1,7 @@
 """Times whole nbcli processes, beside bogofilter and fastText where those are installed."""
 
 import argparse
+import csv
 import json
 import os
 import random
@@ -144,6 +145,22 @@ def meaning_jobs(table: Path, count: int, work: Path) -> None:
     report("  one text, cold", cpu_seconds([*predict, "--text", "hello"]))
 
 
+def labelling_jobs(table: Path, work: Path) -> None:
+    lines = table.read_text("utf-8").strip().split("\n")[1:]
+    random.Random(0).shuffle(lines)
+    rows = [line.split("\t", 1) for line in lines[:3000]]
+    texts, sheet = work / "unlabelled.tsv", work / "labels.csv"
+    texts.write_text("".join(f"{text}\n" for _, text in [("", "text"), *rows]), "utf-8")
+    with sheet.open("w", encoding="utf-8", newline="") as file:
+        answers = ([*row, "random"] for row in rows[:200])
+        csv.writer(file).writerows([["label", "text", "picked"], *answers])
+    train: Command = [NBCLI, "train", sheet, "--unlabelled", texts, "-m", work / "guessed.npz"]
+    report(f"train with {len(rows):,} unlabelled, one core", seconds([*train, "--jobs", "1"]))
+    report(
+        "  a round of label --next", seconds([NBCLI, "label", texts, "-o", sheet, "--next", "20"])
+    )
+
+
 def large_training(count: int, work: Path) -> None:
     train: Command = [
         NBCLI,
@@ -174,6 +191,7 @@ def main() -> None:
             return
         mail_jobs(options.mail or write_mail(work / "mail", max(options.size // 250, 20)), work)
         line_jobs(table, options.size, work)
+        labelling_jobs(table, work)
         large_training(options.size, work)
 
 

@@ -56,7 +56,7 @@ def prepare_to_stay() -> None:
     """Sets the process up to run for months, with a thread for each client."""
     import ctypes
 
-    # The HTML parser leaves cycles, which must not pile up as they may in a run that ends.
+    # Cycles must not pile up as they may in a run that ends.
     gc.set_threshold(2000, 10, 10)
     # What one huge mail took goes back to the kernel, and what every mail needs stays.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
