@@ -9,8 +9,9 @@ from nbcli.bayes.count_table import Table
 from nbcli.bayes.likelihood import Likelihood, Weights
 from nbcli.features.sparse_matrix import Matrix, changes, ranges
 
-_WORTH_IMPORTING_SCIPY = 4_000_000
+_WORTH_IMPORTING_SCIPY = 40_000_000  # terms of a dense product
 _FEW_TERMS = 20_000  # numpy sums these before scipy has made its matrix
+_SPARSE_TERM = 10  # about as slow as this many dense ones
 DENSE_CLASSES = 4
 _terms_summed = 0
 
@@ -73,12 +74,12 @@ def _scales_and_squares(weights: Weights) -> np.ndarray:
     return table
 
 
-def _wants_scipy(terms: int) -> bool:
+def _wants_scipy(terms: int, cost: int = 1) -> bool:
     """Returns whether to use scipy, as numpy's sums have by now cost as much as its import."""
     global _terms_summed
     if terms < _FEW_TERMS:
         return False
-    _terms_summed += terms
+    _terms_summed += terms * cost
     return _terms_summed >= _WORTH_IMPORTING_SCIPY or "scipy.sparse" in sys.modules
 
 
@@ -86,10 +87,15 @@ def product(matrix: Matrix, table: np.ndarray) -> np.ndarray:
     """Returns matrix @ table. numpy and scipy add in the same order, so they agree to the bit."""
     if _wants_scipy(len(matrix.rows) * table.shape[1]):
         return matrix.to_scipy() @ table
-    terms = table.take(matrix.columns(), axis=0) * matrix.amounts[:, None]
+    columns, rows = matrix.columns(), matrix.rows.astype(np.intp)
+    if len(rows) > _FEW_TERMS:  # one column at a time stays in the cache
+        amounts = matrix.amounts.astype(float)
+        sums = [np.bincount(rows, own.take(columns) * amounts, matrix.height) for own in table.T]
+        return np.column_stack(sums)
+    terms = table.take(columns, axis=0) * matrix.amounts[:, None]
     if matrix.height == 1 and len(terms):
         return terms.cumsum(axis=0)[-1:]
-    places = matrix.rows.astype(np.intp)[:, None] * table.shape[1] + np.arange(table.shape[1])
+    places = rows[:, None] * table.shape[1] + np.arange(table.shape[1])
     shape = matrix.height, table.shape[1]
     return np.bincount(places.ravel(), terms.ravel(), shape[0] * shape[1]).reshape(shape)
 
@@ -98,7 +104,7 @@ def _sparse_product(
     matrix: Matrix, features: np.ndarray, classes: np.ndarray, values: np.ndarray, width: int
 ) -> np.ndarray:
     sizes = np.diff(matrix.starts).take(features)
-    if _wants_scipy(int(sizes.sum())):
+    if _wants_scipy(int(sizes.sum()), _SPARSE_TERM):
         from scipy.sparse import csr_array
 
         table = csr_array((values, (features, classes)), shape=(len(matrix.keys), width))

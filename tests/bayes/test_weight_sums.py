@@ -18,8 +18,10 @@ def test_numpy_and_scipy_give_the_same_scores(variant, class_count, monkeypatch)
         return core.score(documents)[0]
 
     monkeypatch.setattr(weight_sums, "_WORTH_IMPORTING_SCIPY", np.inf)
+    monkeypatch.setattr(weight_sums, "_FEW_TERMS", np.inf)
+    as_few = scores(imported=[]).tolist()
     monkeypatch.setattr(weight_sums, "_FEW_TERMS", 0)
-    assert scores(imported=[]).tolist() == scores(imported=["scipy.sparse"]).tolist()
+    assert as_few == scores(imported=[]).tolist() == scores(imported=["scipy.sparse"]).tolist()
 
 
 @pytest.mark.parametrize("variant", ["auto", "nbsvm", "complement", "bernoulli", "mixed"])

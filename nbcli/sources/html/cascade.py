@@ -78,13 +78,16 @@ class Cascade:
     def values(self, name: str, screen: int) -> Values:
         """Returns the winning value of a property for each element that is given one."""
         if (name, screen) not in self.tables:
-            found = []
+            found, alike = [], set(SCREENS)
             for _, rule, value in sorted(self.declared[name], key=itemgetter(0)):
                 target, _, screens = self.rules[rule]
+                if len(screens) == 1:
+                    alike = {screen}
                 if screen in screens:
                     found.append((target if type(target) is list else self._select(target), value))
             self.budget.spend(sum(map(len, map(itemgetter(0), found))) // 10)
-            self.tables[name, screen] = {node: value for nodes, value in found for node in nodes}
+            table = {node: value for nodes, value in found for node in nodes}
+            self.tables |= {(name, each): table for each in alike}
         return self.tables[name, screen]
 
     def _by_value(self, attribute: str, among: list[Node] | None = None) -> dict[str, list[Node]]:
