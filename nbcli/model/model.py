@@ -122,10 +122,15 @@ class BayesModel:
             for c in self.scoring_channels
         }
 
-    @lazy
+    @property
     def plain(self) -> BayesModel:
         """The model for text that is not mail, as weights fitted on mail rely on headers."""
-        return self.replace(head=self.head.for_plain_text()) if self.head.plain else self
+        # A model that cached itself would be a cycle, and outlive its last use.
+        return self._with_plain_head if self.head.plain else self
+
+    @lazy
+    def _with_plain_head(self) -> BayesModel:
+        return self.replace(head=self.head.for_plain_text())
 
     @property
     def positive(self) -> int | None:

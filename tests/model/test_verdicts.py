@@ -1,7 +1,11 @@
+import gc
+import weakref
+
 import pytest
 
-from examples import model_of
+from examples import MAIL_LABELS, MAILS, TABULAR, model_of
 from nbcli import SettingsError
+from nbcli.model.variants import VARIANTS
 
 # On "x", the probabilities are as 5 to 3 to 2.
 TEXTS, LABELS = ["x x x x", "x x y y", "x y y y"], ["ham", "spam", "news"]
@@ -43,3 +47,22 @@ def test_the_rarer_of_two_classes_is_positive():
 def test_a_threshold_among_many_classes_needs_a_positive_one():
     with pytest.raises(SettingsError, match="name one with --positive"):
         model_of(TEXTS, list("abc"), threshold=0.5)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"variant": name} for name in VARIANTS if name not in TABULAR] + [{"tags": True}],
+    ids=str,
+)
+def test_a_used_model_is_freed_without_the_garbage_collector(given):
+    """Commands seldom collect, and training makes a copy of the counts for each fold."""
+    model = model_of(TEXTS + MAILS, LABELS + MAIL_LABELS, **given)
+    gc.disable()
+    try:
+        model.predict([TEXTS[0], MAILS[0]])
+        model.explain(TEXTS[0])
+        core = weakref.ref(model._core)
+        del model
+        assert core() is None
+    finally:
+        gc.enable()
