@@ -8,7 +8,8 @@ COMPILE := $(BIN)/python -m compileall -q nbcli
 # A quick part of the tests that still calls every library.
 QUICK := tests/bayes tests/render tests/sources tests/features/test_tokens.py \
 	tests/test_saved_models.py \
-	$(patsubst %,tests/cli/test_%.py,cluster evaluate explain kept_types lock)
+	$(patsubst %,tests/cli/test_%.py,cluster evaluate explain label model_lock) \
+	tests/cli/test_predict_kept_types.py tests/cli/test_tag_output.py
 
 .PHONY: demo test test-lowest lint bench picture clean
 
