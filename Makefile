@@ -5,7 +5,7 @@ LOWEST := build/lowest
 PYTEST := -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 # An editable install has no bytecode, and under PYTHONDONTWRITEBYTECODE every run would compile it.
 COMPILE := $(BIN)/python -m compileall -q nbcli
-# A quick part of the tests that still calls every library.
+# A quick part of the tests that still calls every library but those of the extra `meaning`.
 QUICK := tests/bayes tests/render tests/sources tests/features/test_tokens.py \
 	tests/test_saved_models.py \
 	$(patsubst %,tests/cli/test_%.py,cluster evaluate explain label model_lock) \
@@ -25,7 +25,7 @@ test: .venv/.installed-dev
 	$(BIN)/python $(PYTEST)
 
 test-lowest: $(LOWEST)/.installed
-	$(LOWEST)/bin/python $(PYTEST) $(QUICK)
+	$(LOWEST)/bin/python $(PYTEST) $(QUICK) -k 'not meaning'
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -5,7 +5,6 @@ import json
 import pytest
 
 import nbcli
-import tiny_encoder
 from nbcli.features.encoder import encoder
 from nbcli.model.file_format import FORMAT_VERSION
 from nbcli.model.store import Store
@@ -17,11 +16,14 @@ OLD_MAIL = FOLDER / "format1-auto-mail.npz"
 CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 
 
-@pytest.fixture(autouse=True, scope="module")
-def tiny(tmp_path_factory):
-    encoder._loaded["ours/tiny"] = encoder.Encoder(tiny_encoder.save(tmp_path_factory.mktemp("e")))
-    yield
-    del encoder._loaded["ours/tiny"]
+@pytest.fixture(autouse=True)
+def tiny(request, tmp_path_factory, monkeypatch):
+    """Loads the encoder for the models that have one. The others need no extra."""
+    if "meaning" in request.node.name:
+        import tiny_encoder
+
+        folder = tiny_encoder.save(tmp_path_factory.mktemp("encoder"))
+        monkeypatch.setitem(encoder._loaded, "ours/tiny", encoder.Encoder(folder))
 
 
 def item(stored):
