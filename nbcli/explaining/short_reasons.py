@@ -1,6 +1,6 @@
 """A few reasons for each verdict of a batch, short enough for a cell or a line of a log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -86,6 +86,46 @@ def strongest_words_by_tag(
     return found
 
 
+def telling_phrases(
+    model: BayesModel, documents: Sequence[Document], pairs: np.ndarray, most: int
+) -> list[list[ShortReason]]:
+    """Returns the reasons that a person is shown for the first class of each pair."""
+    return strongest_words(model, documents, pairs, most, skip_filler=True)
+
+
+def reason_cells(
+    model: BayesModel, documents: Sequence[Document], verdicts: Any, most: int = 3
+) -> list[str]:
+    """Returns the reasons for each document's verdict, as one cell of a sheet."""
+    if isinstance(model, TagModel):
+        by_tag = strongest_words_by_tag(model, documents, verdicts, most, True)
+        return ["; ".join(f"{t}: {_cell(own)}" for t, own in each.items()) for each in by_tag]
+    return list(map(_cell, telling_phrases(model, documents, verdict_pairs(verdicts), most)))
+
+
+def _cell(reasons: list[ShortReason]) -> str:
+    return ", ".join(reason.name for reason in reasons)
+
+
+def reason_records(
+    model: BayesModel, documents: Sequence[Document], verdicts: Any, most: int
+) -> list[Any]:
+    """Returns each document's strongest words as JSON has them: a list, or one for each tag."""
+    if isinstance(model, TagModel):
+        by_tag = strongest_words_by_tag(model, documents, verdicts, most)
+        return [{t: [r.record() for r in own] for t, own in each.items()} for each in by_tag]
+    found = strongest_words(model, documents, verdict_pairs(verdicts), most)
+    return [[reason.record() for reason in own] for own in found]
+
+
+def runners_up(verdicts: Any) -> list[str | None]:
+    """Returns the likeliest class or tag that each document was not given."""
+    if isinstance(verdicts, TagVerdicts):
+        return verdicts.runners_up()
+    pairs = verdict_pairs(verdicts).tolist()
+    return [None if other == own else verdicts.labels[other] for own, other in pairs]
+
+
 def _attributions(
     model: BayesModel, documents: Sequence[Document], pairs: np.ndarray
 ) -> Iterator[tuple[list[int], Attribution]]:
@@ -168,7 +208,10 @@ class _Quote(NamedTuple):
 
 
 def one_line_reasons(
-    model: BayesModel, documents: Sequence[Document], verdicts: Verdicts
+    model: BayesModel,
+    documents: Sequence[Document],
+    verdicts: Verdicts,
+    owner: Collection[str] = (),
 ) -> list[str]:
     """Returns a line for each document that names its class and quotes its strongest passages."""
     pairs = verdict_pairs(verdicts)
