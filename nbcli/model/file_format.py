@@ -14,6 +14,7 @@ from nbcli.bayes.counts import NO_COUNTS, Counts
 from nbcli.bayes.svm import SvmTable
 from nbcli.bayes.tag_counts import tags_in
 from nbcli.errors import ModelError, NbcliError
+from nbcli.model.guesses import GuessParts
 from nbcli.model.head import Head
 from nbcli.model.held_out_evidence import Trials, trials_from
 from nbcli.model.model import BayesModel
@@ -22,7 +23,9 @@ from nbcli.settings import CHOICES, TOKENIZERS, Settings
 
 FORMAT_VERSION = 2
 _MARK = "nbcli_format"
-_GUESSED = "guessed_"  # begins the names of the members that hold guesses
+# These begin the names of the members that hold counts apart from the labelled documents'.
+_GUESSED, _PART, _ORDINARY = "guessed_", "part{}_", "ordinary_"
+_SIDE_COUNTS = ("guess_parts", "ordinary")  # those that an earlier release would pass over
 
 Requirements = Mapping[str, list[Any]]  # by kind, such as "channel"
 
@@ -58,6 +61,7 @@ def _unmet(required: Requirements, stored: Mapping[str, Any]) -> Iterator[str]:
         "variant": VARIANTS,
         "setting": Settings().flat(),
         "calibration": Head._fields,
+        "counts": _SIDE_COUNTS,
     }
     yield from _missing(required, known)
     for name, choices in CHOICES.items():
@@ -71,7 +75,7 @@ def _unmet(required: Requirements, stored: Mapping[str, Any]) -> Iterator[str]:
 
 def _missing(required: Requirements, known: Mapping[str, Any]) -> Iterator[str]:
     for kind, names in known.items():
-        yield from (f"the {kind} {name}" for name in required[kind] if name not in names)
+        yield from (f"the {kind} {name}" for name in required.get(kind, ()) if name not in names)
 
 
 def write(file: BinaryIO, model: BayesModel) -> None:
@@ -86,13 +90,19 @@ def _members(model: BayesModel) -> Iterator[tuple[str, np.ndarray]]:
     """Yields the name and the array of each member of the archive."""
     counts, settings, head = model.counts, model.settings.flat(), model.head._asdict()
     trials = model.trials.arrays() if model.trials else {}
+    requires = dict(_requirements(settings, head, [channel.name for channel in model.channels]))
+    if side_counts := [name for name in _SIDE_COUNTS if getattr(model, name)]:
+        requires["counts"] = side_counts
+    parts = model.guess_parts
     header = {
-        "requires": _requirements(settings, head, [channel.name for channel in model.channels]),
+        "requires": requires,
         "settings": settings,
         **_counts_header(counts, model.svm),
         "calibration": head,
         "trials": model.trials and {"labels": model.trials.labels, "arrays": list(trials)},
         "guesses": model.guesses and _counts_header(model.guesses),
+        "guess_parts": parts and [_counts_header(part) for part in parts.counts],
+        "ordinary": model.ordinary and _counts_header(model.ordinary),
     }
     yield _MARK, np.array(FORMAT_VERSION)
     yield "header", np.frombuffer(json.dumps(header).encode(), np.uint8)
@@ -100,6 +110,12 @@ def _members(model: BayesModel) -> Iterator[tuple[str, np.ndarray]]:
     yield from _counts_members("", counts, model.svm)
     if model.guesses:
         yield from _counts_members(_GUESSED, model.guesses)
+    if parts:
+        yield "guessed_texts", parts.texts
+        for number, part in enumerate(parts.counts):
+            yield from _counts_members(_PART.format(number), part)
+    if model.ordinary:
+        yield from _counts_members(_ORDINARY, model.ordinary)
     for number, array in enumerate(trials.values()):
         yield f"trials{number}", array
     yield "identities", np.array(sorted(counts.identities), np.uint64).reshape(-1, 2)
@@ -189,9 +205,20 @@ class ModelFile(NamedTuple):
             for number, name in enumerate(header["families"])
             if name in needed and any(m.startswith(f"svm{number}_") for m in archive.namelist())
         }
-        guessed = header.get("guesses")
-        guesses = self._counts(_GUESSED, guessed, needed) if guessed else None
-        return model.replace(counts=counts, svm=svm, guesses=guesses)
+        guesses, ordinary = header.get("guesses"), header.get("ordinary")
+        return model.replace(
+            counts=counts,
+            svm=svm,
+            guesses=guesses and self._counts(_GUESSED, guesses, needed),
+            guess_parts=self._guess_parts(needed),
+            ordinary=ordinary and self._counts(_ORDINARY, ordinary, needed),
+        )
+
+    def _guess_parts(self, channels: Collection[str]) -> GuessParts | None:
+        if not (headers := self.header.get("guess_parts")):
+            return None
+        parts = (self._counts(_PART.format(n), own, channels) for n, own in enumerate(headers))
+        return GuessParts(tuple(parts), _array(self.archive, "guessed_texts"))
 
     def _counts(self, prefix: str, header: Mapping[str, Any], channels: Collection[str]) -> Counts:
         labels = tuple(header["labels"])

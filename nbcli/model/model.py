@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts, merged_labels
+from nbcli.bayes.counts import Counts, class_numbers, merged_labels
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import NbcliError, SettingsError
 from nbcli.features.tokenized_fields import Texts
@@ -18,6 +18,7 @@ from nbcli.lazy import lazy
 from nbcli.model.channels import Channel, Weighed, Weigher
 from nbcli.model.counting import Block, check_labels, features_of, with_faults, with_read_errors
 from nbcli.model.familiarity import familiarity, likeness
+from nbcli.model.guesses import NO_PART, GuessParts
 from nbcli.model.head import Head, log_prior
 from nbcli.model.held_out_evidence import Trials
 from nbcli.model.variants import variant_named
@@ -32,11 +33,14 @@ _SCORES_AT_ONCE = 500_000
 class BayesModel:
     """Settings, counts and a head. It never changes: a correction gives a new one.
 
-    `svm` holds nbsvm's weights by channel, `trials` the held-out evidence on which the head can be
-    fitted again, and `guesses` the counts from unlabelled documents and the classes' names.
+    `svm` holds nbsvm's weights by channel, and `trials` the held-out evidence on which the head can
+    be fitted again. Two more sums shape the scores, and are kept apart from the user's labels:
+    `guesses`, from unlabelled documents and the classes' names, and the `ordinary` mail.
     """
 
     terms_per_place = 2  # how many classes an explanation weighs each place in a document for
+    guess_parts: GuessParts | None = None
+    ordinary: Counts | None = None
 
     def __init__(
         self,
@@ -46,12 +50,16 @@ class BayesModel:
         svm: Mapping[str, Any] = {},
         trials: Trials | None = None,
         guesses: Counts | None = None,
+        guess_parts: GuessParts | None = None,
+        ordinary: Counts | None = None,
     ) -> None:
         if guesses:  # a class may have guesses and no labelled document
             counts = counts.with_labels(merged_labels(counts.labels, guesses.labels))
         self.settings, self.counts, self.head = settings, counts, head
-        self.svm, self.trials, self.guesses = svm, trials, guesses
+        self.svm, self.trials = svm, trials
+        self.guesses, self.guess_parts, self.ordinary = guesses, guess_parts, ordinary
         self.variant = variant_named(settings.variant)
+        self._without_parts: dict[int, BayesModel] = {}
 
     @lazy
     def labels(self) -> tuple[str, ...]:
@@ -66,7 +74,7 @@ class BayesModel:
         return type(self), tuple(self._parts().values())
 
     def _parts(self) -> dict[str, Any]:
-        names = "settings", "counts", "head", "svm", "trials", "guesses"
+        names = "settings", "counts", "head", "svm", "trials", "guesses", "guess_parts", "ordinary"
         return {name: getattr(self, name) for name in names}
 
     def replace(self, **parts: Any) -> Self:
@@ -76,6 +84,15 @@ class BayesModel:
     def with_settings(self, **values: Any) -> Self:
         """Returns the model with some settings changed, by their flat names, and unchecked."""
         return self.replace(settings=self.settings.changed(**values))
+
+    def with_side_counts(self, change: Callable[[Counts], Counts]) -> Self:
+        """Returns the model with one change made to all counts of guesses and of ordinary mail."""
+        parts = self.guess_parts
+        return self.replace(
+            guesses=self.guesses and change(self.guesses),
+            guess_parts=parts and parts._replace(counts=tuple(map(change, parts.counts))),
+            ordinary=self.ordinary and change(self.ordinary),
+        )
 
     def counted_labels_with(self, others: Sequence[str]) -> tuple[str, ...]:
         """Returns the labels of its counts together with others, once they are within the limits.
@@ -107,11 +124,15 @@ class BayesModel:
 
     @lazy
     def scoring_counts(self) -> Counts:
-        """The counts that weights come from: the labelled documents', plus any guesses."""
-        if not self.guesses:
-            return self.counts
-        weighed = self.guesses.scaled(self.settings.scoring.guess_weight)
-        return self.counts.for_scoring().plus(weighed)
+        """The counts that weights come from: the labelled documents', guesses and ordinary mail."""
+        counts = self.counts
+        if self.guesses:
+            weighed = self.guesses.scaled(self.settings.scoring.guess_weight)
+            counts = counts.for_scoring().plus(weighed)
+        # Its class is gone once every document of that has been forgotten.
+        if self.ordinary and (class_numbers(self.ordinary.labels, self.labels) >= 0).all():
+            counts = counts.for_scoring().plus(self.ordinary)
+        return counts
 
     @lazy
     def weighers(self) -> dict[str, Weigher]:
@@ -131,6 +152,15 @@ class BayesModel:
     @lazy
     def _with_plain_head(self) -> BayesModel:
         return self.replace(head=self.head.for_plain_text())
+
+    def without_part(self, part: int) -> BayesModel:
+        """Returns the model for the documents whose guesses are in one part."""
+        if part == NO_PART or not (self.guesses and self.guess_parts):
+            return self
+        if part not in self._without_parts:
+            guesses = self.guesses.minus(self.guess_parts.counts[part])
+            self._without_parts[part] = self.replace(guesses=guesses, guess_parts=None)
+        return self._without_parts[part]
 
     @property
     def positive(self) -> int | None:
@@ -162,12 +192,31 @@ class BayesModel:
             some = documents if len(rows) == len(documents) else [documents[r] for r in rows]
             return features_of(model.scoring_channels, Texts(some, self.settings.features))
 
-        is_mail = [bool(self.head.plain) and document.is_mail for document in documents]
-        return self._scored_in_batches(np.array(is_mail, bool), features)
+        return self._scored_in_batches(self.scorers(documents), len(documents), features)
 
     def score_block(self, block: Block) -> Scores:
-        """Scores documents whose features have been extracted already."""
-        return self._scored_in_batches(block.is_mail, lambda _, rows: block.take(rows).features)
+        """Scores documents whose features are extracted already, and that it never guessed."""
+        batches = self.scoring_batches(block.is_mail)
+        return self._scored_in_batches(
+            batches, block.height, lambda _, rows: block.take(rows).features
+        )
+
+    def scorers(self, documents: Sequence[Document]) -> Iterator[tuple[BayesModel, np.ndarray]]:
+        """Yields each model that scores and explains some of the documents, with their rows."""
+        is_mail = np.array([bool(self.head.plain) and each.is_mail for each in documents], bool)
+        if not self.guess_parts:
+            yield from self.scoring_batches(is_mail)
+            return
+        parts = self.guess_parts.part_of(documents)
+        for part in np.unique(parts).tolist():
+            own = np.flatnonzero(parts == part)
+            for model, rows in self.without_part(part).scoring_batches(is_mail[own]):
+                yield model, own[rows]
+
+    def scorer_of(self, document: Document) -> BayesModel:
+        """Returns the model that scores and explains one document."""
+        model, _ = next(self.scorers([document]))
+        return model
 
     def scoring_batches(self, is_mail: np.ndarray) -> Iterator[tuple[BayesModel, np.ndarray]]:
         """Yields a model and rows for it to score, few enough that many classes fit in memory."""
@@ -179,13 +228,15 @@ class BayesModel:
                 yield model, rows[start : start + step]
 
     def _scored_in_batches(
-        self, is_mail: np.ndarray, features: Callable[[BayesModel, np.ndarray], Mapping[str, Any]]
+        self,
+        batches: Iterable[tuple[BayesModel, np.ndarray]],
+        height: int,
+        features: Callable[[BayesModel, np.ndarray], Mapping[str, Any]],
     ) -> Scores:
-        height = len(is_mail)
         whole = Scores(
             np.zeros((height, len(self.labels))), np.zeros(height, bool), np.ones(height)
         )
-        for model, rows in self.scoring_batches(is_mail):
+        for model, rows in batches:
             own = features(model, rows)
             scores = model.scores(own, model.weigh(own), len(rows))
             for column, part in zip(whole, scores, strict=True):
@@ -230,7 +281,11 @@ class BayesModel:
         return self.head.finish(total, self.log_prior(), self.labels)
 
     def log_prior(self) -> np.ndarray:
-        scoring, documents = self.settings.scoring, self.scoring_counts.documents
+        scoring, documents = self.settings.scoring, self.counts.documents
+        if self.guesses:
+            guessed = np.zeros(len(documents))
+            guessed[class_numbers(self.guesses.labels, self.labels)] = self.guesses.documents
+            documents = documents + scoring.guess_weight * guessed
         documents = np.where(documents > 0, documents, 0.5)  # a fold may have emptied a class
         return log_prior(self.labels, documents, scoring.prior, scoring.prior_alpha)
 

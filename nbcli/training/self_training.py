@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts, class_numbers
+from nbcli.bayes.counts import Counts, class_numbers, total_of
 from nbcli.model.channels import Assignment
 from nbcli.model.counting import Block, count, extract
+from nbcli.model.guesses import GuessParts, dealt, text_keys
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
 from nbcli.model.probabilities import softmax
@@ -26,6 +27,7 @@ _MOST_SCORES = 2_000_000  # documents × classes
 _ROUNDS = (0.5, 0.75, 0.9)
 # All guesses together count for this many times the labels, but one never for more than half.
 _ALL_GUESSES, _ONE_GUESS = 4, 0.5
+_PARTS = 5
 _NAME_WEIGHT = 3  # a class's name and description count for this many labelled documents
 _SPREAD = 3.0  # scores are scaled to this deviation before they are matched to the shares
 _LABELS_TO_TRUST = 3  # with this many to a class, a model's own idea of the shares counts half
@@ -36,6 +38,7 @@ class SelfTraining(NamedTuple):
     """The unlabelled documents' features and the classes' names, from which guesses are made."""
 
     unlabelled: Block
+    texts: np.ndarray  # (documents,): their `text_keys`
     names: Counts | None
     weight: float  # of one guess, against one label
     head: Head  # the starting one, which makes the guesses
@@ -55,9 +58,15 @@ class SelfTraining(NamedTuple):
             if shares is None:
                 shares = class_shares(scores[known], model, random_labels)
             rows, classes = _surest(_matched(scores[known], shares), kept)
-            members = Assignment(model.labels, classes, np.ones(len(rows), np.int64))
-            guesses = count(model.channels, self.unlabelled.take(known[rows]), members)
-            model = model.replace(guesses=self.names.plus(guesses) if self.names else guesses)
+            rows = known[rows]
+            owners, parts = dealt(self.texts[rows], _PARTS), []
+            for part in range(_PARTS):
+                members = Assignment.once(model.labels, classes[owners == part])
+                own = self.unlabelled.take(rows[owners == part])
+                parts.append(count(model.channels, own, members))
+            guesses = total_of([self.names, *parts] if self.names else parts)
+            guess_parts = GuessParts(tuple(parts), np.sort(self.texts[rows]))
+            model = model.replace(guesses=guesses, guess_parts=guess_parts)
         return model.replace(head=Head(model.variant.starting_weights(settings)))
 
 
@@ -71,16 +80,19 @@ def prepare(
     model: BayesModel, unlabelled: Corpus, descriptions: Mapping[str, str], work: Work
 ) -> SelfTraining:
     """Extracts the features of a sample of the distinct documents that the model does not hold."""
-    block = Block({}, np.zeros(0, bool))
+    block, texts = Block({}, np.zeros(0, bool)), np.zeros(0, np.uint64)
     if size := sample_size(unlabelled, len(model.labels)):
         order = np.random.default_rng(model.settings.scoring.seed).permutation(len(unlabelled))
         extracted = extract_corpus(unlabelled.subset(order < size), model.settings, work)
         digests, firsts = np.unique(extracted.digests, return_index=True)
-        block = extracted.take(firsts[~np.isin(digests, model.counts.ledger.keys)])
+        rows = firsts[~np.isin(digests, model.counts.ledger.keys)]
+        block, texts = extracted.take(rows), text_keys(unlabelled.subset(order < size))[rows]
     labels = model.counts.documents.sum() + _NAME_WEIGHT * len(descriptions)
     weight = min(_ALL_GUESSES * labels / max(block.height, 1), _ONE_GUESS)
     copies = round(_NAME_WEIGHT / weight)
-    return SelfTraining(block, _names(model, descriptions, copies), float(weight), model.head)
+    return SelfTraining(
+        block, texts, _names(model, descriptions, copies), float(weight), model.head
+    )
 
 
 def name_documents(descriptions: Mapping[str, str]) -> list[Document]:
