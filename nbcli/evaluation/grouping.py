@@ -1,8 +1,8 @@
-"""Groups documents for `predict --per`: by a column's value, or by day, week or month."""
+"""Groups documents for `--per`: by a column's value, or by the period of a date."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
@@ -12,7 +12,10 @@ from nbcli.errors import InputError, some_of
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.tables.column_detection import find_column
 
-_PERIODS = ("day", "week", "month")
+# Days that are sure to lead from a period's first day into the next period, and no further.
+_PERIODS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
+_LONGEST_GAP = 400  # empty periods; a longer one is from a stray date, such as 1970-01-01
+_MOST_GROUPS = 5_000
 _ARRIVAL = "date"
 _ORDERS = ("day first", "month first", "year first")
 _REWRITE = "write the dates as in 2026-11-30"
@@ -22,6 +25,7 @@ _SPREADSHEET_DAYS = re.compile(r"([2-7]\d{4})(?:[.,]\d+)?")  # from 1954 on
 _SPREADSHEET_START = date(1899, 12, 30)
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3}|\.\d+)?")  # in seconds or milliseconds
 _LONGEST_DATE = 80
+_YEARS = range(1700, 2300)  # 2026 is 115 in Taiwan, 1405 in Iran and 2569 in Thailand
 _Readings = tuple[date | None, ...]  # one for each of `_ORDERS`
 
 
@@ -52,13 +56,13 @@ class Grouping(NamedTuple):
             if (index := find_column(row.columns, self.column)) is None:
                 raise InputError(
                     f"{row.path}: has no column {self.column}; give --per one of "
-                    f"{some_of(list(row.columns), 20)}, with :day, :week or :month after a date"
+                    f"{some_of(list(row.columns), 20)}, with a period such as :month after a date"
                 )
             return GroupCell(row.path, row.cells[index].strip())
         if not self.needs_arrival:
             raise InputError(
                 f"{document.id}: is not a row, so it has no column {self.column}; "
-                "for mail, give --per date:day, date:week or date:month"
+                "for mail, give --per date:day, or date:week, month, quarter or year"
             )
         with suppress(ValueError, OverflowError, OSError):
             if document.time is not None:
@@ -68,25 +72,46 @@ class Grouping(NamedTuple):
     def groups(
         self, cells: Collection[GroupCell], warn: Callable[[str], None]
     ) -> dict[str | None, list[GroupCell]]:
-        """Returns each group's cells, in the groups' order. Those with no value come last."""
+        """Returns each group's cells, in the groups' order. Those with no value come last.
+
+        A period between two others is a group even if it is empty.
+        """
         if self.period:
-            names = self._periods(cells, warn)
+            starts = self._period_starts(cells, warn)
+            names = {cell: self._name_of(start) for cell, start in starts.items()}
+            ordered = list(map(self._name_of, self._without_gaps(sorted(set(starts.values())))))
         else:
             spelt: dict[str, str] = {}
             names = {c: spelt.setdefault(label_key(c.text), c.text) for c in cells if c.text}
-        ordered: list[str | None] = [*sorted(set(names.values()), key=_natural_order), None]
+            ordered = sorted(set(names.values()), key=_natural_order)
+        if len(ordered) > _MOST_GROUPS:
+            raise InputError(
+                f"--per {self.column} makes {len(ordered):,} groups, past the limit of "
+                f"{_MOST_GROUPS:,}; choose another column, or add :week or :month to a date"
+            )
         groups: dict[str | None, list[GroupCell]] = {name: [] for name in ordered}
         for cell in cells:
-            groups[names.get(cell)].append(cell)
-        return {name: own for name, own in groups.items() if own}
+            groups.setdefault(names.get(cell), []).append(cell)
+        return groups
 
-    def _periods(
+    def members(
+        self, cells: Sequence[GroupCell], warn: Callable[[str], None]
+    ) -> dict[str | None, list[int]]:
+        """Returns the numbers of each group's documents, given each document's cell."""
+        numbers: dict[GroupCell, list[int]] = {}
+        for number, cell in enumerate(cells):
+            numbers.setdefault(cell, []).append(number)
+        groups = self.groups(numbers, warn) if numbers else {}
+        return {name: [n for cell in own for n in numbers[cell]] for name, own in groups.items()}
+
+    def _period_starts(
         self, cells: Collection[GroupCell], warn: Callable[[str], None]
-    ) -> dict[GroupCell, str]:
+    ) -> dict[GroupCell, date]:
+        """Returns the first day of each cell's period, for the cells that hold a date."""
         by_table: dict[str, dict[str, _Readings]] = {}
         unread = []
         for path, text in cells:
-            if any(readings := _readings(text, needs_day=self.period != "month")):
+            if any(readings := _readings(text, needs_day=self.period in ("day", "week"))):
                 by_table.setdefault(path, {})[text] = readings
             elif text:
                 unread.append(text[:_LONGEST_DATE])
@@ -95,24 +120,52 @@ class Grouping(NamedTuple):
             raise InputError(f"--per {self.column}: found no dates{found}")
         if unread:
             warn(f"--per {self.column}: these are not dates, so have no group: {some_of(unread)}")
-        names = {}
+        starts = {}
         for path, dates in by_table.items():
-            order = _order_of(dates, f"{path}: in column {self.column}", warn)
+            place = f"{path}: in column {self.column}"
+            _check_calendar(dates, place)
+            order = _order_of(dates, place, warn)
             for text, readings in dates.items():
-                names[GroupCell(path, text)] = self._period_of(readings[order] or date.min)
-        return names
+                starts[GroupCell(path, text)] = self._start_of(readings[order] or date.min)
+        return starts
 
-    def _period_of(self, day: date) -> str:
-        """Returns the period's name. A week goes by its Monday."""
+    def _start_of(self, day: date) -> date:
+        if self.period == "day":
+            return day
         if self.period == "week":
-            day -= timedelta(day.weekday())
-        return day.isoformat()[:7] if self.period == "month" else day.isoformat()
+            return day - timedelta(day.weekday())
+        months = {"month": 1, "quarter": 3, "year": 12}[self.period or ""]
+        return date(day.year, day.month - (day.month - 1) % months, 1)
+
+    def _name_of(self, start: date) -> str:
+        """Returns the name of the period that starts on a day. A week goes by its Monday."""
+        year, month = start.isoformat()[:4], start.isoformat()[:7]
+        names = {"month": month, "quarter": f"{year}-Q{start.month // 3 + 1}", "year": year}
+        return names.get(self.period or "", start.isoformat())
+
+    def _without_gaps(self, starts: list[date]) -> list[date]:
+        """Returns the sorted first days of periods, with those of the periods between them."""
+        step = timedelta(_PERIODS[self.period or ""])
+        filled = starts[:1]
+        for start in starts[1:]:
+            if start - filled[-1] <= _LONGEST_GAP * step:
+                while start - filled[-1] > step:
+                    filled.append(self._start_of(filled[-1] + step))
+            filled.append(start)
+        return filled
 
 
 def _natural_order(name: str) -> list[str | float]:
     """Returns a key that sorts week 2 before week 10."""
     parts = re.split(r"(\d+(?:\.\d+)?)", name.casefold())
     return [float(part) if n % 2 else part for n, part in enumerate(parts)]
+
+
+def _check_calendar(dates: dict[str, _Readings], place: str) -> None:
+    """Refuses a column that counts its years otherwise. A few such dates may be placeholders."""
+    odd = [text for text, days in dates.items() if not any(d and d.year in _YEARS for d in days)]
+    if 2 * len(odd) > len(dates):
+        raise InputError(f"{place}, {odd[0]} has a year of another calendar; {_REWRITE}")
 
 
 def _order_of(dates: dict[str, _Readings], place: str, warn: Callable[[str], None]) -> int:

@@ -43,7 +43,37 @@ def test_periods_come_in_order_and_weeks_start_on_monday():
     days = "2027-01-04", "2027-01-03", "", "2026-12-28"
     assert grouped("at:week", *days) == (["2026-12-28", "2027-01-04", None], "")
     months = "Feb 2027", "2027年3月", "2027-01", "1795600000", "1795600000000"
-    assert grouped("at:Month", *months) == (["2026-11", "2027-01", "2027-02", "2027-03"], "")
+    assert grouped("at:Month", *months) == (
+        ["2026-11", "2026-12", "2027-01", "2027-02", "2027-03"],
+        "",
+    )
+
+
+@pytest.mark.parametrize(
+    ("period", "days", "names"),
+    [
+        ("day", "2028-02-28 2028-03-01", "2028-02-28 2028-02-29 2028-03-01"),
+        ("week", "2026-11-03 2026-11-22", "2026-11-02 2026-11-09 2026-11-16"),
+        ("month", "2027-01-31 2027-03-01", "2027-01 2027-02 2027-03"),
+        ("quarter", "2026-09-30 2026-10-01 2027-06-30", "2026-Q3 2026-Q4 2027-Q1 2027-Q2"),
+        ("year", "2023-12-31 2026-01-01", "2023 2024 2025 2026"),
+        ("day", "1970-01-01 2026-11-02 9999-12-31", "1970-01-01 2026-11-02 9999-12-31"),
+    ],
+)
+def test_empty_periods_are_groups_but_not_up_to_a_stray_date(period, days, names):
+    assert grouped(f"at:{period}", *days.split()) == (names.split(), "")
+
+
+@pytest.mark.parametrize("text", ["19/01/2569", "1405/01/19", "115/01/19", "5786-04-01"])
+def test_a_year_of_another_calendar_is_refused(text):
+    with pytest.raises(InputError, match="another calendar"):
+        grouped("at:week", text)
+
+
+def test_members_are_the_numbers_of_each_group_s_documents():
+    cells = [GroupCell("t.csv", text) for text in ("2026-03-01", "", "2026-01-09", "2026-03-01")]
+    members = Grouping("at", "month").members(cells, print)
+    assert members == {"2026-01": [2], "2026-02": [], "2026-03": [0, 3], None: [1]}
 
 
 def test_one_clear_date_settles_the_order_of_a_column():
