@@ -92,6 +92,13 @@ class Layout(NamedTuple):
     id_column: str | None = None
 
 
+class Names(NamedTuple):
+    """What `relabel` must know of the classes' names, and what it leaves for `learn`."""
+
+    positive_is_chosen: bool = False  # by the user, and not by its name or its size
+    renamed: Mapping[str, str] = {}  # the key of a former name: the present name
+
+
 class Settings(NamedTuple):
     """All of a model's settings. Files, JSON and callers know them by their flat names."""
 
@@ -100,6 +107,7 @@ class Settings(NamedTuple):
     scoring: Scoring = Scoring()
     policy: Policy = Policy()
     layout: Layout = Layout()
+    names: Names = Names()
 
     def flat(self) -> dict[str, Any]:
         parts: tuple[Any, ...] = self[1:]

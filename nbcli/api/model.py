@@ -21,8 +21,7 @@ from nbcli.render.explanation import ExplanationReport, explanation_report
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches
-from nbcli.training import fit, relabelling
-from nbcli.training.recalibration import learn_and_recalibrate
+from nbcli.training import fit, learning, relabelling
 from nbcli.training.requested_settings import request_of
 
 
@@ -49,6 +48,13 @@ class Explanation(StepList):
         from nbcli.render.html_pages import explanation_fragment
 
         return explanation_fragment(self._report) if self._report else None
+
+
+class LearnedItems(Learned):
+    """What `Model.learn` did. It unpacks as `added`, `moved` and `skipped`."""
+
+    recalibrated: bool
+    why_not_recalibrated: str | None
 
 
 class Model:
@@ -114,11 +120,15 @@ class Model:
 
     def learn(
         self, items: Item | Iterable[Item], labels: Any, recalibrate: bool = False
-    ) -> Learned:
+    ) -> LearnedItems:
         """Adds new items, and moves those that are known under another label."""
         corpus = Corpus(as_labelled(items, labels, self._core.settings, self.labels))
-        learn = learn_and_recalibrate if recalibrate else corrections.learn
-        return self._adopt(learn(self._core, corpus))
+        done = learning.learn(self._core, corpus, recalibrate=recalibrate)
+        learned = LearnedItems(*self._adopt(done))
+        learned.recalibrated, learned.why_not_recalibrated = done.recalibrated, done.why_not
+        if done.why_not:
+            warnings.warn(f"learned, but not recalibrated: {done.why_not}", stacklevel=2)
+        return learned
 
     def forget(self, items: Item | Iterable[Item], labels: Any = None) -> Forgotten:
         """Takes away exactly what the items added. Labels only tell equal rows apart."""

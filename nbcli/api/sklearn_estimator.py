@@ -17,7 +17,7 @@ from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches, label_key
 from nbcli.sources.labels import Spellings
-from nbcli.training.recalibration import empty_model
+from nbcli.training.learning import empty_model, learn
 from nbcli.training.requested_settings import request_of
 
 _ROWS = list, tuple, np.ndarray
@@ -86,18 +86,17 @@ class Classifier(_Estimator):
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Trains afresh. With `tags`, each label is a list of tags or a row of 0s and 1s."""
+        """Trains afresh. With `tags`, `y` holds lists of tags, or is a matrix of 0s and 1s."""
         if not self.tags:
             self.classes_ = _distinct(y, None if self.classes is None else list(self.classes))
         self._remember_columns(X)
         settings = self.get_params()
         if self.unlabelled is not None:
             settings["unlabelled"] = self._items(self.unlabelled)
-        self.model_ = train(self._items(X), _tag_lists(y) if self.tags else _labels(y), **settings)
+        labels, columns = _tag_lists(y) if self.tags else (_labels(y), None)
+        self.model_ = train(self._items(X), labels, **settings)
         if self.tags:
-            self.classes_ = (
-                np.arange(len(y[0])) if _is_indicator(y) else np.array(self.model_.labels)
-            )
+            self.classes_ = np.array(self.model_.labels) if columns is None else columns
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
@@ -115,7 +114,9 @@ class Classifier(_Estimator):
                 request = request_of(self.get_params() | {"unlabelled": None, "classes": None})
                 corpus = Corpus(as_labelled(items, labels, request.draft()))
                 self.model_ = Model(empty_model(corpus, request))
-            self.model_.learn(items, labels, recalibrate=True)
+            model = self.model_._core
+            corpus = Corpus(as_labelled(items, labels, model.settings, model.labels))
+            self.model_._adopt(learn(model, corpus, recalibrate=True))
         self.classes_ = known
         return self
 
@@ -223,13 +224,26 @@ def _has_names(X: Any) -> bool:
     return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
 
 
-def _is_indicator(y: Any) -> bool:
-    """Whether the labels are a matrix of 0s and 1s, as scikit-learn gives tags."""
-    return isinstance(y, np.ndarray) and y.ndim == 2 and y.dtype.kind in "biuf"
+def _tag_lists(y: Any) -> tuple[list[Any], np.ndarray | None]:
+    """Returns each document's tags and, if `y` is a matrix of 0s and 1s, the tags of its columns.
+
+    Those are a frame's names, or else numbers from 0.
+    """
+    is_table = hasattr(y, "columns") or hasattr(y, "toarray")
+    rows = list(np.asarray(y.toarray() if hasattr(y, "toarray") else y) if is_table else y)
+    if not _is_indicator(rows):
+        if is_table and np.shape(rows)[1:] != (1,):
+            raise InputError("a table of tags must hold only 0s and 1s, with a column for each tag")
+        return [row[0] for row in rows] if is_table else rows, None
+    columns = np.array(list(y.columns)) if hasattr(y, "columns") else np.arange(len(rows[0]))
+    return [columns[np.flatnonzero(row)].tolist() for row in rows], columns
 
 
-def _tag_lists(y: Any) -> list[Any]:
-    return [np.flatnonzero(row).tolist() for row in y] if _is_indicator(y) else list(y)
+def _is_indicator(rows: list[Any]) -> bool:
+    """Whether the rows are equally long, and hold only 0s and 1s."""
+    if not all(isinstance(row, _ROWS) for row in rows) or len(set(map(len, rows))) != 1:
+        return False
+    return len(rows[0]) > 0 and all(not is_missing(c) and c in (0, 1) for row in rows for c in row)
 
 
 def _labels(y: Any) -> list[Any]:

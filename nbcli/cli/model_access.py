@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from nbcli.model.corrections import Correction, Result
 
 
-def store_to_change(path: str, lock_timeout: float) -> Store:
+def store_to_change(path: str, lock_timeout: float, to_share: bool = False) -> Store:
     """Returns a store whose writes go into the history under the running command's name.
 
     A service that runs a command for itself puts its own name in NBCLI_UNATTENDED.
     """
     service = os.environ.get("NBCLI_UNATTENDED")
     command = service or click.get_current_context().info_name or "nbcli"
-    return Store(path, lock_timeout, command=command, unattended=bool(service), warn=complain)
+    return Store(path, lock_timeout, command=command, unattended=bool(service), to_share=to_share, warn=complain)
 
 
 def with_options(model: BayesModel, options: dict[str, Any]) -> BayesModel:

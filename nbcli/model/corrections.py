@@ -58,7 +58,9 @@ class Correction(NamedTuple, Generic[Result]):
     result: Result
     changes: Changes
     stuck: list[str]  # the ids of documents that read differently now, and so stay as they were
-    notes: Sequence[str] = ()  # warnings from recalibrating
+    notes: Sequence[str] = ()
+    recalibrated: bool = False
+    why_not: str | None = None  # why it was not recalibrated, if that was asked for
 
     def warning(self) -> str | None:
         """Returns what the user must be told, if anything."""
@@ -102,6 +104,14 @@ def merge(first: BayesModel, other: BayesModel) -> BayesModel:
     return first.replace(counts=first.counts.with_labels(labels).plus(added))
 
 
+def with_counts(model: BayesModel, counts: Counts) -> BayesModel:
+    """Returns the model with other counts, and no trial of a document that those do not hold."""
+    trials = model.trials
+    if trials:
+        trials = trials.take(np.flatnonzero(np.isin(trials.digests, counts.ledger.keys)))
+    return model.replace(counts=counts, trials=trials)
+
+
 def pruned_counts(counts: Counts, min_documents: int) -> Counts:
     """Returns counts without the ledger, or the features and words of fewer documents than that."""
     tables = selected(counts, min_documents, None).tables
@@ -110,7 +120,7 @@ def pruned_counts(counts: Counts, min_documents: int) -> Counts:
 
 
 def prune(model: BayesModel, min_documents: int) -> BayesModel:
-    """Returns a model to share, with pruned counts and no trials, which hold digests too."""
+    """Returns a model to share, with pruned counts and no hashes of its documents or guesses."""
     counts = pruned_counts(model.counts, min_documents)
     if model.counts.tables and not counts.tables:
         raise ModelError(f"has no feature that {min_documents:,} documents had; lower --min-df")
@@ -119,7 +129,7 @@ def prune(model: BayesModel, min_documents: int) -> BayesModel:
         kept = np.isin(weights.keys, counts.table(name).keys)
         svm[name] = weights._make(column[kept] for column in weights)
     guesses = model.guesses and pruned_counts(model.guesses, min_documents)
-    return model.replace(counts=counts, svm=svm, trials=None, guesses=guesses)
+    return model.replace(counts=counts, svm=svm, trials=None, guesses=guesses, guess_parts=None)
 
 
 def is_pruned(counts: Counts) -> bool:
@@ -128,36 +138,56 @@ def is_pruned(counts: Counts) -> bool:
 
 
 def learn(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Learned]:
-    """Adds new documents, moves those that are held under another label, and skips the rest."""
-    labels = model.counted_labels_with(corpus.labels)
-    classes = class_numbers(corpus.labels, labels)[corpus.classes]
+    """Changes the counts for `training.learning.learn`, which is the one to call."""
+    names = [model.present_name(label) for label in corpus.labels]
+    labels = model.counted_labels_with(names)
+    classes = class_numbers(names, labels)[corpus.classes]
+    notes = _about_old_names(model, corpus.labels)
     model, found = _look_up(model, labels, corpus, work)
     changes: Changes = {}
     stuck = np.zeros(len(corpus), bool)
-    added = moved = 0
+    added = moved = skipped = 0
     for (indices, held, reads_differently), is_unique in found:
         given = Counter(classes[indices].tolist())
-        change = dict(given)
-        if is_unique:
-            change = {c: n - held.get(c, 0) for c, n in given.items() if n > held.get(c, 0)}
-            change |= {c: -n for c, n in held.items() if c not in given}
+        change = _change_to_match(held, given) if is_unique else dict(given)
         if reads_differently:
-            stuck[indices] = given.keys() != held.keys()
-        elif change:
+            stuck[indices], change = given.keys() != held.keys(), {}
+        if change:
             changes[indices[0]] = change
-            gained = sum(n for n in change.values() if n > 0)
-            lost = gained - sum(change.values())
-            moves = min(lost, max(gained, 1))
-            added, moved = added + max(gained - moves, 0), moved + moves
-    learned = Learned(added, moved, len(corpus) - added - moved)
+        gained = sum(n for n in change.values() if n > 0)
+        lost = sum(-n for n in change.values() if n < 0)
+        added += gained - lost
+        moved += lost
+        skipped += max(len(indices) - gained, 0)
     changed = _changed(model, labels, corpus, changes, work)
-    return Correction(changed, learned, changes, _ids(corpus, stuck))
+    return Correction(changed, Learned(added, moved, skipped), changes, _ids(corpus, stuck), notes)
+
+
+def _change_to_match(held: dict[int, int], given: Counter[int]) -> dict[int, int]:
+    """Returns the change that leaves a document under the `given` classes alone.
+
+    Each gets at least the copies that it was given. No copy is lost: all of those under another
+    class move, however few were given.
+    """
+    change = {c: n - held.get(c, 0) for c, n in given.items() if n > held.get(c, 0)}
+    change |= {c: -n for c, n in held.items() if c not in given}
+    if (left_over := -sum(change.values())) > 0:
+        commonest = max(sorted(given), key=given.__getitem__)
+        change[commonest] = change.get(commonest, 0) + left_over
+    return change
+
+
+def _about_old_names(model: BayesModel, labels: Sequence[str]) -> list[str]:
+    """Returns a note if some labels have been renamed since the documents were labelled."""
+    pairs = [(name, model.present_name(name)) for name in model.labels_in(labels)]
+    renamed = [f"{old} as {new}" for old, new in pairs if old != new]
+    return [f"learned {some_of(renamed)}, as relabel had renamed it"] if renamed else []
 
 
 def forget(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> Correction[Forgotten]:
     """Takes away exactly what the documents added."""
     labels = model.counts.labels
-    given = class_numbers(corpus.labels, labels)[corpus.classes]
+    given = class_numbers(map(model.present_name, corpus.labels), labels)[corpus.classes]
     model, found = _look_up(model, labels, corpus, work)
     changes: Changes = {}
     unknown, stuck = np.zeros((2, len(corpus)), bool)
@@ -239,11 +269,11 @@ def _changed(
             yield from gained
 
     counts = model.counts.with_labels(labels).plus(total_of(gains()))
-    guesses = model.guesses
+    changed = model
     if losses:
         counts = counts.minus(total_of(losses)).tidied()
-        guesses = guesses and guesses.without_empty_classes()
-    changed = model.replace(counts=counts, guesses=guesses)
+        changed = model.with_side_counts(Counts.without_empty_classes)
+    changed = with_counts(changed, counts)
     if len(changed.counts.labels) < min(2, len(model.counts.labels)):
         raise ModelError("would be left with fewer than two classes; nothing was changed")
     # A model that started from nothing can now name its positive class.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,11 +29,16 @@ class Trials(NamedTuple):
     likeness: np.ndarray
     learned: np.ndarray  # how many documents the counts held
 
-    def total(self, head: Head) -> np.ndarray:
-        """Returns the weighted sum of all channels' evidence, of shape (documents, classes)."""
-        own = np.zeros(self.listed.shape)
+    def listed_total(self, head: Head) -> np.ndarray:
+        """Returns the weighted sum of all channels' evidence, of shape (documents, listed)."""
+        total = np.zeros(self.listed.shape)
         for name, evidence in self.evidence.items():
-            own += head.weighted_sum(name, evidence, self.labels, self.listed)
+            total += head.weighted_sum(name, evidence, self.labels, self.listed)
+        return total
+
+    def total(self, head: Head) -> np.ndarray:
+        """Returns that sum for all classes, of shape (documents, classes)."""
+        own = self.listed_total(head)
         total = np.repeat(own.min(axis=1, keepdims=True) - _UNLISTED_GAP, len(self.labels), axis=1)
         np.put_along_axis(total, self.listed, own, axis=1)
         return total
@@ -43,6 +49,18 @@ class Trials(NamedTuple):
             for name, (views, length) in self.evidence.items()
         }
         return Trials(self.labels, evidence, *(column[rows] for column in self[2:]))
+
+    def take_columns(self, columns: np.ndarray) -> Trials:
+        """Returns the trials with, for each document, the listed classes at some `columns`."""
+
+        def taken(values: np.ndarray) -> np.ndarray:
+            return np.take_along_axis(values, columns, axis=1)
+
+        evidence = {
+            name: Evidence({view: taken(scores) for view, scores in views.items()}, length)
+            for name, (views, length) in self.evidence.items()
+        }
+        return self._replace(evidence=evidence, listed=taken(self.listed))
 
     def arrays(self) -> dict[tuple[str, ...], np.ndarray]:
         """Returns all its arrays, under the names that `trials_from` takes."""
@@ -72,3 +90,10 @@ def assembled(parts: Iterable[tuple[np.ndarray | slice, Trials]], size: int) -> 
                 whole[name] = np.zeros((size, *values.shape[1:]), values.dtype)
             whole[name][rows] = values
     return trials_from(part.labels, whole) if whole else None
+
+
+def stacked(parts: Sequence[Trials]) -> Trials | None:
+    """Joins parts that list equally many classes, one below the other."""
+    ends = np.cumsum([0, *(len(part.digests) for part in parts)])
+    rows = [slice(start, end) for start, end in pairwise(ends)]
+    return assembled(zip(rows, parts, strict=True), ends[-1])

@@ -34,3 +34,12 @@ def for_mail(model: BayesModel, policy: Mapping[str, Any]) -> tuple[BayesModel, 
         f"has the classes {some_of([*model.labels])}, but mail needs spam and ham; "
         "train it on those or, if it has two, name the one for Junk with --positive"
     )
+
+
+def cautious_about_spam(model: BayesModel, policy: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the verdict options, with caution for a class of spam unless they say otherwise."""
+    spam = spam_among(model.labels)
+    is_about_spam = spam and label_key(policy["positive"] or spam) == label_key(spam)
+    if policy["cautious"] is None and is_about_spam:
+        return {**policy, "positive": spam, "cautious": True}
+    return dict(policy)

@@ -25,7 +25,7 @@ from nbcli.model.variants import variant_named
 from nbcli.model.verdict_policy import overridden, positive_class
 from nbcli.model.verdicts import Scores, Verdicts, decide
 from nbcli.settings import Settings
-from nbcli.sources.document import Document
+from nbcli.sources.document import Document, label_key
 
 _SCORES_AT_ONCE = 500_000
 
@@ -38,6 +38,7 @@ class BayesModel:
     `guesses`, from unlabelled documents and the classes' names, and the `ordinary` mail.
     """
 
+    has_tags = False  # whether a document has any number of labels, and not just one
     terms_per_place = 2  # how many classes an explanation weighs each place in a document for
     guess_parts: GuessParts | None = None
     ordinary: Counts | None = None
@@ -293,6 +294,20 @@ class BayesModel:
         """Returns (classes,): the channels' evidence on a document with no features."""
         parts = (each.all_absent for each in self.weighers.values() if each.all_absent is not None)
         return sum(parts, np.zeros(len(self.labels)))
+
+    def labels_in(self, written: Sequence[str]) -> tuple[str, ...]:
+        """Returns the distinct labels that some documents' labels name."""
+        return merged_labels(written, ())
+
+    def truth(self, written: Sequence[str], among: Sequence[str] | None = None) -> np.ndarray:
+        """Returns (written, labels): which of its labels, or of those `among`, each one names."""
+        among = self.labels if among is None else among
+        return class_numbers(written, among)[:, None] == np.arange(len(among))
+
+    def present_name(self, label: str) -> str:
+        """Returns what a label is called today, as `relabel` may have renamed it."""
+        name = self.settings.names.renamed.get(label_key(label))
+        return name if name and class_numbers([label], self.labels)[0] < 0 else label
 
 
 def require_one_label(model: BayesModel, what: str) -> None:

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 
 from nbcli.errors import ModelError
 from nbcli.files import LOCK_SECONDS, locked, replacing
@@ -12,12 +13,15 @@ from nbcli.model.history import History
 from nbcli.model.model import BayesModel
 from nbcli.settings import Settings
 
+_FIRST_NAME_BYTES = 100  # a zip file names its first member within these
+
 
 class Store:
     """A model's file. Writing it keeps the old one in its `History`, for `undo`.
 
     All writes through one store are one change there, which is named after `command`. Set
-    `unattended` if no person asked for them.
+    `unattended` if no person asked for them. A model lists the words of its documents, so a new
+    file is for its owner alone unless it is `to_share`.
     """
 
     def __init__(
@@ -27,10 +31,12 @@ class Store:
         *,
         command: str = "save",
         unattended: bool = False,
+        to_share: bool = False,
         warn: Callable[[str], None] = warnings.warn,
     ) -> None:
         self.path, self.lock_timeout = os.fspath(path), lock_timeout
         self._command, self._unattended, self._warn = command, unattended, warn
+        self._new_mode = 0o666 if to_share else 0o600
         self._last_read: tuple[int, ...] | None = None
         self._last_written: tuple[int, ...] | None = None
 
@@ -78,7 +84,7 @@ class Store:
     def write(self, model: BayesModel) -> None:
         """Replaces the file. The caller holds the lock."""
         try:
-            with replacing(self.path, "tmp", before=self._keep_old) as stream:
+            with replacing(self.path, "tmp", before=self._keep_old, mode=self._new_mode) as stream:
                 file_format.write(stream, model)
         except OSError as error:
             raise ModelError(
@@ -111,13 +117,19 @@ class Store:
         path = self.path
         if os.path.isdir(path):
             raise ModelError(f"{path}: is a folder; give -m the name of a file, such as model.npz")
-        if os.path.isfile(path) and os.path.getsize(path) and not path.lower().endswith(".npz"):
-            try:
-                self.settings()
-            except ModelError as error:
-                raise ModelError(
-                    f"{path}: exists and is not a model; remove it, or choose another name"
-                ) from error
+        if os.path.isfile(path) and os.path.getsize(path) and not self._is_model():
+            raise ModelError(
+                f"{path}: exists and is not a model; remove it, or choose another name"
+            )
+
+    def _is_model(self) -> bool:
+        """Whether nbcli wrote the file, even if it has been damaged since or is too new to read."""
+        with self._open() as stream:
+            if b"nbcli_format.npy" in stream.read(_FIRST_NAME_BYTES):
+                return True
+        with suppress(ModelError), self.opened():  # another program may have packed it again
+            return True
+        return False
 
     @contextmanager
     def named(self) -> Iterator[None]:
@@ -129,15 +141,23 @@ class Store:
 
     @contextmanager
     def opened(self) -> Iterator[file_format.ModelFile]:
+        stream = self._open()
+        self._last_read = _version(os.fstat(stream.fileno()))
+        with stream, self.named(), file_format.opened(stream) as opened:
+            yield opened
+
+    def _open(self) -> BufferedReader:
         try:
-            stream = open(self.path, "rb")  # noqa: SIM115
+            return open(self.path, "rb")
+        except PermissionError as error:
+            raise ModelError(
+                f"{self.path}: {error.strerror}; a new model is for its owner alone, so share it "
+                "with chown or chmod"
+            ) from error
         except OSError as error:
             raise ModelError(
                 f"{self.path}: {error.strerror}; check the path, or make a model with `nbcli train`"
             ) from error
-        self._last_read = _version(os.fstat(stream.fileno()))
-        with stream, self.named(), file_format.opened(stream) as opened:
-            yield opened
 
 
 def _version(status: os.stat_result) -> tuple[int, ...]:

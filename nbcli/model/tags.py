@@ -48,6 +48,15 @@ class TagVerdicts(NamedTuple):
     given: np.ndarray
     familiarity: None = None
 
+    @property
+    def log_odds(self) -> np.ndarray:
+        return self.scores
+
+    @property
+    def unsure(self) -> np.ndarray:
+        """Returns (documents,), all false: a doubtful tag is simply not given."""
+        return np.zeros(len(self.given), bool)
+
     def tags(self) -> list[list[int]]:
         """Returns the numbers of each document's tags, likeliest first."""
         ranked = np.argsort(np.where(self.given, -self.scores, np.inf), axis=1, kind="stable")
@@ -156,6 +165,8 @@ def head_inputs(evidence: Evidence, whole: Evidence | None = None, rows: Any = .
 class TagModel(BayesModel):
     """A model whose `labels` are tags, while its counts and its ledger go by sets of tags."""
 
+    has_tags = True
+
     @lazy
     def labels(self) -> tuple[str, ...]:
         return tags_in(self.counts.labels)
@@ -194,6 +205,16 @@ class TagModel(BayesModel):
         """The probability from which a tag is given."""
         threshold = self.settings.policy.threshold
         return 0.5 if threshold is None else threshold
+
+    def labels_in(self, written: Sequence[str]) -> tuple[str, ...]:
+        return tags_in(written)
+
+    def truth(self, written: Sequence[str], among: Sequence[str] | None = None) -> np.ndarray:
+        return membership(written, self.labels if among is None else among)
+
+    def present_name(self, label: str) -> str:
+        rename = super().present_name
+        return "; ".join(merged_labels([rename(tag) for tag in tags_of(label)], ()))
 
     def counted_labels_with(self, others: Sequence[str]) -> tuple[str, ...]:
         """Returns its sets of tags and the others, in which each known tag keeps its spelling."""

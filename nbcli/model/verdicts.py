@@ -47,6 +47,16 @@ class Verdicts(NamedTuple):
     needed: float = 0.0  # the log odds of the positive class that its verdict takes
     familiarity: np.ndarray | None = None  # (documents,), if the policy asks for it
 
+    @property
+    def given(self) -> np.ndarray:
+        """Returns (documents, classes): true for the chosen class, even if it is unsure."""
+        return self.chosen[:, None] == np.arange(len(self.labels))
+
+    @property
+    def log_odds(self) -> np.ndarray:
+        """Returns (documents, classes): each class's log odds against all the others."""
+        return log_odds_against_rest(self.scores)
+
     def names(self) -> list[str]:
         """Returns each document's verdict: a label, or "unsure"."""
         names = np.array([*self.labels, UNSURE], object)

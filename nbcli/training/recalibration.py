@@ -1,112 +1,124 @@
-"""Learning as documents come: a model from nothing, and a head that is kept fresh."""
+"""Fits a model's head and limits again, on the trials that it keeps and on fresh ones."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import NO_COUNTS, class_numbers
-from nbcli.model import corrections, ledger
-from nbcli.model.corrections import Correction, Learned
+from nbcli.model import ledger
 from nbcli.model.head import Head
-from nbcli.model.held_out_evidence import Trials, assembled
+from nbcli.model.held_out_evidence import Trials, stacked
 from nbcli.model.model import BayesModel
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.sources.corpus import Corpus
+from nbcli.training import kept_trials
 from nbcli.training.extraction import extract_corpus
-from nbcli.training.held_out_scoring import draw_sample, held_out_trials, trials_of
-from nbcli.training.requested_settings import Request
-from nbcli.training.tuning import (
-    MOST_CLASSES_TO_REFIT,
-    fit_head,
-    held_out_scores,
-    newest,
-    with_limits,
-)
+from nbcli.training.head_fitting import FEWEST_TO_FIT
+from nbcli.training.held_out_scoring import Sample, draw_sample, held_out_trials, trials_of
+from nbcli.training.tuning import fit_head, held_out_scores, with_limits
 
 # A head is not replaced by one that is fitted on far fewer documents, unless they are this many.
 _ENOUGH_TRIALS = 500
 # Tomorrow's mail is less like today's than a shuffled fold is, so the weights start lower.
 _MAIL_SHARE = 0.5
+_TOO_SMALL = f"that takes two classes with {FEWEST_TO_FIT} distinct documents each"
 
 
-def empty_model(corpus: Corpus, request: Request) -> BayesModel:
-    """Returns a model that has learned nothing, with features that suit its first documents."""
-    chosen, _ = request.variant.choices(request.asked, request.draft(), corpus)
-    if any(document.is_mail for document in corpus):  # one short mail says little of the next
-        chosen = {**chosen, "char_ngrams": request.asked.get("char_ngrams", ())}
-    settings = request.draft(**chosen)
-    head = Head(request.variant.starting_weights(settings))
-    return BayesModel(settings, NO_COUNTS, head)
+class Refit(NamedTuple):
+    """A model after an attempt to recalibrate it."""
+
+    model: BayesModel  # the same object, if nothing changed
+    why_not: str | None = None  # None if it was recalibrated
+    warnings: Sequence[str] = ()
 
 
-def why_not_recalibrated(model: BayesModel) -> str | None:
-    """Returns the reason why the model's head cannot be fitted again, or None if it can."""
+def recalibrate(
+    model: BayesModel, corpus: Corpus, work: Work = LOCAL, before: BayesModel | None = None
+) -> Refit:
+    """Scores the corpus's documents as if the model had not learned them, and refits the model.
+
+    `before` is the model as it was before it learned some of them. The counts stay the same.
+    """
     if model.settings.features.tags:
-        return "that is not built for tags; train it again instead"
+        return Refit(model, "that is not built for tags; train it again instead")
     if not model.head.weights:
-        return f"a {model.settings.variant} model has no weights to fit"
-    if len(model.labels) > MOST_CLASSES_TO_REFIT:
-        return f"that is for up to {MOST_CLASSES_TO_REFIT} classes; train it again instead"
-    return None
-
-
-def learn_and_recalibrate(
-    model: BayesModel, corpus: Corpus, work: Work = LOCAL
-) -> Correction[Learned]:
-    """Scores each new document before learning it, and fits the head and limits on such scores."""
-    done = corrections.learn(model, corpus, work)
-    new = done.model
-    if not done.changes and not new.head.documents:  # it learned them without being calibrated
-        return done._replace(model=refresh_trials(new, corpus, work))
-    if not done.changes or len(new.labels) < 2 or why_not_recalibrated(new):
-        return done
-    is_new = np.zeros(len(corpus), bool)
-    is_new[[n for n, change in done.changes.items() if min(change.values()) > 0]] = True
-    fresh = _trials_of_new(model, new, corpus.subset(is_new), work) if is_new.any() else None
-    new, notes = _recalibrated(new, fresh)
-    return done._replace(model=new, notes=notes)
+        return Refit(model, f"a {model.settings.variant} model has no weights to fit")
+    if len(model.labels) < 2:
+        return Refit(model, _TOO_SMALL)
+    sample = _learned_sample(model, corpus, work)
+    if sample is None:
+        return Refit(model, "none of the documents given can be held out")
+    parts = list(_fresh_trials(model, before or model, sample, work))
+    if model.trials:
+        is_older = ~np.isin(model.trials.digests, sample.digests)
+        parts.insert(0, model.trials.take(np.flatnonzero(is_older)))
+    refit = refitted(model, parts, _MAIL_SHARE)
+    is_same = (refit.model.head, refit.model.settings) == (model.head, model.settings)
+    return refit._replace(model=model) if is_same and refit.why_not is None else refit
 
 
 def refresh_trials(model: BayesModel, corpus: Corpus, work: Work = LOCAL) -> BayesModel:
-    """Holds out afresh those of the documents that the model has learned, and recalibrates it.
-
-    That replaces scores from when a class was far smaller, or missing. The counts stay the same.
-    """
-    if len(model.labels) < 2 or why_not_recalibrated(model) or not len(corpus):
-        return model
-    sample = draw_sample(extract_corpus(corpus, model.settings, work), model)
-    sample = sample.take(np.unique(sample.digests, return_index=True)[1])
-    rows, classes, copies = ledger.held_under_one_class(model.counts, sample.digests)
-    if not len(rows):
-        return model
-    sample = sample.take(rows)._replace(classes=classes, copies=copies)
-    return _recalibrated(model, held_out_trials(_with_starting_head(model), sample, work))[0]
+    """Returns the model recalibrated on those of the documents that it has learned."""
+    return recalibrate(model, corpus, work).model
 
 
-def refitted(
-    model: BayesModel, trials: Trials, mail_share: float = 1.0
-) -> tuple[BayesModel, list[str]] | None:
-    """Fits the head and the limits on trials. Returns the model and any warnings, or None if the
-    trials are too few.
+def refitted(model: BayesModel, parts: Sequence[Trials], mail_share: float = 1.0) -> Refit:
+    """Fits the head and the limits on trials, oldest first, and keeps the newest of those.
 
     On mail, the weights are pulled toward `mail_share` of the variant's starting ones.
     """
-    trials, classes = _current(model, trials)
-    if not len(classes) or len(classes) < min(model.head.documents / 2, _ENOUGH_TRIALS):
-        return None
+    trials = stacked([kept_trials.up_to_date(model, part) for part in parts])
+    size = len(trials.digests) if trials else 0
+    needed = max(min((model.head.documents + 1) // 2, _ENOUGH_TRIALS), 1)
+    model = model.replace(trials=trials and kept_trials.to_keep(model, trials))
+    if trials is None or size < needed:
+        return Refit(
+            model,
+            f"that takes the held-out scores of {needed:,} documents, and it has {size:,}; "
+            "give learn --recalibrate more of its documents, old or new",
+        )
+    trials, classes = kept_trials.with_classes(model, trials)
     share = mail_share if trials.is_mail.mean() > 0.5 else 1.0
     # A trial by a model of half the size says half as much of today's.
     worth = trials.learned
     model, total = fit_head(_with_starting_head(model, share), trials, classes, worth)
     importance = worth * model.counts.documents[classes] / np.bincount(classes, worth)[classes]
     scores = held_out_scores(model, total, trials.likeness)
-    return with_limits(model.replace(trials=trials), scores, classes, importance)
+    model, warnings = with_limits(model, scores, classes, importance)
+    return Refit(model, None if model.head.offsets else _TOO_SMALL, warnings)
 
 
-def _current(model: BayesModel, trials: Trials) -> tuple[Trials, np.ndarray]:
-    """Returns the trials to keep and their classes, by the ledger: a document may have been moved
-    or forgotten since its trial."""
-    rows, classes, _ = ledger.held_under_one_class(model.counts, trials.digests)
-    kept = newest(classes, len(model.labels))
-    return trials.take(rows[kept]), classes[kept]
+def _learned_sample(model: BayesModel, corpus: Corpus, work: Work) -> Sample | None:
+    """Returns a sample of the documents that the model holds, with the classes that it gives."""
+    if not len(corpus):
+        return None
+    sample = draw_sample(extract_corpus(corpus, model.settings, work), model)
+    _, distinct = np.unique(sample.digests, return_index=True)
+    rows, classes, copies = ledger.held_under_one_class(model.counts, sample.digests[distinct])
+    if not len(rows):
+        return None
+    return sample.take(distinct[rows])._replace(classes=classes, copies=copies)
+
+
+def _fresh_trials(
+    model: BayesModel, before: BayesModel, sample: Sample, work: Work
+) -> Iterator[Trials]:
+    """Yields evidence on the sample's documents, from counts that do not hold them.
+
+    The model from `before` is the truest test of a new document, as the next one will come just
+    so. If it knew too little to speak for today's, new documents are held out in folds too.
+    """
+    is_new = ~np.isin(sample.digests, before.counts.ledger.keys)
+    has_doubled = model.counts.documents.sum() > 2 * before.counts.documents.sum()
+    if before.labels != model.labels or has_doubled:
+        is_new[:] = False
+    if not is_new.all():
+        known = sample.take(np.flatnonzero(~is_new))
+        if trials := held_out_trials(_with_starting_head(model), known, work):
+            yield trials
+    if is_new.any():
+        new = sample.take(np.flatnonzero(is_new))
+        yield trials_of(len(model.labels), _with_starting_head(before), new)
 
 
 def _with_starting_head(model: BayesModel, share: float = 1.0) -> BayesModel:
@@ -115,28 +127,3 @@ def _with_starting_head(model: BayesModel, share: float = 1.0) -> BayesModel:
         for channel, views in model.variant.starting_weights(model.settings).items()
     }
     return model.replace(head=Head(weights))
-
-
-def _trials_of_new(old: BayesModel, new: BayesModel, corpus: Corpus, work: Work) -> Trials | None:
-    """Returns evidence on documents that the new model has learned and the old one has not."""
-    sample = draw_sample(extract_corpus(corpus, new.settings, work), new)
-    sample = sample._replace(classes=class_numbers(corpus.labels, new.labels)[sample.classes])
-    if old.labels == new.labels and len(corpus) <= old.counts.documents.sum():
-        return trials_of(len(old.labels), _with_starting_head(old), sample)
-    # The old model knew too little to speak for the new one, so these are held out in folds.
-    return held_out_trials(_with_starting_head(new), sample, work)
-
-
-def _recalibrated(model: BayesModel, fresh: Trials | None) -> tuple[BayesModel, list[str]]:
-    """Adds fresh trials to those that the model keeps, and refits it if they are enough."""
-    parts = [fresh] if fresh else []
-    if (old := model.trials) and old.labels == model.labels:
-        replaced = np.isin(old.digests, fresh.digests if fresh else old.digests[:0])
-        parts.insert(0, old.take(np.flatnonzero(~replaced)))
-    ends = np.cumsum([0, *(len(part.digests) for part in parts)])
-    if not (trials := assembled(zip(map(slice, ends, ends[1:]), parts, strict=True), ends[-1])):
-        return model, []
-    if fitted := refitted(model, trials, _MAIL_SHARE):
-        return fitted
-    trials, classes = _current(model, trials)
-    return model.replace(trials=trials if len(classes) else None), []

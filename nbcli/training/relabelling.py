@@ -11,17 +11,19 @@ from nbcli.bayes.counts import Counts, class_numbers, merged_labels
 from nbcli.bayes.tag_counts import membership
 from nbcli.errors import SettingsError
 from nbcli.features.sparse_matrix import changes
-from nbcli.model.channels import Channel, Evidence
+from nbcli.model.channels import Channel
 from nbcli.model.corrections import require_counts_only
 from nbcli.model.counting import check_labels
 from nbcli.model.head import Head, by_class, log_prior
 from nbcli.model.held_out_evidence import Trials
 from nbcli.model.model import BayesModel
+from nbcli.model.ordinary_mail import with_ordinary_mail
 from nbcli.model.tags import TagModel
 from nbcli.model.verdict_policy import class_number, positive_class, spam_among
 from nbcli.settings import Settings
 from nbcli.sources.document import label_key
 from nbcli.sources.labels import Spellings, tags_label
+from nbcli.training import kept_trials
 from nbcli.training.recalibration import refitted
 
 _CARRIED_OVER = (
@@ -75,20 +77,20 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
     """Returns the model with the new classes, and any warnings. Renaming changes no score."""
     if not classes.only_renames:
         require_counts_only(model.settings)
+    model = model.with_settings(renamed=_former_names(model, classes))
     if isinstance(model, TagModel):
         return _relabelled_tags(model, classes)
     check_labels(classes.new)
     counts = relabelled_counts(model.counts, classes, model.channels)
-    guesses = model.guesses and model.guesses.with_labels(classes.old)
-    settings, warnings = _relabelled_settings(model, classes, counts)
-    new = model.replace(
+    settings, warnings = _with_positive(_with_prior(model, classes), model, classes, counts)
+    new = _with_new_counts(model, classes, counts).replace(
         settings=settings,
-        counts=counts,
         head=_relabelled_head(model.head, classes, np.maximum(model.counts.documents, 1)),
         svm={name: _renumbered(table, classes) for name, table in model.svm.items()},
-        trials=_relabelled_trials(model, classes),
-        guesses=guesses and relabelled_counts(guesses, classes, model.channels),
     )
+    new = new.replace(trials=_relabelled_trials(model, new, classes))
+    if new.ordinary:  # it stays ham, whichever class that is now
+        new = with_ordinary_mail(new)
     if classes.only_renames:
         return new, warnings
     if classes.numbers.min() < 0 and model.settings.features.meaning:
@@ -96,11 +98,39 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
             "--meaning keeps one covariance for all classes, so a dropped class's part of it is "
             "only estimated; train again for an exact one"
         )
-    if new.trials and (fitted := refitted(new, new.trials)):
-        return fitted[0], warnings + fitted[1]
+    if new.trials and not (refit := refitted(new, [new.trials])).why_not:
+        return refit.model, [*warnings, *refit.warnings]
     if model.is_fitted or settings.policy.threshold or settings.policy.unsure_below:
         warnings.append(_CARRIED_OVER)
     return new, warnings
+
+
+def _with_new_counts(model: BayesModel, classes: ClassMap, counts: Counts) -> BayesModel:
+    """Returns the model with the new counts, and its guesses and ordinary mail relabelled too."""
+
+    def relabelled(side: Counts) -> Counts:
+        return relabelled_counts(side.with_labels(classes.old), classes, model.channels)
+
+    # A model takes up the classes of its guesses, so the counts come after those.
+    new = model.with_side_counts(relabelled).replace(counts=counts)
+    ordinary = new.ordinary and new.ordinary.without_empty_classes()
+    return new.replace(ordinary=ordinary if ordinary and ordinary.labels else None)
+
+
+def _former_names(model: BayesModel, classes: ClassMap) -> dict[str, str]:
+    """Returns the new name for the key of each name that the model has had, and has no more."""
+    new_names = {
+        label_key(old): classes.new[number]
+        for old, number in zip(classes.old, classes.numbers, strict=True)
+        if number >= 0
+    }
+    earlier = {
+        key: new_names[label_key(name)]
+        for key, name in model.settings.names.renamed.items()
+        if label_key(name) in new_names
+    }
+    in_use = set(map(label_key, classes.new))
+    return {key: name for key, name in sorted((earlier | new_names).items()) if key not in in_use}
 
 
 def _relabelled_tags(model: TagModel, tags: ClassMap) -> tuple[BayesModel, list[str]]:
@@ -170,33 +200,55 @@ def _summed(table: Table, classes: ClassMap) -> Table:
     return Table(cells.keys[starts], cells.classes[starts], amounts, documents)
 
 
-def _relabelled_settings(
-    model: BayesModel, classes: ClassMap, counts: Counts
+def _with_prior(model: BayesModel, classes: ClassMap) -> Settings:
+    """Returns the model's settings, in which the shares of a --prior follow their classes."""
+    prior = model.settings.scoring.prior
+    if not isinstance(prior, Mapping):
+        return model.settings
+    shares = np.exp(log_prior(classes.old, model.scoring_counts.documents, prior, 0))
+    shares /= shares[classes.numbers >= 0].sum()
+    is_named = class_numbers(classes.old, list(prior)) >= 0
+    members = zip(classes.new, classes.members(), strict=True)
+    prior = {label: float(shares[own].sum()) for label, own in members if is_named[own].any()}
+    return model.settings.changed(prior=prior or "empirical")
+
+
+def _with_positive(
+    settings: Settings, old: BayesModel, classes: ClassMap, counts: Counts
 ) -> tuple[Settings, list[str]]:
-    """Returns settings whose prior and positive class follow the classes, and any warnings."""
-    settings = model.settings
-    warnings: list[str] = []
-    if isinstance(prior := settings.scoring.prior, Mapping):
-        shares = np.exp(log_prior(classes.old, model.scoring_counts.documents, prior, 0))
-        shares /= shares[classes.numbers >= 0].sum()
-        named = class_numbers(classes.old, list(prior)) >= 0
-        members = zip(classes.new, classes.members(), strict=True)
-        prior = {label: float(shares[own].sum()) for label, own in members if named[own].any()}
-        settings = settings.changed(prior=prior or "empirical")
-    if model.positive is not None and (number := classes.numbers[model.positive]) >= 0:
-        return settings.changed(positive=classes.new[number]), warnings
-    positive = positive_class(spam_among(classes.new), counts)
-    if model.positive is not None and (settings.policy.threshold or settings.policy.cautious):
+    """Returns the settings with the new positive class, and any warnings.
+
+    One that the user chose stays with its documents. Otherwise it is the class that is now named
+    as spam, if there is one.
+    """
+    number = -1 if old.positive is None else classes.numbers[old.positive]
+    heir = classes.new[number] if number >= 0 else None
+    spam = spam_among(classes.new)
+    if heir and (spam in (None, heir) or _has_chosen_positive(old)):
+        return settings.changed(positive=heir), []
+    warnings = []
+    loses_caution = settings.policy.cautious and not spam
+    if old.positive is not None and (settings.policy.threshold or loses_caution):
         warnings.append(
-            f"{classes.old[model.positive]} was the positive class, so the threshold or caution "
-            "that was set for it is dropped too"
+            f"{classes.old[old.positive]} was the positive class, so the "
+            f"{'threshold or caution' if loses_caution else 'threshold'} that was set for it "
+            "is dropped"
         )
-        settings = settings.changed(cautious=False)
+    positive = positive_class(spam, counts)
     return settings.changed(
         positive=None if positive is None else classes.new[positive],
+        positive_is_chosen=False,
+        cautious=settings.policy.cautious and not loses_caution,
         threshold=None,
         max_false_positive_rate=None,
     ), warnings
+
+
+def _has_chosen_positive(model: BayesModel) -> bool:
+    """Whether the user chose it. An old model shows that only by passing over a class of spam."""
+    by_name = spam_among(model.labels)
+    passes_over_spam = by_name is not None and model.labels.index(by_name) != model.positive
+    return model.settings.names.positive_is_chosen or passes_over_spam
 
 
 def _relabelled_head(head: Head, classes: ClassMap, sizes: np.ndarray) -> Head:
@@ -221,24 +273,14 @@ def _relabelled_head(head: Head, classes: ClassMap, sizes: np.ndarray) -> Head:
     )
 
 
-def _relabelled_trials(model: BayesModel, classes: ClassMap) -> Trials | None:
+def _relabelled_trials(old: BayesModel, new: BayesModel, classes: ClassMap) -> Trials | None:
     """Returns the trials, in which a merged class has the evidence of its best-scoring member.
 
     That comes closer to training again than the members' mean does.
     """
-    trials = model.trials
-    if not trials or trials.labels != classes.old:
+    if not old.trials:
         return None
-    total, members = trials.total(model.head), classes.members()
-    best = np.column_stack([own[total[:, own].argmax(axis=1)] for own in members])
-
-    def merged(scores: np.ndarray) -> np.ndarray:
-        own = np.take_along_axis(scores, best, axis=1)
-        return (own - own.mean(axis=1, keepdims=True)).astype(np.float32)
-
-    evidence = {
-        name: Evidence({view: merged(scores) for view, scores in views.items()}, length)
-        for name, (views, length) in trials.evidence.items()
-    }
-    listed = np.tile(np.arange(len(members), dtype=np.uint16), (len(total), 1))
-    return trials._replace(labels=classes.new, evidence=evidence, listed=listed)
+    trials, truth = kept_trials.with_classes(new, kept_trials.up_to_date(old, old.trials))
+    total = trials.total(old.head)
+    best = np.column_stack([own[total[:, own].argmax(axis=1)] for own in classes.members()])
+    return kept_trials.rearranged(new, trials, truth, best)

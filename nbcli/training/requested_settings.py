@@ -9,7 +9,7 @@ from nbcli.model.counting import check_labels
 from nbcli.model.variants import VARIANTS, variant_named
 from nbcli.model.variants.base import Variant
 from nbcli.model.verdict_policy import class_number, positive_class, required_positive, spam_among
-from nbcli.settings import TOKENIZERS, Layout, Settings, checked_values, flag
+from nbcli.settings import TOKENIZERS, Layout, Names, Settings, checked_values, flag
 from nbcli.sources.corpus import Corpus
 
 # The settings that nobody can ask for.
@@ -21,6 +21,7 @@ _DERIVED = {
     "bin_widths",
     "subject_char_ngrams",
     "links_and_senders",
+    *Names._fields,
 }
 _PICKS = {"max_false_positive_rate": "threshold", "min_precision": "unsure_below"}
 _WORD_LISTS = {"stopwords": stop_words, "user_dict": user_dictionary}
@@ -47,6 +48,7 @@ class Request(NamedTuple):
     def draft(self, **chosen: Any) -> Settings:
         """Returns the settings, as far as they are known before the corpus is read."""
         values = {"tokenizer": TOKENIZERS[-1], **self.asked, **self.variant.defaults(self.asked)}
+        values["positive_is_chosen"] = "positive" in self.asked
         return Settings().changed(**values | chosen)
 
     def found_in(self, layout: Layout | None) -> "Request":

@@ -38,7 +38,7 @@ def command(model_path: str, **options: Any) -> int:
     """Add an X-Nbcli header with the verdict to one mail.
 
     The mail goes from standard input to standard output. On any failure it goes out unchanged,
-    and the exit code is 75.
+    and the exit code is 75. With a model of spam, it is cautious by default.
 
     \b
     Example:
@@ -76,14 +76,16 @@ def _refuse(problem: str, mail: bytes) -> NoReturn:
 
 def _stamp(model_path: str, options: dict[str, Any], mail: bytes) -> bytes:
     from nbcli.cli.model_access import with_options
+    from nbcli.model.mail_classes import cautious_about_spam
     from nbcli.model.model import require_one_label
     from nbcli.model.store import Store
     from nbcli.serve.scorer import header_value, score_mail
     from nbcli.sources.mail.verdict_header import stamped, unstamped
 
     clean = unstamped(mail)
-    model = with_options(Store(model_path).scorer(), options)
+    model = Store(model_path).scorer()
     require_one_label(model, "filter")
+    model = with_options(model, cautious_about_spam(model, options))
     document, verdicts = score_mail(model, clean)
     probability = verdicts.own_probabilities()[0]
     return stamped(clean, header_value(verdicts.names()[0], probability, document.note))

@@ -16,9 +16,8 @@ from nbcli.cli.output import complain, show_summary
 from nbcli.cli.parallel_setup import working
 from nbcli.errors import some_of
 from nbcli.evaluation.model_summary import retraining_advice
-from nbcli.model import corrections
 from nbcli.sources.labels import nearest_class
-from nbcli.training import recalibration
+from nbcli.training.learning import empty_model, learn
 from nbcli.training.requested_settings import request_of
 
 _MOST_COMPARED = 20  # new classes, each with all the old ones
@@ -53,20 +52,29 @@ def command(
     is_new = create and not os.path.exists(model_path)
     if not is_new:
         inputs.follow(correctable_settings(store), classes=store.labels())
-    inputs.expect_corrections(() if is_new else store.labels())
+    inputs.expect_corrections(() if is_new else (*store.labels(), *store.settings().names.renamed))
     with working() as work:
         corpus = inputs.corpus(work, may_be_empty=not is_new)
-        learn = recalibration.learn_and_recalibrate if recalibrate else corrections.learn
         request = request_of({"cautious": True}).found_in(inputs.layout())
-        start = recalibration.empty_model(corpus, request) if is_new else None
-        old, done = correct(store, partial(learn, corpus=corpus, work=work), start)
-    if recalibrate and (reason := recalibration.why_not_recalibrated(done.model)):
-        complain(f"{model_path}: learned, but not recalibrated: {reason}")
+        start = empty_model(corpus, request) if is_new else None
+        learning = partial(learn, corpus=corpus, work=work, recalibrate=recalibrate)
+        old, done = correct(store, learning, start)
+    if done.why_not and corpus:  # a job that finds nothing to learn has nothing to report
+        complain(f"{model_path}: learned, but not recalibrated: {done.why_not}")
     new = [label for label in done.model.labels if label not in old.labels]
-    data = {"model": model_path, **done.result._asdict(), "new_classes": new, **inputs.described()}
+    data = {
+        "model": model_path,
+        **done.result._asdict(),
+        "new_classes": new,
+        "recalibrated": done.recalibrated,
+        "why_not_recalibrated": done.why_not,
+        **inputs.described(),
+    }
     line = "{model}: added {added:,}, moved {moved:,}, skipped {skipped:,}".format(**data)
     if new:
         line += f"; new {'classes' if new[1:] else 'class'}: {some_of(new)}"
+    if done.recalibrated:
+        line += "; recalibrated"
     for label in new[:_MOST_COMPARED]:
         if meant := nearest_class(label, old.labels):
             fix = shlex.join(["nbcli", "relabel", "-m", model_path, f"{label}={meant}"])

@@ -40,7 +40,7 @@ def command(
       nbcli prune -m tickets.npz --min-df 5 -o shared.npz
     """
     check_output("-o", output, [model_path])
-    source, target = Store(model_path), store_to_change(output, lock_timeout)
+    source, target = Store(model_path), store_to_change(output, lock_timeout, to_share=True)
     full = source.model()
     with source.named():
         pruned = prune(full, min_df)
