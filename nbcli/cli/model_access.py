@@ -22,7 +22,14 @@ def store_to_change(path: str, lock_timeout: float, to_share: bool = False) -> S
     """
     service = os.environ.get("NBCLI_UNATTENDED")
     command = service or click.get_current_context().info_name or "nbcli"
-    return Store(path, lock_timeout, command=command, unattended=bool(service), to_share=to_share, warn=complain)
+    return Store(
+        path,
+        lock_timeout,
+        command=command,
+        unattended=bool(service),
+        to_share=to_share,
+        warn=complain,
+    )
 
 
 def with_options(model: BayesModel, options: dict[str, Any]) -> BayesModel:

@@ -127,3 +127,16 @@ def _with_starting_head(model: BayesModel, share: float = 1.0) -> BayesModel:
         for channel, views in model.variant.starting_weights(model.settings).items()
     }
     return model.replace(head=Head(weights))
+
+
+def __getattr__(name: str) -> object:
+    """Serves the sweep until it has moved to `training.learning`."""
+    from functools import partial
+
+    from nbcli.training import learning
+
+    if name == "learn_and_recalibrate":
+        return partial(learning.learn, recalibrate=True)
+    if name == "empty_model":
+        return learning.empty_model
+    raise AttributeError(name)
