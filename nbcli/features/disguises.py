@@ -34,10 +34,10 @@ _OTHER_ALPHABETS = (
 _BOXED = "[\u249c-\u24b5\U0001f110-\U0001f129\U0001f150-\U0001f169\U0001f170-\U0001f189]"
 # Yoruba and others put a tone on a letter that has an accent already.
 _AFTER_LATIN = (
-    f"(?<=[{_LATIN}\u1e00-\u1eff])((?<![A-Za-z])[\u0300\u0301\u0304])?+([^\\x00-\u02ff\\w\\s]++)"
+    f"(?<=[{_LATIN}\u1e00-\u1eff])(?>((?<![A-Za-z])[\u0300\u0301\u0304])?)([^\\x00-\u02ff\\w\\s]++)"
 )
 _EMBEDDED = "[\u202a\u202b\u202d][^\u202c\n]*+\u202c?"
-_OVERRIDDEN = f"\u202e((?:{_EMBEDDED}|\u202c\u202e|[^\u202c\n])*+)"
+_OVERRIDDEN = f"\u202e((?>{_EMBEDDED}|\u202c\u202e|[^\u202c\n])*+)"
 _MIRRORED = dict(zip("()[]{}<>", ")(][}{><", strict=True))
 
 

@@ -154,5 +154,5 @@ class Cascade:
 @lru_cache(1024)
 def _searches(compound: str) -> int:
     """Counts the parts of a compound selector, such as :has(), that may visit every element."""
-    bare = re.sub(rf"""^[ >+~]|\[(?:[^\]"']++|{css.STRING})*+\]?|(?<=[,(])\s+""", "", compound)
+    bare = re.sub(rf"""^[ >+~]|\[(?>[^\]"']++|{css.STRING})*+\]?|(?<=[,(])\s+""", "", compound)
     return min(len(re.findall(r"(?i):has|:nth|of-type|contains|\\|[\s>+~]+", bare)), 30)

@@ -9,8 +9,8 @@ from typing import Any
 Colour = tuple[float, float, float, float]  # red, green, blue and opacity, each from 0 to 1
 Style = dict[str, Any]  # each property's Colour or keyword, or whether its value can hide text
 
-STRING = r""""(?:[^"\\\n\0]++|\\[^\0])*+"?|'(?:[^'\\\n\0]++|\\[^\0])*+'?"""
-COMMENT = r"/\*(?:[^*\0]++|\*(?!/))*+(?:\*/)?"
+STRING = r""""(?>[^"\\\n\0]++|\\[^\0])*+"?|'(?>[^'\\\n\0]++|\\[^\0])*+'?"""
+COMMENT = r"/\*(?>[^*\0]++|\*(?!/))*+(?:\*/)?"
 FILL = "-webkit-text-fill-color"
 INHERIT = "inherit"
 UNKNOWN = "unknown"  # such as the reader's theme, var() or calc(), which hide nothing
@@ -25,7 +25,7 @@ _KEYWORDS = {
     "position": r"static|relative|absolute|fixed|sticky",
     "overflow": r"visible|hidden|clip|scroll|auto",
 }
-_TERM = r"[\w-]*+\((?:[^()]++|\([^()]*+\))*+\)?|[^\s,/]+"
+_TERM = r"[\w-]*+\((?>[^()]++|\([^()]*+\))*+\)?|[^\s,/]+"
 _NUMBER = r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z%]*)"
 _QUOTED = rf"""{STRING}|{COMMENT}|\((?<=url\()[^)"'\0]*+"""
 _ESCAPE = r"\\0*([67][0-9a-f])\s?|\\"

@@ -10,9 +10,9 @@ from collections import Counter
 from nbcli.sources import limits
 
 _SPACE = rb"\t\n\f\r "
-_ATTRIBUTE = rb"""[_/]*+([^_/>][^_/>=]*+)(?:[_]*+=[_]*+(?:"[^"]*+"?|'[^']*+'?|[^_>]*+))?+"""
+_ATTRIBUTE = rb"""[_/]*+([^_/>][^_/>=]*+)(?>[_]*+=[_]*+(?:"[^"]*+"?|'[^']*+'?|[^_>]*+))?+"""
 _ATTRIBUTE = _ATTRIBUTE.replace(b"_", _SPACE)
-_ATTRIBUTES = b"(?:%s)*+" % _ATTRIBUTE.replace(b"+(", b"+(?:", 1)
+_ATTRIBUTES = b"(?>%s)*+" % _ATTRIBUTE.replace(b"+(", b"+(?:", 1)
 _FORMATTING = rb"<(?![/dp]|t[adr])(?i:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)\b"
 # It looks ahead, so that what only seems a tag or a comment cannot conceal a real tag.
 _TAG = rb"(?s)<(?=((/?)([a-zA-Z][^%s/>]*+)(%s)|!--.*?(?:-->|\Z)|[!?/][^>]*+))"

@@ -18,7 +18,7 @@ _FOR_OUTLOOK = r"(?is)^\[if\b[^]!]{0,80}\b(?:mso|vml)\b[^]]{0,80}\]>(.*)<!\[endi
 _MARKUP = r"(?s)<(style|xml)\b.*?(?:</\1>|\Z)|<[^>]*+>?|&nbsp;"
 # A mark in the text is a NUL, which no page has, and a letter. After `a` comes a link's target,
 # after `i` a picture's alt and after `t` plain text; `z` ends a link.
-_LINK = r"\0a([^\0]*+)((?:\0[it][^\0]*+)*+)"
+_LINK = r"\0a([^\0]*+)((?>\0[it][^\0]*+)*+)"
 _MARKS = r"\0(?:a[^\0]*+|.)"
 _LINK_CHARACTERS = 4_000
 

@@ -10,16 +10,16 @@ from nbcli.sources.html.declarations import COMMENT, STRING, pixels
 DESKTOP, PHONE = SCREENS = 1200, 400  # widths in pixels
 # All but the comments, and the strings whose braces would pass for those of a rule.
 _UNCOMMENTED = (
-    r"""((?:[^"'/(]++|"[^"{}\\\n]*+"|'[^'{}\\\n]*+'|\((?:(?<=url\()[^)"'{}]*+)?|/(?!\*))*+)"""
+    r"""((?>[^"'/(]++|"[^"{}\\\n]*+"|'[^'{}\\\n]*+'|\((?:(?<=url\()[^)"'{}]*+)?|/(?!\*))*+)"""
     rf"(?:{COMMENT}|{STRING})?"
 )
-_STATEMENTS = rf"""(?:\s|<!--|-->|@(?:[^;"'(]++|{STRING}|\([^)]*+\)?)*+;)*+"""
-_ATTRIBUTE = rf"""\[(?:[^\]"']++|{STRING})*+\]?"""
+_STATEMENTS = rf"""(?>\s|<!--|-->|@(?>[^;"'(]++|{STRING}|\([^)]*+\)?)*+;)*+"""
+_ATTRIBUTE = rf"""\[(?>[^\]"']++|{STRING})*+\]?"""
 _TOKEN = (
-    rf"(?s){_ATTRIBUTE}|\s*+[,>+~]\s*+|\s++|(?:[.#]|::?)?(?:[\w-]|\\[0-9a-f]{{1,6}}\s?|\\.)++\(?|."
+    rf"(?s){_ATTRIBUTE}|\s*+[,>+~]\s*+|\s++|(?:[.#]|::?)?(?>[\w-]|\\[0-9a-f]{{1,6}}\s?|\\.)++\(?|."
 )
 _NEVER = r"(?i)::.*[^(]|:(hover|active|focus.*|visited|target|before|after|first-l.*)"
-_SURELY_VALID = r"(?:(?:[.#]?[a-zA-Z][\w-]*+)++(?:\s*+[,>]\s*+(?!$)|\s*+))++"
+_SURELY_VALID = r"(?>(?>[.#]?[a-zA-Z][\w-]*+)++(?:\s*+[,>]\s*+(?!$)|\s*+))++"
 
 
 class Selector(NamedTuple):

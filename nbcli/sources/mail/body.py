@@ -29,13 +29,13 @@ _OTHER_HTML = ("text/x-amp-html", "text/watch-html")
 _AMP_BOILERPLATE = r"(?i)<style amp4email-boilerplate[^<]*+"  # hides the page until it has loaded
 _PGP_START = "-----BEGIN PGP MESSAGE-----"
 _PGP_BLOCK = (
-    rf"(?m)^{_PGP_START}\n(?:\w+: .*\n)*+\n(?:[A-Za-z0-9+/=]++\n)++-----END PGP MESSAGE-----"
+    rf"(?m)^{_PGP_START}\n(?>\w+: .*\n)*+\n(?>[A-Za-z0-9+/=]++\n)++-----END PGP MESSAGE-----"
 )
 _LETTER = re.compile(r"[^\W_\u115f\u1160\u3164\uffa0]")  # Hangul's fillers are blank
 _FLOWED_BREAK = r"(?m)(?<!^--) \r?\n>* ?"
 # What a calendar program shows of an invitation.
 _CALENDAR_VALUE = (
-    r'(?im)^(?:summary|description|location|comment|url)(?:;(?:[^":\n]|"[^"\n]*+")*+)?:(.*)'
+    r'(?im)^(?:summary|description|location|comment|url)(?:;(?>[^":\n]|"[^"\n]*+")*+)?:(.*)'
 )
 # Plain descriptions have angle brackets too, around addresses and links.
 _CALENDAR_MARKUP = r"(?i)</[a-z]\w*+>|<(?:br|hr|p) ?/?>|<[a-z]\w*+ [a-z-]++="

@@ -8,16 +8,16 @@ from nbcli.sources import limits
 from nbcli.sources.decoding import codec_for, is_plain, mail_text
 from nbcli.sources.mail.transfer_encoding import lenient_base64
 
-_FIELD = re.compile(rb"([!-9;-~]{1,200}+)[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
+_FIELD = re.compile(rb"([!-9;-~]{1,200}+)[ \t]*+:([^\n]*+(?>\n[ \t][^\n]*+)*+)\n?")
 _FIELD_OR_REST = re.compile(_FIELD.pattern + rb"|(?s:.+)")
 _FIELDS = re.compile(
-    rb"(?:[!-9;-~]{1,200}+[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?){0,%d}+" % limits.HEADER_FIELDS
+    rb"(?>[!-9;-~]{1,200}+[ \t]*+:[^\n]*+(?>\n[ \t][^\n]*+)*+\n?){0,%d}+" % limits.HEADER_FIELDS
 )
 # The last word of a field that was cut off has no end mark.
 _ENCODED_WORD = re.compile(rb"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]*+)(?:\?=|\??\Z)(?:\s+(?==\?))?")
 # Envelope lines, and the tail of a folded field whose start was cut off.
-_ABOVE_HEADER = re.compile(rb"(?:From (?![ \t]*:)[^\n]*\n)*+((?:[ \t][^\n]*\n)*+)")
-_BANNER = rb"(?:(?![!-9;-~]+:)[^\n]{0,200}\n){1,10}+"
+_ABOVE_HEADER = re.compile(rb"(?>From (?![ \t]*:)[^\n]*\n)*+((?>[ \t][^\n]*\n)*+)")
+_BANNER = rb"(?>(?![!-9;-~]+:)[^\n]{0,200}\n){1,10}+"
 _MOST_STRAY_LINES = 100
 # A person may start a note with these.
 _EVERYDAY = {

@@ -9,12 +9,12 @@ import re
 
 # What the author wrote, and a line that is no field at all. Any other field may be a server's.
 _WRITTEN = re.compile(
-    rb"\n(?:(from|to|cc|reply-to|date|message-id|in-reply-to|subject)[ \t]*:(.*+(?:\n[ \t].*+)*+)"
+    rb"\n(?:(from|to|cc|reply-to|date|message-id|in-reply-to|subject)[ \t]*:(.*+(?>\n[ \t].*+)*+)"
     rb"|(?![ \t]|From |[!-9;-~]++[ \t]*+:)(.++))",
     re.IGNORECASE,
 )
 _FILTER_TAGS = re.compile(
-    rb"\A(?:(?:[\[{(<]|[*+#=-]{2,9})[^\]})>*]{0,30}?(?:spam|junk|bulk|phish)[^\]})>*+#]{0,30}?"
+    rb"\A(?>(?:[\[{(<]|[*+#=-]{2,9})[^\]})>*]{0,30}?(?:spam|junk|bulk|phish)[^\]})>*+#]{0,30}?"
     rb"(?:\([\d./]{1,15}\))?(?:[\]})>]|[*+#]{2,9}|[=-]{2,9}):?|spam:)++",
     re.IGNORECASE,
 )

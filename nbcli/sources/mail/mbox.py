@@ -14,7 +14,7 @@ _NEXT = re.compile(rb"\n(?=" + ENVELOPE + rb")")
 _HEADER_END = re.compile(rb"\n\r?\n")
 _STORE_FIELD = re.compile(
     rb"\n(content-length|x-(?:mozilla-status2?|status|evolution|imap|gmail-labels|gm-thrid))"
-    rb":[ \t]*(.*+(?:\n[ \t].*+)*+)",
+    rb":[ \t]*(.*+(?>\n[ \t].*+)*+)",
     re.IGNORECASE,
 )
 

@@ -26,7 +26,7 @@ _SHAPE_MARKS = dict(zip("<>.$-_@", "lrosbut", strict=True))
 _MOST_WRAPPERS = 5
 # After any list's name. The others are German, Nordic, Dutch, Polish and Chinese.
 _REPLY = re.compile(
-    r"(?i)(?:(?:\[[^\]]{1,40}\] ?)?(?:re|aw|sv|antw|odp|回复|回覆|答复)(?:\[\d+\])? ?[:：] ?)++"
+    r"(?i)(?>(?:\[[^\]]{1,40}\] ?)?(?:re|aw|sv|antw|odp|回复|回覆|答复)(?:\[\d+\])? ?[:：] ?)++"
 )
 _QUOTATION = (
     r"(?m)^[ \t]{0,8}(?:>|: |-{2,9} ?(?i:original message|原始邮件)|(?:From|发件人) ?[:：])"

@@ -261,7 +261,7 @@ def _part(kind: str, content: bytes) -> bytes:
 _RTF_FONT = r"\\f(\d{1,9}+)[^;{}]{0,100}?\\fcharset(\d{1,3})"
 _RTF_LINK = (
     r'\{\\field\{\s*+\\\*\\fldinst\{[^{}"]*?HYPERLINK\s("[^"{}]*+")\}\}\s*+'
-    r"\{(?:[^{}]|\{[^{}]*+\})*+\}"
+    r"\{(?>[^{}]|\{[^{}]*+\})*+\}"
 )
 # As [MS-OXRTFEX] has it: tags are in groups of their own, and what only RTF shows is fenced off.
 _TAG_OR_FENCED = r"(?s)\\[\\{}]|(\\\*\\htmltag\d*+ ?)|\\htmlrtf1?(?!\d)(.*?)(?:\\htmlrtf0 ?|\Z)"

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 _LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _NOT_LETTERS = bytes(set(range(256)) - set(_LETTERS))
-_CLEAN_LINES = rb"(?:\s*+[A-Za-z0-9+/=]++[ \t]*+(?:\n|\Z))*+"
+_CLEAN_LINES = rb"(?>\s*+[A-Za-z0-9+/=]++[ \t]*+(?:\n|\Z))*+"
 # Lines with strays in them: one word with some letters, or any with a long run of letters.
 # A rule or a link is the start of a footer.
 _SOILED_LINES = (
-    rb"(?:(?!--|.*://)(?:(?=\S*?[A-Za-z0-9+/]{4})[!-~]++[ \t]*+(?:\n|\Z)"
+    rb"(?>(?!--|.*://)(?:(?=\S*?[A-Za-z0-9+/]{4})[!-~]++[ \t]*+(?:\n|\Z)"
     rb"|(?>.*?[A-Za-z0-9+/]{24}).*+\n?|[A-Za-z0-9+/=]++[ \t]*+(?:\n|\Z)))*+"
 )
 

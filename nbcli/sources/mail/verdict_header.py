@@ -10,7 +10,7 @@ def unstamped(mail: bytes, others: Iterable[str] = ()) -> bytes:
     """Returns the mail without its X-Nbcli fields, and those named in `others`."""
     start, newline = _layout(mail)
     mark, end, names = newline[-1:], header_end(mail), "|".join(["X-Nbcli", *others]).encode()
-    value = rb"[^%s]*+(?:%s[ \t][^%s]*+)*+%s?" % ((mark,) * 4)
+    value = rb"[^%s]*+(?>%s[ \t][^%s]*+)*+%s?" % ((mark,) * 4)
     field = rb"(?i)(?:\A|(?<=%s))(?:%s)[ \t]*:%s" % (mark, names, value)
     return mail[:start] + re.sub(field, b"", mail[start:end]) + mail[end:]
 
