@@ -17,8 +17,8 @@ from nbcli.bayes.counts import class_numbers
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.output import complain
 from nbcli.errors import InputError, some_of
-from nbcli.evaluation.metrics import paired_metrics
-from nbcli.evaluation.outcomes import Outcome, is_learned, learned_warning
+from nbcli.evaluation.metrics import micro_metrics, paired_metrics
+from nbcli.evaluation.outcomes import Outcome, Truth, given_by, is_learned, truth_of
 from nbcli.model.counting import digest, prepare_channels
 from nbcli.model.model import BayesModel
 from nbcli.parallel.batches import Work
@@ -26,9 +26,11 @@ from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
 from nbcli.sources.read import Batch, documents_in, no_larger_than
 
+_MANY_LEARNED = 0.05  # short texts repeat, so a few are known by chance
+
 
 class _Verdict(NamedTuple):
-    chosen: int  # among the baseline's classes
+    given: list[int]  # among the baseline's labels
     digest: int
 
 
@@ -39,37 +41,66 @@ def compared_with_baseline(
 
     The `inputs` are read again, since a model has its own columns and tokenizer version.
     """
-    truth = class_numbers(corpus.labels, model.labels)
-    lacking = [label for label, number in zip(corpus.labels, truth, strict=True) if number < 0]
-    if len(lacking) == len(corpus.labels):
+    truth = truth_of(corpus, model.settings, model.labels)
+    check_labels(path, model, truth)
+    verdicts = _paired(corpus, _verdicts(path, model, inputs, work), bool(inputs.reading.id_column))
+    if unread := verdicts.count(None):
+        complain(f"{path} could not read {unread:,} of the documents, so they are its errors")
+    columns, given = class_numbers(model.labels, truth.labels), np.zeros_like(truth.has)
+    for row, verdict in enumerate(verdicts):
+        if verdict:
+            given[row, columns[verdict.given]] = True
+    was_read = np.array([verdict is not None for verdict in verdicts])
+    was_right = (given == truth.has).all(axis=1) & was_read
+    digests = np.array([verdict.digest for verdict in verdicts if verdict], np.uint64)
+    learned = int(is_learned(model, digests).sum())
+    warn_if_learned(path, learned, len(corpus))
+    measured = truth.measured()
+    return {
+        "model": path,
+        **paired_metrics(outcome.is_right()[measured], was_right[measured]),
+        "micro_f1": micro_metrics(truth.has[measured], given[measured])["micro_f1"],
+        "already_learned": learned,
+    }
+
+
+def check_labels(path: str, model: BayesModel, truth: Truth) -> None:
+    """Names the documents' labels that the model at `path` lacks, and refuses if that is all."""
+    present = truth.present()
+    lacking = [label for label in present if label not in model.labels]
+    if lacking and lacking == present:
         raise InputError(
-            f"{path}: has none of the labels {some_of(lacking, 10)}; if the classes were renamed, "
-            "relabel a copy of it"
+            f"{path}: has none of the labels {some_of(lacking, 10)}; it has "
+            f"{some_of(list(model.labels), 10)}; if they were renamed, relabel a copy of it"
         )
     if lacking:
         complain(
-            f"{path} lacks these classes, so their documents are its errors: {some_of(lacking, 10)}"
+            f"{path} lacks these labels, so their documents are its errors: {some_of(lacking, 10)}"
         )
-    found = _verdicts(path, model, inputs, work)
-    by_id = bool(inputs.reading.id_column)
-    verdicts = [own.popleft() if (own := found.get(_key(d, by_id))) else None for d in corpus]
+
+
+def warn_if_learned(path: str, learned: int, tested: int) -> None:
+    """Says so if the model at `path` has learned much of what it is tested on."""
+    if learned >= _MANY_LEARNED * tested:
+        complain(
+            f"{path} has learned {learned:,} of these {tested:,} documents, or copies of them, so "
+            "its figures promise too much; test it on new ones, or cross-validate without -m"
+        )
+
+
+def _paired(
+    corpus: Corpus, found: dict[str, deque[_Verdict]], by_id: bool
+) -> list[_Verdict | None]:
+    """Returns the baseline's verdict on each document of the corpus, or None if it has none."""
+    verdicts = []
+    for document in corpus:
+        waiting = found.get(_key(document, by_id))
+        verdicts.append(waiting.popleft() if waiting else None)
     if by_id and (shared := next((d.id for d in corpus if found.get(d.id)), None)):
         raise InputError(
             f"some rows share the id {shared}, so they cannot be paired; leave out --id-column"
         )
-    if unread := verdicts.count(None):
-        complain(f"{path} could not read {unread:,} of the documents, so they are its errors")
-    chosen = np.array([each.chosen if each else len(model.labels) for each in verdicts])
-    learned = is_learned(model, np.array([each.digest for each in verdicts if each], np.uint64))
-    warn_if_learned(path, int(learned.sum()), len(corpus))
-    paired = paired_metrics(outcome.chosen == outcome.truth, chosen == truth[corpus.classes])
-    return {"model": path, **paired, "already_learned": int(learned.sum())}
-
-
-def warn_if_learned(path: str, learned: int, tested: int) -> None:
-    """Says so if the model at `path` has learned documents that it is tested on."""
-    if warning := learned_warning(learned, tested):
-        complain(f"{path} {warning}")
+    return verdicts
 
 
 def _verdicts(
@@ -106,7 +137,8 @@ def _score(model: BayesModel, by_id: bool, batch: Batch) -> list[tuple[str, _Ver
     rows = [n for n, document in enumerate(documents) if not document.error]
     readable = [documents[n] for n in rows]
     digests = digest(model.channels, model.settings.features, readable).tolist()
-    both = map(_Verdict, verdicts.chosen[rows].tolist(), digests)
+    given = [np.flatnonzero(own).tolist() for own in given_by(verdicts)[rows]]
+    both = map(_Verdict, given, digests)
     return [(_key(d, by_id), verdict) for d, verdict in zip(readable, both, strict=True)]
 
 

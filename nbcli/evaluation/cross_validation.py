@@ -9,7 +9,7 @@ import numpy as np
 from nbcli.bayes.counts import NO_COUNTS, class_numbers
 from nbcli.errors import InputError
 from nbcli.evaluation.mistakes import mistakes_of, most_confident
-from nbcli.evaluation.outcomes import Outcome, outcome_of
+from nbcli.evaluation.outcomes import Outcome, Truth, outcome_of, truth_of
 from nbcli.model.channels import Assignment
 from nbcli.model.counting import Block, count
 from nbcli.model.model import BayesModel
@@ -58,11 +58,19 @@ class Validation(NamedTuple):
 
     settings: Settings
     corpus: CorpusFeatures
+    truth: Truth
 
     def folds(self, count: int) -> Folds:
-        corpus = self.corpus
-        ranks, owners = ranks_in_class(corpus.digests, corpus.classes, self.settings.scoring.seed)
-        return Folds(deal(ranks, owners, count), ranks, shuffle_sizes(ranks, owners)[owners])
+        digests, classes, seed = (
+            self.corpus.digests,
+            self.corpus.classes,
+            self.settings.scoring.seed,
+        )
+        ranks, owners = ranks_in_class(digests, classes, seed)
+        numbers = deal(ranks, owners, count)
+        if self.settings.features.tags:  # most sets of tags are too rare to take a share of
+            ranks, owners = ranks_in_class(digests, np.zeros_like(classes), seed)
+        return Folds(numbers, ranks, shuffle_sizes(ranks, owners)[owners])
 
     def by_date(self, corpus: Corpus) -> list[Split]:
         """Returns one split, which tests on the latest documents and trains on all others."""
@@ -95,14 +103,18 @@ class Validation(NamedTuple):
         found = []
         for split, (outcome, model) in zip(splits, tested, strict=True):
             model = model.replace(counts=self._only(split.training).counts)
-            found += mistakes_of(model, corpus.subset(split.test), outcome, corpus.labels, most)
+            found += mistakes_of(model, corpus.subset(split.test), outcome, most)
         return most_confident(found, most)
 
     def _test(self, split: Split) -> Tested:
-        model = fit(self._only(split.training), self.settings, LOCAL)[0].model
+        if self.settings.features.tags:  # SHIM
+            from nbcli.training.tag_fitting import fit_tags
+
+            model = fit_tags(self._only(split.training), self.settings, LOCAL).model
+        else:
+            model = fit(self._only(split.training), self.settings, LOCAL)[0].model
         scores = model.score_block(self.corpus.take(np.flatnonzero(split.test)))
-        truth, labels = self.corpus.classes[split.test], self.corpus.counts.labels
-        outcome = outcome_of(model, scores, truth, labels)
+        outcome = outcome_of(model, scores, self.truth.take(split.test))
         return Tested(outcome, model.replace(counts=NO_COUNTS, trials=None))
 
     def _only(self, chosen: np.ndarray) -> CorpusFeatures:
@@ -114,8 +126,14 @@ class Validation(NamedTuple):
         counts = whole.counts.for_scoring().minus(count(channels, whole.take(left), assignment))
         counts = counts.without_empty_classes()
         classes = class_numbers(labels, counts.labels)[whole.classes[kept]]
-        take = partial(_take_among, whole, kept)
-        return CorpusFeatures(counts, classes, whole.digests[kept], whole.lengths[kept], take)
+        return CorpusFeatures(
+            counts,
+            classes,
+            whole.digests[kept],
+            whole.lengths[kept],
+            partial(_take_among, whole, kept),
+            self.truth.is_picked[kept],
+        )
 
 
 def _take_among(whole: CorpusFeatures, kept: np.ndarray, rows: np.ndarray) -> Block:
@@ -126,4 +144,4 @@ def validation_of(corpus: Corpus, settings: Settings, work: Work) -> Validation:
     """Extracts the features once. Folds share only the settings that the whole corpus gave."""
     extracted = extract_corpus(corpus, settings, work)
     block = extracted.take(np.arange(len(corpus)))
-    return Validation(settings, extracted._replace(take=block.take))
+    return Validation(settings, extracted._replace(take=block.take), truth_of(corpus, settings))

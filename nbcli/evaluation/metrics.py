@@ -1,4 +1,7 @@
-"""Measures verdicts and probabilities against the true classes, as plain data."""
+"""Measures verdicts and probabilities against the truth, as plain data.
+
+`has` and `given` are (documents, labels): the labels that each has, and those that it was given.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,37 +14,47 @@ _BINS = 10
 _CURVE_POINTS = 200
 _FALSE_POSITIVE_RATES = (0.001, 0.01)
 _UNSURE_BELOW = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
+_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 Z_95 = 1.959964  # standard deviations
+
+
+def label_metrics(labels: Sequence[str], has: np.ndarray, given: np.ndarray) -> dict[str, Any]:
+    """Returns the share of documents with exactly the right labels, and each label's figures."""
+    right = int((has == given).all(axis=1).sum())
+    hits, support, claimed = (has & given).sum(axis=0), has.sum(axis=0), given.sum(axis=0)
+    figures = list(map(precision_recall_f1, hits.tolist(), support.tolist(), claimed.tolist()))
+    f1_of_occurring = np.array([each["f1"] for each in figures])[support + claimed > 0]
+    return {
+        "documents": len(has),
+        "accuracy": right / len(has),
+        "accuracy_interval": wilson_interval(right, len(has)),
+        "macro_f1": float(f1_of_occurring.mean()) if len(f1_of_occurring) else 0.0,
+        "classes": dict(zip(labels, figures, strict=True)),
+    }
 
 
 def class_metrics(
     labels: Sequence[str], truth: np.ndarray, predicted: np.ndarray
 ) -> dict[str, Any]:
-    """Returns the accuracy, each class's figures and the confusion matrix."""
+    """Returns the `label_metrics` of one class for each document, given by its number."""
+    numbers = np.arange(len(labels))
+    return label_metrics(labels, truth[:, None] == numbers, predicted[:, None] == numbers)
+
+
+def micro_metrics(has: np.ndarray, given: np.ndarray) -> dict[str, float]:
+    """Returns the F1, the precision and the recall of all labels together."""
+    found = precision_recall_f1(int((has & given).sum()), int(has.sum()), int(given.sum()))
+    return {"micro_f1": found["f1"], "precision": found["precision"], "recall": found["recall"]}
+
+
+def confusion(
+    labels: Sequence[str], truth: np.ndarray, chosen: np.ndarray
+) -> dict[str, dict[str, int]]:
+    """Returns how many documents of each class were taken for each class."""
     size = len(labels)
-    confusion = np.bincount(truth * size + predicted, minlength=size * size).reshape(size, size)
-    hits, support, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    classes, macro_f1 = per_class(labels, hits, support, claimed)
-    return {
-        "documents": len(truth),
-        "accuracy": float(hits.sum() / len(truth)),
-        "accuracy_interval": wilson_interval(int(hits.sum()), len(truth)),
-        "macro_f1": macro_f1,
-        "classes": classes,
-        "confusion": {
-            label: dict(zip(labels, row, strict=True))
-            for label, row in zip(labels, confusion.tolist(), strict=True)
-        },
-    }
-
-
-def per_class(
-    labels: Sequence[str], hits: np.ndarray, support: np.ndarray, claimed: np.ndarray
-) -> tuple[dict[str, dict[str, float]], float]:
-    """Returns each class's figures, and the mean F1 of those that occur. Arrays are (classes,)."""
-    figures = list(map(precision_recall_f1, hits.tolist(), support.tolist(), claimed.tolist()))
-    f1 = np.array([each["f1"] for each in figures])[support + claimed > 0]
-    return dict(zip(labels, figures, strict=True)), float(f1.mean()) if len(f1) else 0.0
+    counts = np.bincount(truth * size + chosen, minlength=size * size).reshape(size, size)
+    rows = (dict(zip(labels, row, strict=True)) for row in counts.tolist())
+    return dict(zip(labels, rows, strict=True))
 
 
 def precision_recall_f1(hits: int, support: int, claimed: int) -> dict[str, float]:
@@ -56,10 +69,10 @@ def precision_recall_f1(hits: int, support: int, claimed: int) -> dict[str, floa
 
 def wilson_interval(hits: int, total: int) -> list[float]:
     """Returns Wilson's 95% interval, which still holds for few documents and for no errors."""
+    centre = hits + Z_95**2 / 2
     half = Z_95 * (hits * (total - hits) / total + Z_95**2 / 4) ** 0.5
-    return [
-        min(max((hits + Z_95**2 / 2 + s * half) / (total + Z_95**2), 0.0), 1.0) for s in (-1, 1)
-    ]
+    whole = total + Z_95**2
+    return [max((centre - half) / whole, 0.0), min((centre + half) / whole, 1.0)]
 
 
 def paired_metrics(is_right: np.ndarray, was_right: np.ndarray) -> dict[str, Any]:
@@ -88,16 +101,34 @@ def coverage(
     ]
 
 
+def threshold_steps(probabilities: np.ndarray, has: np.ndarray) -> list[dict[str, float]]:
+    """Returns the `micro_metrics` of giving every label from each of several probabilities."""
+    return [
+        {"threshold": threshold, **micro_metrics(has, probabilities >= threshold)}
+        for threshold in _THRESHOLDS
+        if (probabilities >= threshold).any()
+    ]
+
+
 def probability_metrics(probabilities: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
     """Returns the log loss, the calibration, and the Brier score as scikit-learn scales it."""
-    confidence, hits = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
-    squares = (probabilities**2).sum(axis=1) - 2 * probabilities[np.arange(len(truth)), truth] + 1
-    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
-    sizes, claimed, right = (np.bincount(bins, each, _BINS) for each in (None, confidence, hits))
+    errors = probabilities.copy()
+    errors[np.arange(len(truth)), truth] -= 1
+    brier = float((errors**2).sum(axis=1).mean())
     return {
         "log_loss": log_loss(probabilities, truth),
-        "brier": max(float(squares.mean()), 0.0) / (2 if probabilities.shape[1] == 2 else 1),
-        "calibration_error": float(np.abs(claimed - right).sum() / len(truth)),
+        "brier": brier / 2 if probabilities.shape[1] == 2 else brier,
+        **calibration(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth),
+    }
+
+
+def calibration(confidence: np.ndarray, is_right: np.ndarray) -> dict[str, Any]:
+    """Returns how often claims were right in each tenth of probability, and the mean gap."""
+    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    sizes = np.bincount(bins, minlength=_BINS)
+    claimed, right = np.bincount(bins, confidence, _BINS), np.bincount(bins, is_right, _BINS)
+    return {
+        "calibration_error": float(np.abs(claimed - right).sum() / max(len(bins), 1)),
         "reliability": [
             {
                 "confidence": float(claim / size),
@@ -140,9 +171,9 @@ def ranking_metrics(log_odds: np.ndarray, is_positive: np.ndarray) -> dict[str, 
     }
 
 
-def pooled_ranking_metrics(log_odds: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
-    """Returns the same with no positive class: each document and class is one decision."""
-    pooled = ranking_metrics(
-        log_odds.ravel(), (truth[:, None] == np.arange(log_odds.shape[1])).ravel()
-    )
+def pooled_ranking_metrics(log_odds: np.ndarray, has: np.ndarray) -> dict[str, Any]:
+    """Returns the same with no positive class: each document and label is one decision."""
+    pooled = ranking_metrics(log_odds.ravel(), has.ravel())
+    if pooled["roc_auc"] is None:
+        return {}
     return {"micro_roc_auc": pooled["roc_auc"], "curves": pooled["curves"]}

@@ -1,13 +1,13 @@
 """Finds the most confident errors, which is where wrong labels turn up."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nbcli.bayes.counts import class_numbers
-from nbcli.evaluation.outcomes import Outcome
+from nbcli.evaluation.outcomes import IMPOSSIBLE, Outcome
 from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
 from nbcli.model.counting import digest
 from nbcli.model.model import BayesModel
@@ -15,6 +15,7 @@ from nbcli.model.variants import channels_of
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches, label_key
+from nbcli.sources.labels import tags_of
 
 Mistake = dict[str, Any]  # as in the JSON, and with the `FOR_REVIEW` keys
 FOR_REVIEW = ("document", "reasons")
@@ -22,29 +23,20 @@ _MISLEADING_WORDS = 4
 _EXCERPT = 200
 
 
-def mistakes_of(
-    model: BayesModel, corpus: Corpus, outcome: Outcome, labels: Sequence[str], most: int
-) -> list[Mistake]:
+def mistakes_of(model: BayesModel, corpus: Corpus, outcome: Outcome, most: int) -> list[Mistake]:
     """Returns the `most` confident errors, each with the words that misled the model."""
-    truth, chosen, log_odds = outcome.truth, outcome.chosen, outcome.log_odds
-    wrong, worst = np.flatnonzero(chosen != truth), np.zeros(len(corpus), bool)
-    worst[wrong[np.argsort(-log_odds[wrong, chosen[wrong]], kind="stable")[:most]]] = True
-    mistakes = [
-        {
-            "id": document.id,
-            "truth": labels[truth[index]],
-            "label": labels[chosen[index]],
-            "probability": float(outcome.probabilities[index, chosen[index]]),
-            "log_odds": float(log_odds[index, chosen[index]]),
-            "excerpt": _excerpt(document),
-            "document": document,
-        }
-        for index, document in zip(np.flatnonzero(worst), corpus.subset(worst), strict=True)
-    ]
-    done = 0
-    for batch in in_batches(corpus.subset(worst)):
-        _add_words(model, batch, mistakes[done : done + len(batch)])
-        done += len(batch)
+    has_tags = model.settings.features.tags
+    sureness = _sureness_of_errors(outcome, has_tags)
+    wrong = np.flatnonzero(~outcome.is_right())
+    surest_first = wrong[np.argsort(-sureness[wrong].max(axis=1), kind="stable")]
+    is_listed = np.isin(np.arange(len(corpus)), surest_first[:most])
+    rows = iter(np.flatnonzero(is_listed).tolist())
+    add_words = _add_words_for_tags if has_tags else _add_words_for_classes
+    mistakes = []
+    for batch in in_batches(corpus.subset(is_listed)):
+        found = [_mistake(document, outcome, sureness, next(rows)) for document in batch]
+        add_words(model, found)
+        mistakes += found
     return most_confident(mistakes, most)
 
 
@@ -52,12 +44,62 @@ def most_confident(mistakes: list[Mistake], most: int) -> list[Mistake]:
     return sorted(mistakes, key=lambda mistake: -mistake["log_odds"])[:most]
 
 
-def _add_words(model: BayesModel, documents: list[Document], mistakes: list[Mistake]) -> None:
+def _sureness_of_errors(outcome: Outcome, has_tags: bool) -> np.ndarray:
+    """Returns (documents, labels): the log odds that each wrong decision had, and else -inf.
+
+    A missed tag is a decision of its own. A missed class is only the other side of a wrong one.
+    """
+    has, given, log_odds = outcome.truth.has, outcome.given, outcome.log_odds
+    sureness = np.where(given & ~has, log_odds, -np.inf)
+    if has_tags:
+        # To miss a tag that the model lacks says nothing about the label, so that comes last.
+        against = np.where(log_odds == IMPOSSIBLE, IMPOSSIBLE, -log_odds)
+        sureness = np.where(has & ~given, against, sureness)
+    return sureness
+
+
+def _mistake(document: Document, outcome: Outcome, sureness: np.ndarray, row: int) -> Mistake:
+    """Describes an error. Its figures are those of its surest wrong decision."""
+    labels, worst = outcome.truth.labels, sureness[row].argmax()
+
+    def names(table: np.ndarray) -> str:
+        return "; ".join(labels[number] for number in np.flatnonzero(table[row]))
+
+    return {
+        "id": document.id,
+        "truth": names(outcome.truth.has),
+        "label": names(outcome.given),
+        "about": labels[worst],
+        "probability": float(outcome.probabilities[row, worst]),
+        "log_odds": float(sureness[row, worst]),
+        "excerpt": _excerpt(document),
+        "document": document,
+    }
+
+
+def _add_words_for_classes(model: BayesModel, mistakes: list[Mistake]) -> None:
     """Adds the words for each verdict against the truth, or else against the runner-up."""
     sides = (mistake[side] for mistake in mistakes for side in ("label", "truth"))
     pairs = class_numbers(sides, model.labels).reshape(-1, 2)
     if (pairs < 0).any():
-        pairs = np.where(pairs < 0, verdict_pairs(model.judge(documents)[1]), pairs)
+        _, verdicts = model.judge([mistake["document"] for mistake in mistakes])
+        pairs = np.where(pairs < 0, verdict_pairs(verdicts), pairs)
+    _add_words(model, mistakes, pairs)
+
+
+def _add_words_for_tags(model: BayesModel, mistakes: list[Mistake]) -> None:
+    """Adds the words for a tag that was wrongly given. One is missed for want of words."""
+    by_tag = defaultdict(list)
+    for mistake in mistakes:
+        mistake.update(words=[], reasons=[])
+        if mistake["about"] in tags_of(mistake["label"]):
+            by_tag[mistake["about"]].append(mistake)
+    for tag, own in zip(class_numbers(by_tag, model.labels), by_tag.values(), strict=True):
+        _add_words(model.for_tag(tag), own, np.tile([0, 1], (len(own), 1)))
+
+
+def _add_words(model: BayesModel, mistakes: list[Mistake], pairs: np.ndarray) -> None:
+    documents = [mistake["document"] for mistake in mistakes]
     found = strongest_words(model, documents, pairs, _MISLEADING_WORDS)
     plainer = strongest_words(model, documents, pairs, _MISLEADING_WORDS, skip_filler=True)
     for mistake, words, reasons in zip(mistakes, found, plainer, strict=True):

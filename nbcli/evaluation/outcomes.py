@@ -1,70 +1,130 @@
-"""A model's verdicts on labelled documents, and the report on them."""
+"""A model's verdicts on labelled documents, beside the truth.
+
+Both are tables of documents × labels. A row of classes has one true cell, and a row of tags any
+number, so the same code measures both.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts, class_numbers
-from nbcli.evaluation import metrics
+from nbcli.bayes.counts import class_numbers, merged_labels
+from nbcli.bayes.tag_counts import membership, tags_in
 from nbcli.model.counting import digest, prepare_channels
 from nbcli.model.model import BayesModel
 from nbcli.model.probabilities import log_odds_against_rest
-from nbcli.model.verdict_policy import positive_class
 from nbcli.model.verdicts import Scores
 from nbcli.parallel.batches import Work
+from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
 
-_MANY_LEARNED = 0.05  # short texts repeat, so a few are known by chance
+IMPOSSIBLE = -1e300  # the log odds of a label that the model lacks
+_FEWEST_FAIR = 5  # documents
+
+
+class Truth(NamedTuple):
+    """The labels that people gave to some documents."""
+
+    labels: tuple[str, ...]
+    has: np.ndarray  # (documents, labels)
+    is_picked: np.ndarray  # (documents,): chosen for labelling, and so no fair sample
+
+    def take(self, rows: np.ndarray) -> Truth:
+        return Truth(self.labels, self.has[rows], self.is_picked[rows])
+
+    def present(self) -> list[str]:
+        """Returns the labels that some document has."""
+        return [self.labels[number] for number in np.flatnonzero(self.has.any(axis=0))]
+
+    def measured(self) -> np.ndarray:
+        """Returns (documents,): those that figures are taken on.
+
+        Picked documents are harder than the others, and count only where next to none are fair.
+        """
+        is_fair = ~self.is_picked
+        return is_fair if is_fair.sum() >= _FEWEST_FAIR else np.ones_like(is_fair)
 
 
 class Outcome(NamedTuple):
-    """The verdicts on some labelled documents, with classes numbered by one list of labels."""
+    """The verdicts on some labelled documents. The columns are the truth's labels."""
 
-    truth: np.ndarray  # (documents,)
-    chosen: np.ndarray  # (documents,)
+    truth: Truth
+    given: np.ndarray  # (documents, labels), unsure or not
+    probabilities: np.ndarray  # (documents, labels)
+    log_odds: np.ndarray  # (documents, labels): of each label against its absence
     unsure: np.ndarray  # (documents,)
-    probabilities: np.ndarray  # (documents, classes)
-    log_odds: np.ndarray  # (documents, classes): of each class against the rest
-    undecidable: np.ndarray  # (documents,): unsure even with no --unsure-below
+    undecidable: np.ndarray  # (documents,): without a verdict, whatever the limit of probability
+
+    def take(self, rows: np.ndarray) -> Outcome:
+        return Outcome(self.truth.take(rows), *(column[rows] for column in self[1:]))
+
+    def is_right(self) -> np.ndarray:
+        """Returns (documents,): whether each was given exactly its labels."""
+        return (self.given == self.truth.has).all(axis=1)
 
 
-def outcome_of(
-    model: BayesModel, scores: Scores, truth: np.ndarray, labels: Sequence[str]
-) -> Outcome:
-    """Returns the verdicts on some scores. A class that the model lacks has a probability of 0."""
-    verdicts, numbers = model.decide(scores), class_numbers(model.labels, labels)
-    probabilities = np.zeros((len(truth), len(labels)))
-    log_odds = np.full(probabilities.shape, -1e300)
-    probabilities[:, numbers] = verdicts.probabilities
-    log_odds[:, numbers] = log_odds_against_rest(scores.values)
-    undecidable = model.with_settings(unsure_below=None).decide(scores).unsure
+def joined(outcomes: Sequence[Outcome]) -> Outcome:
+    """Returns one outcome with the documents of several, which have the same labels."""
+    truths, *columns = zip(*outcomes, strict=True)
+    has = np.concatenate([truth.has for truth in truths])
+    is_picked = np.concatenate([truth.is_picked for truth in truths])
+    return Outcome(Truth(truths[0].labels, has, is_picked), *map(np.concatenate, columns))
+
+
+def truth_of(corpus: Corpus, settings: Settings, known: tuple[str, ...] = ()) -> Truth:
+    """Returns the corpus's labels, with columns for a model's `known` ones too."""
+    if settings.features.tags:  # each class of the corpus is a set of tags
+        labels = merged_labels(known, tags_in(corpus.labels))
+        by_class = membership(corpus.labels, labels)
+    else:
+        labels = merged_labels(known, corpus.labels)
+        by_class = class_numbers(corpus.labels, labels)[:, None] == np.arange(len(labels))
+    return Truth(labels, by_class[corpus.classes], corpus.is_picked)
+
+
+def given_by(verdicts) -> np.ndarray:  # SHIM
+    if hasattr(verdicts, "given"):
+        return verdicts.given
+    return verdicts.chosen[:, None] == np.arange(len(verdicts.labels))
+
+
+def outcome_of(model: BayesModel, scores: Scores, truth: Truth) -> Outcome:
+    """Returns the verdicts on some scores. A label that the model lacks is never given."""
+    verdicts, columns = model.decide(scores), class_numbers(model.labels, truth.labels)
+
+    def widened(values: np.ndarray, lacking: float | bool) -> np.ndarray:
+        wide = np.full(truth.has.shape, lacking)
+        wide[:, columns] = values
+        return wide
+
+    without_limit = model.with_settings(unsure_below=None).decide(scores)
+    tags, never = model.settings.features.tags, np.zeros(len(truth.has), bool)  # SHIM
     return Outcome(
-        truth, numbers[verdicts.chosen], verdicts.unsure, probabilities, log_odds, undecidable
+        truth,
+        given=widened(given_by(verdicts), False),
+        probabilities=widened(verdicts.probabilities, 0.0),
+        log_odds=widened(
+            scores.values if tags else log_odds_against_rest(scores.values), IMPOSSIBLE
+        ),
+        unsure=never if tags else verdicts.unsure,
+        undecidable=(never if tags else without_limit.unsure) | ~scores.known,
     )
 
 
-def test_model(
-    model: BayesModel, corpus: Corpus, labels: Sequence[str], work: Work
+def tested(
+    model: BayesModel, corpus: Corpus, truth: Truth, work: Work
 ) -> tuple[Outcome, np.ndarray]:
-    """Returns the outcome, and (documents,): which of them the model has learned.
-
-    `labels` hold the model's and the corpus's.
-    """
-    scores, learned = test_scores(model, corpus, work)
-    truth = class_numbers(corpus.labels, labels)[corpus.classes]
-    return outcome_of(model, scores, truth, labels), learned
-
-
-def test_scores(model: BayesModel, corpus: Corpus, work: Work) -> tuple[Scores, np.ndarray]:
-    """Returns the documents' scores, and (documents,): which of them the model has learned."""
+    """Returns the model's outcome on the corpus, and (documents,): which of them it has learned."""
     scoring = partial(_score, model.replace(counts=model.counts.for_scoring()))
     corpus = corpus.in_batches_of(prepare_channels(model.channels))
     parts = work.map(scoring, corpus.batches(), "Testing", corpus.batch_count)
     digests, *scores = map(np.concatenate, zip(*parts, strict=True))
-    return Scores(*scores), is_learned(model, digests)
+    return outcome_of(model, Scores(*scores), truth), is_learned(model, digests)
 
 
 def _score(model: BayesModel, batch: list[Document]) -> tuple[np.ndarray, ...]:
@@ -74,32 +134,3 @@ def _score(model: BayesModel, batch: list[Document]) -> tuple[np.ndarray, ...]:
 def is_learned(model: BayesModel, digests: np.ndarray) -> np.ndarray:
     """Returns (documents,): whether the model's ledger holds each digest."""
     return np.isin(digests, model.counts.ledger.keys)
-
-
-def learned_warning(learned: int, documents: int) -> str | None:
-    """Returns what to say after a model's name, if it has learned much of its test."""
-    if learned < _MANY_LEARNED * documents:
-        return None
-    return (
-        f"has learned {learned:,} of these {documents:,} documents, or copies of them, so its "
-        "figures promise too much; test it on new ones, or cross-validate without -m"
-    )
-
-
-def report(outcomes: list[Outcome], labels: tuple[str, ...], named: str | None) -> dict[str, Any]:
-    """Returns all metrics of the outcomes. `named` is the positive class, if there is one."""
-    truth, chosen, unsure, probabilities, log_odds, undecidable = map(
-        np.concatenate, zip(*outcomes, strict=True)
-    )
-    data = metrics.class_metrics(labels, truth, chosen)
-    data |= metrics.probability_metrics(probabilities, truth)
-    data["unsure"] = float(unsure.mean())
-    data["error_when_sure"] = None if unsure.all() else float((chosen != truth)[~unsure].mean())
-    data["coverage"] = metrics.coverage(probabilities, chosen != truth, undecidable)
-    sizes = np.bincount(truth, minlength=len(labels))
-    if (positive := positive_class(named, Counts(labels, sizes, {}, {}))) is not None:
-        data["positive"] = labels[positive]
-        data |= metrics.ranking_metrics(log_odds[:, positive], truth == positive)
-    elif len(labels) > 2:
-        data |= metrics.pooled_ranking_metrics(log_odds, truth)
-    return data

@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.evaluation import metrics
 from nbcli.evaluation.cross_validation import Folds, Split, validation_of
+from nbcli.evaluation.outcomes import Truth, truth_of
 from nbcli.features.columns import numbers_of
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.counting import features_of
@@ -23,8 +24,16 @@ from nbcli.sources.corpus import Corpus
 from nbcli.training.requested_settings import request_of
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
-# For each split: the truth, the verdicts and the probabilities.
-Contender = Callable[[list[Split]], list[tuple[np.ndarray, np.ndarray, np.ndarray]]]
+
+
+class _Verdicts(NamedTuple):
+    """A contender's verdicts on one split's test. Both are (documents, labels)."""
+
+    given: np.ndarray
+    probabilities: np.ndarray
+
+
+Contender = Callable[[list[Split]], list[_Verdicts]]
 
 
 def has_scikit_learn() -> bool:
@@ -35,14 +44,14 @@ def compared(
     corpus: Corpus, settings: Settings, folds: Folds, work: Work, everyone: bool, curves: bool
 ) -> dict[str, Any]:
     """Returns the `comparison` of all variants if `everyone`, and `learning_curve` if `curves`."""
-    rows, learning = [], {}
+    truth, rows, learning = truth_of(corpus, settings), [], {}
     for name, make in _contenders(corpus, settings, work, everyone).items():
         started = time.perf_counter()
         contender = make()
-        rows.append({"name": name, **_measure(corpus, list(folds.splits()), contender)})
-        rows[-1]["seconds"] = time.perf_counter() - started
+        figures = _measure(truth, list(folds.splits()), contender)
+        rows.append({"name": name, **figures, "seconds": time.perf_counter() - started})
         if curves:
-            learning[name] = _learning_curve(corpus, folds, contender, rows[-1])
+            learning[name] = _learning_curve(truth, folds, contender, figures)
     found = {"comparison": rows if everyone else None, "learning_curve": learning}
     return {key: value for key, value in found.items() if value}
 
@@ -85,31 +94,37 @@ def _rivals(settings: Settings) -> Iterator[dict[str, Any]]:
 def _variant(corpus: Corpus, settings: Settings, work: Work) -> Contender:
     validation = validation_of(corpus, settings, work)
     return lambda splits: [
-        (outcome.truth, outcome.chosen, outcome.probabilities)
+        _Verdicts(outcome.given, outcome.probabilities)
         for outcome, _ in validation.run(splits, work)
     ]
 
 
-def _measure(corpus: Corpus, splits: list[Split], contender: Contender) -> dict[str, Any]:
-    parts = contender(splits)
-    accuracies = [float((truth == chosen).mean()) for truth, chosen, _ in parts]
-    truth, chosen, probabilities = map(np.concatenate, zip(*parts, strict=True))
-    overall = metrics.class_metrics(corpus.labels, truth, chosen)
+def _measure(truth: Truth, splits: list[Split], contender: Contender) -> dict[str, Any]:
+    """Returns a contender's figures, on the same documents as the main report's."""
+    rows = np.concatenate([np.flatnonzero(split.test) for split in splits])
+    folds = np.repeat(np.arange(len(splits)), [split.test.sum() for split in splits])
+    given, probabilities = map(np.concatenate, zip(*contender(splits), strict=True))
+    measured = truth.measured()[rows]
+    has, given, folds = truth.has[rows][measured], given[measured], folds[measured]
+    overall = metrics.label_metrics(truth.labels, has, given)
+    is_right = (has == given).all(axis=1)
+    accuracies = [float(is_right[folds == fold].mean()) for fold in np.unique(folds)]
     return {
         "training_documents": round(np.mean([split.training.sum() for split in splits])),
         "accuracy": overall["accuracy"],
-        "spread": float(np.std(accuracies, ddof=1)),
+        "spread": float(np.std(accuracies, ddof=1)) if len(accuracies) > 1 else 0.0,
         "fold_accuracies": accuracies,
         "macro_f1": overall["macro_f1"],
-        "log_loss": log_loss(probabilities, truth),
+        "log_loss": log_loss(probabilities[measured], has.argmax(axis=1)),
     }
 
 
 def _learning_curve(
-    corpus: Corpus, folds: Folds, contender: Contender, full: dict[str, Any]
+    truth: Truth, folds: Folds, contender: Contender, full: dict[str, Any]
 ) -> list[dict[str, Any]]:
     """Returns the error at each size of training set. `full` was measured on the whole."""
-    points = [*(_measure(corpus, list(folds.splits(s)), contender) for s in _SHARES), full]
+    points = [_measure(truth, list(folds.splits(share)), contender) for share in _SHARES]
+    points.append(full)
     distinct = {point["training_documents"]: point for point in points}
     return [
         {"documents": size, "error": 1 - point["accuracy"], "spread": point["spread"]}
@@ -125,9 +140,7 @@ def logistic_regression(corpus: Corpus, settings: Settings) -> Contender:
     return lambda splits: [_test(corpus, settings, split) for split in splits]
 
 
-def _test(
-    corpus: Corpus, settings: Settings, split: Split
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _test(corpus: Corpus, settings: Settings, split: Split) -> _Verdicts:
     from sklearn.linear_model import LogisticRegression
 
     training, test = map(corpus.subset, split)
@@ -139,7 +152,8 @@ def _test(
     probabilities = np.zeros((len(test), len(corpus.labels)))
     known = class_numbers(training.labels, corpus.labels)
     probabilities[:, known] = model.predict_proba(inputs[len(training) :])
-    return corpus.classes[split.test], probabilities.argmax(axis=1), probabilities
+    given = probabilities.argmax(axis=1)[:, None] == np.arange(len(corpus.labels))
+    return _Verdicts(given, probabilities)
 
 
 def _inputs(documents: list[Any], training: int, settings: Settings) -> Any:

@@ -1,169 +1,114 @@
-"""Turns a report's data into named facts and table rows, for the terminal and the page alike."""
+"""Puts an evaluation into named facts and table rows, for the terminal and the page alike."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from nbcli.errors import some_of
 from nbcli.render.plain_text import counted, listed, percent
+from nbcli.sources.labels import tags_of
 
 MANY_CLASSES = 5
-_FEW_SPAMS = 20
 _SIGNIFICANT = 0.05
-Data = Mapping[str, Any]
+Data = Mapping[str, Any]  # a report, as in the JSON
+Fact = tuple[str, str]  # a name, and its value in words
 Rows = tuple[list[str], list[list[str]]]  # a header, and the rows under it
 
 
-def model_facts(data: Data) -> Iterator[tuple[str, str]]:
-    """Yields a model's features, its scoring and its rules for verdicts."""
-    settings = data["settings"]
-    wanted = settings["min_precision"]
-    for_precision = "" if wanted is None else f", for a precision of {100 * wanted:g}%"
-    yield "Variant", data["variant"]
-    yield "Features", f"{data['features']:,}" + _features_in_words(data)
-    if settings["tags"]:
-        yield (
-            "Threshold",
-            f"a tag needs a probability of {settings['threshold']:.3g}{for_precision}",
+def has_tags(data: Data) -> bool:
+    return "micro_f1" in data
+
+
+def reading_facts(data: Data) -> Iterator[Fact]:
+    """Yields how each table was read, and what was left out."""
+    for layout in data["tables"]:
+        yield "Read", _table_in_words(layout)
+    for why, count in data["left_out"].items():
+        yield "Left out", f"{count:,} with {why}"
+
+
+def _table_in_words(layout: Data) -> str:
+    parts = []
+    if layout["text_columns"]:
+        parts.append(f"text from column {', '.join(layout['text_columns'])}")
+    if layout["label_column"]:
+        parts.append(f"labels from column {layout['label_column']}")
+    if (layout["header_line"] or 1) > 1:
+        parts.append(f"header on line {layout['header_line']}")
+    if layout["encoding"] and not layout["encoding"].lower().startswith("utf-8"):
+        parts.append(f"encoded as {layout['encoding']}")
+    return f"{layout['path']}: {'; '.join(parts) or 'all columns'}"
+
+
+def headline(data: Data) -> str:
+    documents = counted(data["documents"], "document")
+    if has_tags(data):
+        return (
+            f"On {documents}, {data['precision']:.1%} of the tags given were right, "
+            f"and {data['recall']:.1%} of the right tags were given."
         )
-        return
-    if data["calibration"]["weights"]:
-        yield "Weights", _weights_in_words(data)
-    elif set(settings["columns"].values()) - {"ignore"} != {"numeric"}:
-        alpha = 1 if settings["alpha"] is None else settings["alpha"]
-        yield "Smoothing", f"alpha {alpha:g}"
-    prior = settings["prior"]
-    shares = prior if isinstance(prior, str) else ", ".join(f"{k} {v:g}" for k, v in prior.items())
-    yield (
-        "Prior",
-        shares + (f", smoothed by {settings['prior_alpha']:g}" if settings["prior_alpha"] else ""),
-    )
-    if settings["calibrate"] != "none":
-        yield "Calibration", settings["calibrate"]
-    if settings["threshold"] is not None:
-        rate = settings["max_false_positive_rate"]
-        why = "" if rate is None else f", for a false-positive rate of {rate:g}"
-        yield (
-            "Threshold",
-            f"{settings['positive']} needs a probability of {settings['threshold']:.6g}{why}",
-        )
-    if settings["unsure_below"]:
-        yield "Unsure", f"below a probability of {settings['unsure_below']:.6g}{for_precision}"
-    if settings["min_familiarity"]:
-        yield "Unfamiliar", f"unsure below a familiarity of {settings['min_familiarity']:g}"
-    if settings["cautious"]:
-        yield "Cautious", f"{settings['positive'] or 'spam'} is unsure unless it is overwhelming"
-    if settings["stopwords"]:
-        yield "Stop words", f"{len(settings['stopwords']):,}"
-    if settings["user_dict"]:
-        yield "User dictionary", counted(len(settings["user_dict"]), "word")
-    for kind in ("numeric", "categorical", "text", "ignore"):
-        if names := [name for name, own in settings["columns"].items() if own == kind]:
-            yield (
-                "Ignored columns" if kind == "ignore" else f"{kind.title()} columns",
-                ", ".join(names),
-            )
-    if settings["bin_widths"]:
-        yield "Density", "kde"
+    return f"{data['accuracy']:.2%} of {documents} were classified correctly."
 
 
-def held_out_facts(data: Data) -> Iterator[tuple[str, str]]:
-    """Yields what the held-out documents of a training say of the model in use."""
-    mail = data["outlook"].get("caution") if data["settings"]["positive"] else None
-    if mail:
-        yield from _spam_facts(mail, data["settings"]["cautious"])
-    # Where spam is rare, a filter that catches none has a fine accuracy.
-    if data["accuracy"] is not None and not (mail and len(data["documents"]) == 2):
-        yield "Accuracy", f"{data['accuracy']:.2%}, {_cross_validated(data)}"
-    if tags := data["tags"]:
-        yield "Micro F1", f"{tags['micro_f1']:.3f}, {_cross_validated(data)}"
-        yield "With no tag", counted(tags["untagged"], "document")
-    if review := data["outlook"].get("review"):
-        right = review["precision"]
-        rest = "" if right is None else f", and {right:.1%} of the rest is right"
-        yield "Review", f"{review['unsure']:.1%} is left to a person{rest}"
-
-
-def _cross_validated(data: Data) -> str:
-    return f"cross-validated on {data['held_out']:,} distinct documents"
-
-
-def _spam_facts(mail: Data, is_cautious: bool) -> Iterator[tuple[str, str]]:
-    spams, hams = mail["spams"], mail["hams"]
-    own, other = ("with", "without") if is_cautious else ("without", "with")
-    caught, lost = spams - mail[f"spams_through_{own}"], mail[f"hams_lost_{own}"]
-    rough = "; so few give only a rough guide" if spams < _FEW_SPAMS else ""
-    yield "Spam caught", f"{_share_of(caught, spams)}, cross-validated{rough}"
-    yield "Real mail lost", _share_of(lost, hams)
-    yield (
-        "Without caution" if is_cautious else "With --cautious",
-        f"{_share_of(spams - mail[f'spams_through_{other}'], spams)} caught, "
-        f"{_share_of(mail[f'hams_lost_{other}'], hams)} lost",
-    )
-
-
-def _share_of(part: int, whole: int) -> str:
-    """Returns "3 of 40 (7.5%)", and leaves out a share that would round to none or to all."""
-    share = part / max(whole, 1)
-    return f"{part:,} of {whole:,}" + (f" ({share:.1%})" if 0.0005 < share < 0.9995 else "")
-
-
-def _features_in_words(data: Data) -> str:
-    settings = data["settings"]
-    if settings["columns"]:
-        return ""
-    kinds = ["words"]
-    if settings["ngrams"] > 1:
-        kinds.append(
-            "word pairs"
-            if settings["ngrams"] == 2
-            else f"phrases of up to {settings['ngrams']} words"
-        )
-    if settings["char_ngrams"]:
-        kinds.append("character {}- to {}-grams".format(*settings["char_ngrams"]))
-    kinds += [each["description"] for each in data["channels"].values() if each["description"]]
-    how = {"binary": "present or absent", "count": "counted", "tfidf": "weighted by TF-IDF"}
-    limits = [f"in at least {settings['min_df']} documents"] if settings["min_df"] > 1 else []
-    limits += [f"the {settings['select']:,} most informative"] if settings["select"] else []
-    using = f"; using those {listed(limits)}" if limits else ""
-    meaning = f"; and meaning, by {settings['encoder']}" if settings["meaning"] else ""
-    return f": {listed(kinds)}, {how[settings['weighting']]}{using}{meaning}"
-
-
-def _weights_in_words(data: Data) -> str:
-    weights = data["calibration"]["weights"]
-    compared = sorted(name for name, each in data["channels"].items() if not each["few_features"])
-    totals = {name: sum(weights[name].values()) for name in compared if name in weights}
-    ranked = sorted(totals, key=lambda name: -totals[name])
-    shares = ", ".join(
-        f"{name} {totals[name] / (sum(totals.values()) or 1):.0%}" for name in ranked
-    )
-    if data["calibration"]["offsets"]:
-        return f"{shares}; fitted on held-out scores"
-    if not data["labelled"]:
-        return f"{shares}; fixed, as fitting them takes labelled documents"
-    return f"{shares}; fixed, as there are too few documents to fit it"
-
-
-def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
-    how = (
-        f"by {data['folds']}-fold cross-validation of {data['variant']}"
-        if "folds" in data
-        else "tested with the model"
-    )
-    if dates := data.get("by_date"):
-        how = f"from {dates['from']} on, after training on the {dates['training']:,} before"
-    low, high = data["accuracy_interval"]
-    interval = f"95% interval {low:.1%} to {high:.1%}"
-    errors = round((1 - data["accuracy"]) * data["documents"])
-    yield "Documents", f"{data['documents']:,}, {how}"
-    yield (
-        "Accuracy",
-        f"{data['accuracy']:.2%} ({counted(errors, 'error')}; {interval})",
-    )
+def evaluation_facts(data: Data) -> Iterator[Fact]:
+    """Yields what was tested, then how it went, and last the figures for specialists."""
+    yield "Documents", f"{data['documents']:,}, {_method_in_words(data)}"
+    if has_tags(data):
+        yield "Precision", f"{data['precision']:.1%} of the tags given are right"
+        yield "Recall", f"{data['recall']:.1%} of the right tags are given"
+        yield "Micro F1", f"{data['micro_f1']:.4f}, of all tags together"
+    yield "Accuracy", _accuracy_in_words(data)
+    if picked := data.get("picked"):
+        yield "Picked", _picked_in_words(picked)
     if learned := data.get("already_learned"):
         yield "Already learned", _learned_in_words(learned, data["accuracy_on_new"])
     if baseline := data.get("baseline"):
-        yield "Baseline", f"{baseline['accuracy']:.2%}, by {baseline['model']}"
+        f1 = f" and a micro F1 of {baseline['micro_f1']:.4f}" if has_tags(data) else ""
+        yield "Baseline", f"{baseline['model']} has an accuracy of {baseline['accuracy']:.2%}{f1}"
         yield "Compared", _comparison_in_words(baseline)
+    yield from _tag_details(data) if has_tags(data) else _class_details(data)
+
+
+def _method_in_words(data: Data) -> str:
+    if dates := data.get("by_date"):
+        return f"from {dates['from']} on, after training on the {dates['training']:,} before"
+    if "folds" in data:
+        return f"by {data['folds']}-fold cross-validation of {data['variant']}"
+    return "tested with the model"
+
+
+def _accuracy_in_words(data: Data) -> str:
+    low, high = data["accuracy_interval"]
+    errors = counted(round((1 - data["accuracy"]) * data["documents"]), "error")
+    meaning = " get exactly their tags" if has_tags(data) else ""
+    return f"{data['accuracy']:.2%}{meaning} ({errors}; 95% interval {low:.1%} to {high:.1%})"
+
+
+def _picked_in_words(picked: Data) -> str:
+    size = f"{picked['documents']:,}"
+    if picked["included"]:
+        return (
+            f"{size} of these were picked for labelling, and too few were drawn at random to tell "
+            "how other documents will fare; label some more"
+        )
+    return (
+        f"{size} more were picked for labelling. They are no fair sample, so the figures leave "
+        f"them out; {picked['accuracy']:.1%} of them were right"
+    )
+
+
+def _tag_details(data: Data) -> Iterator[Fact]:
+    yield "Macro F1", f"{data['macro_f1']:.4f}, the mean of the tags"
+    threshold = data["threshold"]
+    yield (
+        "Threshold",
+        "chosen without the tested documents" if threshold is None else f"{threshold:g}",
+    )
+
+
+def _class_details(data: Data) -> Iterator[Fact]:
+    error = data["error_when_sure"]
+    rest = f", with {error:.2%} errors in the rest" if data["unsure"] and error is not None else ""
+    yield "Unsure", f"{data['unsure']:.2%}{rest}"
     yield "Macro F1", f"{data['macro_f1']:.4f}"
     yield "Log loss", f"{data['log_loss']:.4f}"
     yield "Brier score", f"{data['brier']:.4f}"
@@ -175,22 +120,6 @@ def evaluation_facts(data: Data) -> Iterator[tuple[str, str]]:
         yield "Caught", f"{listed(rates)} false positives, for {data['positive']}"
     if "micro_roc_auc" in data:
         yield "ROC AUC", f"{data['micro_roc_auc']:.4f}, all classes pooled"
-    rest = (
-        ""
-        if data["error_when_sure"] is None
-        else f", with {data['error_when_sure']:.2%} errors in the rest"
-    )
-    yield "Unsure", f"{data['unsure']:.2%}{rest}"
-
-
-def tag_facts(data: Data) -> Iterator[tuple[str, str]]:
-    how = "by cross-validation" if "folds" in data else "tested with the model"
-    yield "Documents", f"{data['documents']:,}, {how}"
-    yield "Micro F1", f"{data['micro_f1']:.4f}, over all tags together"
-    yield "Macro F1", f"{data['macro_f1']:.4f}, the mean of the tags"
-    yield "Precision", f"{data['precision']:.1%} of the tags given are right"
-    yield "Recall", f"{data['recall']:.1%} of the right tags are given"
-    yield "Accuracy", f"{data['accuracy']:.1%} of the documents get exactly their tags"
 
 
 def _learned_in_words(learned: int, accuracy_on_new: float | None) -> str:
@@ -211,19 +140,44 @@ def _comparison_in_words(baseline: Data) -> str:
     )
 
 
+def class_title(data: Data) -> str:
+    title = "Tags" if has_tags(data) else "Classes"
+    return f"{title}, worst first" if _is_ranked(data) else title
+
+
+def _is_ranked(data: Data) -> bool:
+    return has_tags(data) or len(data["classes"]) > MANY_CLASSES
+
+
 def class_rows(data: Data) -> Rows:
-    """Returns each class's figures. Many go worst first, and those with no documents last."""
-    classes = list(data["classes"].items())
-    if len(classes) > MANY_CLASSES:
-        classes.sort(key=lambda item: (not item[1]["support"], item[1]["f1"]))
-    return ["class", "precision", "recall", "F1", "documents"], [
+    """Returns the figures of each class or tag that some document has."""
+    present = [(label, row) for label, row in data["classes"].items() if row["support"]]
+    if _is_ranked(data):
+        present.sort(key=lambda item: item[1]["f1"])
+    rows = []
+    for label, row in present:
+        figures = (f"{row[key]:.3f}" for key in ("precision", "recall", "f1"))
+        rows.append([label, *figures, f"{row['support']:,}"])
+    return ["tag" if has_tags(data) else "class", "precision", "recall", "F1", "documents"], rows
+
+
+def absent_sentence(data: Data) -> str:
+    """Names the labels that have no figures, or returns "" if all have."""
+    absent = [label for label, row in data["classes"].items() if not row["support"]]
+    return f"No document here has {some_of(absent, 10)}." if absent else ""
+
+
+def threshold_rows(data: Data) -> Rows:
+    rows = [
         [
-            label,
-            *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1")),
-            f"{row['support']:,}",
+            f"{step['threshold']:g}",
+            f"{step['precision']:.1%}",
+            f"{step['recall']:.1%}",
+            f"{step['micro_f1']:.3f}",
         ]
-        for label, row in classes
+        for step in data["thresholds"]
     ]
+    return ["--threshold", "precision", "recall", "micro F1"], rows
 
 
 def coverage_rows(data: Data) -> Rows:
@@ -287,26 +241,16 @@ def learning_sentence(data: Data) -> str:
     return f"{change}, within the noise over folds, so more labels may not help."
 
 
-def mistake_sentence(mistake: Data) -> str:
+def mistake_sentence(data: Data, mistake: Data) -> str:
+    truth, verdict = mistake["truth"], mistake["label"]
     probability = percent(mistake["probability"])
-    return f"labelled {mistake['truth']}, taken for {mistake['label']} ({probability})"
+    if not has_tags(data):
+        return f"labelled {truth}, taken for {verdict} ({probability})"
 
+    def those_beyond(cell: str, other: str) -> str:
+        tags = (tag for tag in tags_of(cell) if tag not in tags_of(other))
+        return listed([f"{t} ({probability})" if t == mistake["about"] else t for t in tags])
 
-def column_rows(name: str, column: Data, most: int = 8) -> list[list[str]]:
-    """Returns a column's mean ± deviation by class, or the shares of its commonest values."""
-    if "classes" in column:
-        cells = (
-            f"{each['mean']:.6g} ± {each['variance'] ** 0.5:.3g}" if each["rows"] else "never seen"
-            for each in column["classes"].values()
-        )
-        return [[name, *cells]]
-    values = sorted(column.get("values", {}).items(), key=lambda item: -sum(item[1].values()))
-    totals = [max(sum(own), 1) for own in zip(*(seen.values() for _, seen in values), strict=True)]
-    rows = [
-        [
-            f"{name} = {value}",
-            *(f"{n / total:.1%}" for n, total in zip(seen.values(), totals, strict=True)),
-        ]
-        for value, seen in values[:most]
-    ]
-    return rows + ([[f"{name}: {len(values) - most:,} more values"]] if len(values) > most else [])
+    errors = {"wrongly given": those_beyond(verdict, truth), "missed": those_beyond(truth, verdict)}
+    said = (f"{error} {tags}" for error, tags in errors.items() if tags)
+    return "; ".join([f"tagged {listed(list(tags_of(truth))) or 'nothing'}", *said])

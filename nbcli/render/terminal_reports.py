@@ -4,101 +4,85 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from nbcli.errors import some_of
+from nbcli.render import model_facts
 from nbcli.render import report_rows as say
-from nbcli.render.plain_text import counted
 from nbcli.render.report_rows import Data
 
 if TYPE_CHECKING:
     from nbcli.render.report_console import ReportConsole
 
 _LONGEST_WORD = 40
+_CLASSES_NAMED = 12
+_SIDE_BY_SIDE = 3  # classes
 _SHORTEST_BAR, _LONGEST_BAR = 10, 50
 
 
 def draw_training(console: ReportConsole, data: Data) -> None:
-    learned = counted(data["labelled"], "document")
-    if not data["labelled"]:
-        learned = "the names of its classes"
-    if data["unlabelled"]:
-        labelled = f"{data['labelled']:,} labelled" if data["labelled"] else learned
-        learned = f"{labelled} and {data['unlabelled']:,} unlabelled documents"
-    console.paragraph((f"Trained {data['model']} on {learned}.", "bold"))
-    rows = [*say.held_out_facts(data), _classes(data, 30)]
-    rows += [("Read", _table_in_words(layout)) for layout in data["tables"]]
-    rows += [("Left out", f"{count:,} with {why}") for why, count in data["left_out"].items()]
-    rows += say.model_facts(data)
-    console.facts(rows)
+    """Draws how good a new model is, what it read and what to do next. `inspect` has the rest."""
+    console.paragraph((model_facts.training_sentence(data), "bold"))
+    console.facts(
+        [
+            *model_facts.held_out_facts(data),
+            *model_facts.verdict_facts(data["settings"]),
+            *model_facts.document_facts(data, _CLASSES_NAMED),
+            *say.reading_facts(data),
+            *model_facts.column_facts(data["settings"]),
+        ]
+    )
     if data["alphas"]:
-        chosen = data["settings"]["alpha"]
-        grid = (
-            [
-                f"{row['alpha']:g} (chosen)" if row["alpha"] == chosen else f"{row['alpha']:g}",
-                f"{row['accuracy']:.2%}",
-                f"{row['log_loss']:.4f}",
-            ]
-            for row in data["alphas"]
-        )
         console.line()
-        console.table(["alpha", "accuracy", "log loss"], grid)
-
-
-def _table_in_words(layout: Data) -> str:
-    parts = []
-    if layout["text_columns"]:
-        parts.append(f"text from column {', '.join(layout['text_columns'])}")
-    if layout["label_column"]:
-        parts.append(f"labels from column {layout['label_column']}")
-    if (layout["header_line"] or 1) > 1:
-        parts.append(f"header on line {layout['header_line']}")
-    if layout["encoding"] and not layout["encoding"].lower().startswith("utf-8"):
-        parts.append(f"encoded as {layout['encoding']}")
-    return f"{layout['path']}: {'; '.join(parts) or 'all columns'}"
-
-
-def _classes(data: Data, most: int) -> tuple[str, str]:
-    title = "Tags" if data["settings"]["tags"] else "Classes"
-    if not data["labelled"]:
-        return title, some_of(list(data["documents"]), most)
-    return title, some_of([f"{label} {n:,}" for label, n in data["documents"].items()], most)
+        console.table(["alpha", "accuracy", "log loss"], model_facts.alpha_rows(data))
+    console.line()
+    steps = list(model_facts.next_steps(data))
+    width = max(len(purpose) for purpose, _ in steps)
+    for purpose, command in steps:  # a command is never wrapped, so that it can be copied
+        console.line((f"{purpose:{width}}  ", "dim"), command)
 
 
 def draw_model(console: ReportConsole, data: Data) -> None:
-    rows = [
-        ("Model", data["model"]),
-        _classes(data, len(data["documents"])),
-        *say.model_facts(data),
-    ]
-    if data["settings"]["text_columns"]:
-        rows.append(("Trained on column", ", ".join(data["settings"]["text_columns"])))
-    console.facts(rows)
-    labels = list(data["documents"])
-    if parameters := [
-        row for each in data.get("columns", {}).items() for row in say.column_rows(*each)
-    ]:
-        for start in range(0, len(labels), 3):
-            console.line()
-            some = ([row[0], *row[1 + start : 4 + start]] for row in parameters)
-            console.table(["column", *labels[start : start + 3]], some)
-    informative = {label: words for label, words in data["telling_words"].items() if words}
-    if len(informative) > 3:
-        console.heading("Most telling words")
-        for label, own in informative.items():
-            console.paragraph((label, "bold"))
-            console.indented(", ".join(say.word_with_field(w["word"]) for w in own))
-        return
-    for label, words in informative.items():
+    settings = data["settings"]
+    facts = [("Model", data["model"]), *model_facts.document_facts(data, len(data["documents"]))]
+    if settings["text_columns"]:
+        facts.append(("Text column", ", ".join(settings["text_columns"])))
+    facts += model_facts.column_facts(settings)
+    facts += model_facts.verdict_facts(settings)
+    facts += model_facts.scoring_facts(data)
+    console.facts(facts)
+    _draw_columns(console, data)
+    _draw_telling_words(console, data)
+
+
+def _draw_columns(console: ReportConsole, data: Data) -> None:
+    labels, rows = list(data["documents"]), []
+    for name, column in data.get("columns", {}).items():
+        rows += model_facts.column_rows(name, column)
+    for start in range(0, len(labels), _SIDE_BY_SIDE) if rows else ():
+        some = slice(start, start + _SIDE_BY_SIDE)
         console.line()
-        cells = (
+        console.table(["column", *labels[some]], ([name, *cells[some]] for name, *cells in rows))
+
+
+def _draw_telling_words(console: ReportConsole, data: Data) -> None:
+    """Draws a table for each of a few classes, or a line for each of many."""
+    telling = {label: words for label, words in data["telling_words"].items() if words}
+    if len(telling) > _SIDE_BY_SIDE:
+        console.heading("Most telling words")
+        for label, words in telling.items():
+            console.paragraph((label, "bold"))
+            console.indented(", ".join(say.word_with_field(each["word"]) for each in words))
+        return
+    for label, words in telling.items():
+        rows = (
             [
-                say.word_with_field(w["word"]),
-                f"{w['documents']:,}",
-                f"{w['elsewhere']:,}",
-                f"{w['log_ratio']:+.2f}",
+                say.word_with_field(each["word"]),
+                f"{each['documents']:,}",
+                f"{each['elsewhere']:,}",
+                f"{each['log_ratio']:+.2f}",
             ]
-            for w in words
+            for each in words
         )
-        console.table([f"most telling of {label}", "seen in", "elsewhere", "log ratio"], cells)
+        console.line()
+        console.table([f"most telling of {label}", "seen in", "elsewhere", "log ratio"], rows)
 
 
 def draw_words(console: ReportConsole, data: Data) -> None:
@@ -155,22 +139,15 @@ def _draw_bars(console: ReportConsole, title: str, named: list[tuple[str, Data]]
 
 
 def draw_evaluation(console: ReportConsole, data: Data) -> None:
-    read = [("Read", _table_in_words(layout)) for layout in data["tables"]]
-    console.facts([*read, *say.evaluation_facts(data)])
+    console.facts([*say.reading_facts(data), *say.evaluation_facts(data)])
     _draw_classes(console, data)
-    labels = list(data["confusion"])
-    widths = [max(console.width_of(label), 6) + 2 for label in labels]
-    if sum(widths) + max(*widths, 20) <= console.width:
-        console.line()
-        rows = (
-            [truth, *(f"{count:,}" for count in row.values())]
-            for truth, row in data["confusion"].items()
-        )
-        console.table(["truth \\ predicted", *labels], rows)
-    elif data["accuracy"] < 1:
-        console.heading("Most confused (--html and --format json have the whole matrix)")
-        _draw_confused(console, data)
-    _draw_coverage(console, data)
+    if "confusion" in data:
+        _draw_confusion(console, data)
+    if len(data.get("coverage", ())) > 1:
+        _draw_coverage(console, data)
+    if data.get("thresholds"):
+        console.heading("Giving more tags, or fewer")
+        console.table(*say.threshold_rows(data), left=0)
     if "comparison" in data:
         console.heading("Comparison on the same folds")
         console.table(*say.comparison_rows(data))
@@ -179,41 +156,50 @@ def draw_evaluation(console: ReportConsole, data: Data) -> None:
         console.table(*say.learning_rows(data))
         console.paragraph(say.learning_sentence(data))
     if "mistakes" in data:
-        console.heading("Most confident mistakes" if data["mistakes"] else "No mistakes")
-    for mistake in data.get("mistakes", ()):
-        console.line(mistake["id"])
-        console.indented(say.mistake_sentence(mistake))
-        console.line(("  " + console.shortened(mistake["excerpt"], console.width - 2), "dim"))
-        words = (
-            f"{console.shortened(w['name'], _LONGEST_WORD)} {w['value']:+.2f}"
-            for w in mistake["words"]
-        )
-        console.indented(f"misled by: {', '.join(words) or 'the prior'}")
+        _draw_mistakes(console, data)
     if "output" in data:
         console.line()
         console.paragraph(f"Correct the labels in {data['output']}, and give it to nbcli learn.")
 
 
-def draw_tag_evaluation(console: ReportConsole, data: Data) -> None:
-    read = [("Read", _table_in_words(layout)) for layout in data["tables"]]
-    console.facts([*read, *say.tag_facts(data)])
-    present = {tag: figures for tag, figures in data["classes"].items() if figures["support"]}
-    header, rows = say.class_rows({"classes": present})
-    console.heading("Tags, worst first")
-    console.table(["tag", *header[1:-1], "docs"], rows)
-    if absent := [tag for tag in data["classes"] if tag not in present]:
-        console.line()
-        console.paragraph(f"No document here has {some_of(absent, 10)}.")
-
-
 def _draw_classes(console: ReportConsole, data: Data) -> None:
     header, rows = say.class_rows(data)
     if len(rows) > say.MANY_CLASSES:
-        console.heading("Classes, worst first")
         header[-1] = "docs"  # leaves room for long names
-    else:
-        console.line()
+    console.heading(say.class_title(data))
     console.table(header, rows)
+    if absent := say.absent_sentence(data):
+        console.paragraph(absent)
+
+
+def _draw_confusion(console: ReportConsole, data: Data) -> None:
+    """Draws the whole matrix if it fits, and else the most confused pairs."""
+    labels = list(data["confusion"])
+    widths = [max(console.width_of(label), 6) + 2 for label in labels]
+    if sum(widths) + max(*widths, 20) <= console.width:
+        rows = (
+            [truth, *(f"{count:,}" for count in row.values())]
+            for truth, row in data["confusion"].items()
+        )
+        console.line()
+        console.table(["truth \\ predicted", *labels], rows)
+    elif data["accuracy"] < 1:
+        console.heading("Most confused (--html and --format json have the whole matrix)")
+        _draw_confused(console, data)
+
+
+def _draw_mistakes(console: ReportConsole, data: Data) -> None:
+    console.heading("Most confident mistakes" if data["mistakes"] else "No mistakes")
+    for mistake in data["mistakes"]:
+        console.line(mistake["id"])
+        console.line(("  " + console.shortened(mistake["excerpt"], console.width - 2), "dim"))
+        console.indented(say.mistake_sentence(data, mistake))
+        words = [
+            f"{console.shortened(word['name'], _LONGEST_WORD)} {word['value']:+.2f}"
+            for word in mistake["words"]
+        ]
+        if words:
+            console.indented(f"misled by: {', '.join(words)}")
 
 
 def _draw_confused(console: ReportConsole, data: Data) -> None:
@@ -230,8 +216,7 @@ def _draw_confused(console: ReportConsole, data: Data) -> None:
 
 
 def _draw_coverage(console: ReportConsole, data: Data) -> None:
-    if len(steps := data["coverage"]) < 2:
-        return
+    steps = data["coverage"]
     header, rows = say.coverage_rows(data)
     size = min(max((console.width - 36) // 2, 4), 24)
     worst = max(step["error"] for step in steps) or 1.0

@@ -77,6 +77,7 @@ def test_a_baseline_reads_the_same_rows_in_its_own_way(rivals, way):
         "fixed": 7,
         "broken": 1,
         "p_value": pytest.approx(binomtest(1, 8).pvalue),
+        "micro_f1": pytest.approx(4 / 17),
         "already_learned": 8,
     }
 
@@ -86,7 +87,7 @@ def test_the_comparison_is_put_in_words_unless_rows_cannot_be_paired(rivals):
     assert b"share the id 1" in run(*arguments, "--id-column", "key", expect=1).stderr
     done = run(*arguments)
     assert b"no clear difference: 7 fixed and 1 broken (p = 0.07)" in done.stdout
-    assert b"old.npz lacks these classes" in done.stderr
+    assert b"old.npz lacks these labels" in done.stderr
 
 
 def test_a_released_baseline_scores_as_it_does_alone(model):
@@ -138,3 +139,33 @@ def test_a_page_is_the_same_whatever_the_user_set_up_for_matplotlib(model):
     write(Path("matplotlibrc"), "text.usetex: True\nxtick.color: red\nno.such.key: 1\n")
     assert not run(*arguments, "folder.html").stderr
     assert len({page.read_bytes() for page in Path().glob("*.html")}) == 1
+
+
+TAGGED = SAMPLES / "tagged-tickets.csv"
+
+
+def test_tags_get_folds_mistakes_a_curve_and_a_page():
+    options = "--folds", 3, "--mistakes", 2, "--learning-curve", "--html", "o.html"
+    report = record("evaluate", "--tags", TAGGED, *options)
+    assert (report["documents"], report["folds"], len(report["mistakes"])) == (120, 3, 2)
+    assert report["learning_curve"]["auto"][-1]["error"] == 1 - report["accuracy"]
+    figures = [each["f1"] for each in report["classes"].values()]
+    assert figures == sorted(figures) and 0.5 < report["micro_f1"] < 1
+    page = Path("o.html").read_text(encoding="utf-8")
+    assert f"{report['precision']:.1%} of the tags given were right" in page
+    assert b"--compare" in run("evaluate", "--tags", TAGGED, "--compare", expect=2).stderr
+
+
+def test_a_baseline_of_tags_scores_as_it_does_alone(model):
+    write(Path("few.csv"), b"".join(TAGGED.read_bytes().splitlines(keepends=True)[:25]))
+    run("train", "few.csv", "--tags", "-m", "old.npz")
+    run("train", TAGGED, "--tags", "-m", "new.npz")
+    alone = record("evaluate", "-m", "old.npz", TAGGED)
+    report = record("evaluate", "-m", "new.npz", "--baseline", "old.npz", TAGGED)
+    found = report["baseline"]
+    assert (found["accuracy"], found["micro_f1"]) == (alone["accuracy"], alone["micro_f1"])
+    gain = 120 * (report["accuracy"] - alone["accuracy"])
+    assert found["fixed"] - found["broken"] == pytest.approx(gain) and gain > 0
+    assert b"has learned 120" in run("evaluate", "-m", "new.npz", TAGGED).stderr
+    unlike = run("evaluate", "-m", "new.npz", "--baseline", model, TAGGED, expect=2)
+    assert b"two of a kind" in unlike.stderr

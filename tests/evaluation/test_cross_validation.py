@@ -12,7 +12,9 @@ from nbcli import InputError
 from nbcli.evaluation import outcomes, variant_comparison
 from nbcli.evaluation.cross_validation import validation_of
 from nbcli.evaluation.mistakes import mistakes_of
+from nbcli.evaluation.report import report as report_on
 from nbcli.parallel.batches import LOCAL
+from nbcli.sources.corpus import Corpus
 from nbcli.training.requested_settings import request_of
 from support import mail
 
@@ -30,7 +32,7 @@ def cross_validated(items, labels, mistakes=0, **given):
     corpus, settings, folds = folded(items, labels, **given)
     validation, splits = validation_of(corpus, settings, LOCAL), list(folds.splits())
     tested = validation.run(splits, LOCAL)
-    report = outcomes.report([t.outcome for t in tested], corpus.labels, settings.policy.positive)
+    report = report_on(outcomes.joined([each.outcome for each in tested]), settings)
     return report | {"mistakes": validation.mistakes(corpus, splits, tested, mistakes)}
 
 
@@ -98,9 +100,9 @@ def test_a_wrong_label_leads_the_mistakes():
 def test_a_class_that_the_model_lacks_counts_as_errors():
     core = trained(["lunch", "cash"], ["b", "c"], variant="multinomial").model
     corpus = corpus_of(["lunch", "lunch", "cash"], list("abc"), core.settings)
-    outcome, _ = outcomes.test_model(core, corpus, corpus.labels, LOCAL)
-    report = outcomes.report([outcome], corpus.labels, None)
-    report["mistakes"] = mistakes_of(core, corpus, outcome, corpus.labels, 5)
+    outcome, _ = outcomes.tested(core, corpus, outcomes.truth_of(corpus, core.settings), LOCAL)
+    report = report_on(outcome, core.settings)
+    report["mistakes"] = mistakes_of(core, corpus, outcome, 5)
     assert report["confusion"]["a"] == {"a": 0, "b": 1, "c": 0}
     assert report["accuracy"] == pytest.approx(2 / 3)
     json.dumps(report, allow_nan=False)
@@ -163,3 +165,65 @@ def test_a_split_by_date_needs_dates():
     corpus, settings, _ = folded(*topics(2, 20))
     with pytest.raises(InputError, match="20 of 20 documents do not"):
         validation_of(corpus, settings, LOCAL).by_date(corpus)
+
+
+def tagged(size):
+    """Texts with two tags that are independent of each other: (texts, sets of tags)."""
+    (first, colours), (second, shapes) = topics(2, size), topics(2, size, seed=1)
+    texts = [
+        f"{a} {b.replace('a', 'y').replace('o', 'x')}" for a, b in zip(first, second, strict=True)
+    ]
+    pairs = zip(colours, shapes, strict=True)
+    return texts, [["red"] * (a == "class0") + ["round"] * (b == "class0") for a, b in pairs]
+
+
+TAGS = {"variant": "auto", "tags": True}
+
+
+def test_a_fold_of_tags_has_the_model_and_the_threshold_that_training_on_the_rest_gives():
+    texts, tags = tagged(90)
+    corpus, settings, folds = folded(texts, tags, 3, **TAGS)
+    splits = list(folds.splits())
+    tested = validation_of(corpus, settings, LOCAL).run(splits, LOCAL)
+    assert len({each.model.settings.policy.threshold for each in tested}) > 1
+    rows = np.flatnonzero(splits[0].training)
+    model = trained([texts[n] for n in rows], [tags[n] for n in rows], **TAGS).model
+    _, expected = model.judge(list(corpus.subset(splits[0].test)))
+    assert tested[0].model.settings.policy.threshold == model.settings.policy.threshold
+    np.testing.assert_allclose(tested[0].outcome.probabilities, expected.probabilities, atol=1e-6)
+    assert (tested[0].outcome.given == expected.given).all()
+
+
+def test_a_missing_tag_and_a_stray_one_lead_the_mistakes():
+    words = {"cherry": ["red"], "ball": ["round"], "cherry ball": ["red", "round"], "sky": []}
+    texts = [f"{text} {number}" for number in range(15) for text in words]
+    tags = [*words.values()] * 15
+    texts, tags = [*texts, "cherry ball", "sky", "ball"], [*tags, ["red"], ["red"], ["round", "z"]]
+    mistakes = cross_validated(texts, tags, 10, **TAGS)["mistakes"]
+    found = [(m["id"], m["truth"], m["label"], m["about"]) for m in mistakes]
+    assert set(found[:2]) == {("60", "red", "red; round", "round"), ("61", "red", "", "red")}
+    assert found[-1] == ("62", "round; z", "round", "z")  # no fold could have given that tag
+    named = {m["id"]: [word["name"] for word in m["words"]] for m in mistakes}
+    assert (named["60"][0], named["61"]) == ("ball", [])
+
+
+def test_the_learning_curve_of_tags_starts_small_however_many_sets_there_are():
+    tags = [[f"t{number % 7}", f"u{number % 11}"] for number in range(160)]
+    _, _, folds = folded([f"text {number}" for number in range(160)], tags, **TAGS)
+    assert all(training.sum() <= 10 for training, _ in folds.splits(1 / 16))
+
+
+@pytest.mark.parametrize(("fair", "documents", "accuracy"), [(40, 40, 1), (4, 46, 40 / 46)])
+def test_picked_documents_count_only_where_too_few_are_fair(fair, documents, accuracy):
+    texts = [f"{words} {n}" for n in range(20) for words in ("lunch notes", "cash prize")]
+    texts += [f"cash prize odd{n}" for n in range(6)]
+    plain, settings, folds = folded(texts, ["ham", "spam"] * 20 + ["ham"] * 6)
+    corpus = Corpus(each._replace(picked=n >= fair) for n, each in enumerate(plain))
+    validation, splits = validation_of(corpus, settings, LOCAL), list(folds.splits())
+    tested = validation.run(splits, LOCAL)
+    report = report_on(outcomes.joined([each.outcome for each in tested]), settings)
+    assert (report["documents"], report["accuracy"]) == (documents, accuracy)
+    assert report["picked"]["documents"] == 46 - fair
+    assert len(validation.mistakes(corpus, splits, tested, 10)) == 6
+    curve = variant_comparison.compared(corpus, settings, folds, LOCAL, False, True)
+    assert curve["learning_curve"]["multinomial"][-1]["error"] == 1 - accuracy

@@ -25,8 +25,28 @@ def test_class_metrics_equal_scikit_learn(class_count):
         np.transpose([list(row.values()) for row in found["classes"].values()]),
         peer.precision_recall_fscore_support(truth, predicted, zero_division=0),
     )
-    confusion = [list(row.values()) for row in found["confusion"].values()]
-    assert confusion == peer.confusion_matrix(truth, predicted).tolist()
+    confusion = metrics.confusion("abcde"[:class_count], truth, predicted)
+    rows = [list(row.values()) for row in confusion.values()]
+    assert rows == peer.confusion_matrix(truth, predicted).tolist()
+
+
+def test_the_figures_of_tags_equal_scikit_learn():
+    random = np.random.default_rng(0)
+    has = random.random((300, 4)) < [0.5, 0.3, 0.1, 0.05]
+    chances = np.clip(0.4 * has + 0.6 * random.random(has.shape), 0, 1)
+    given = chances >= 0.5
+    found = metrics.label_metrics("abcd", has, given) | metrics.micro_metrics(has, given)
+    expected = {
+        "accuracy": peer.accuracy_score(has, given),
+        "macro_f1": peer.f1_score(has, given, average="macro"),
+        "micro_f1": peer.f1_score(has, given, average="micro"),
+        "precision": peer.precision_score(has, given, average="micro"),
+        "recall": peer.recall_score(has, given, average="micro"),
+    }
+    assert {key: found[key] for key in expected} == pytest.approx(expected)
+    steps = {step["threshold"]: step for step in metrics.threshold_steps(chances, has)}
+    assert steps[0.5]["micro_f1"] == found["micro_f1"]
+    assert (steps[0.4]["recall"], steps[0.7]["precision"]) == (1, 1)
 
 
 def test_a_class_that_is_not_in_the_test_does_not_lower_macro_f1():

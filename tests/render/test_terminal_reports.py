@@ -1,8 +1,9 @@
 import csv
 
 from examples import topics
-from nbcli.render.report_rows import held_out_facts
-from support import mail, run, write
+from nbcli.render.model_facts import held_out_facts
+from nbcli.render.report_rows import mistake_sentence
+from support import SAMPLES, mail, run, write
 
 
 def test_many_classes_go_worst_first_with_their_names_whole(tmp_path):
@@ -24,10 +25,27 @@ def test_training_on_mail_leads_with_spam_caught_and_real_mail_lost(tmp_path):
         label, text = ("spam", "win a prize") if number < 6 else ("ham", "see you at lunch")
         write(tmp_path / f"mail/{label}/{number}.eml", mail(f"{text} {number}"))
     said = run("train", "mail", "-m", "m.npz", cwd=tmp_path).stdout.decode()
-    caught, lost, cautious = (" ".join(line.split()) for line in said.splitlines()[1:4])
-    assert caught == "Spam caught 6 of 6, cross-validated; so few give only a rough guide"
-    assert lost == "Real mail lost 0 of 38" and cautious.startswith("With --cautious")
-    assert "Accuracy" not in said and "mail subjects" in said and "senders" not in said
+    lost, caught = (" ".join(line.split()) for line in said.splitlines()[1:3])
+    assert lost == "Real mail lost 0 of 38, cross-validated"
+    assert caught == "Spam caught 6 of 6; so few give only a rough guide"
+    assert "Accuracy" not in said and "nbcli sweep -m m.npz" in said
+    shown = " ".join(run("inspect", "-m", "m.npz", cwd=tmp_path).stdout.decode().split())
+    assert "mail subjects" in shown
+
+
+def test_training_says_how_good_then_what_it_read_then_what_to_do(tmp_path):
+    said = run(
+        "train", SAMPLES / "messages.csv", "-m", "my model.npz", cwd=tmp_path
+    ).stdout.decode()
+    places = [said.index(part) for part in ("Accuracy", "Read", "nbcli predict -m 'my model.npz'")]
+    assert places == sorted(places) and "Weights" not in said
+
+
+def test_a_mistake_of_tags_names_what_was_wrongly_given_and_missed():
+    mistake = {"truth": "a; b", "label": "b; c; d", "about": "c", "probability": 0.9}
+    assert mistake_sentence({"micro_f1": 0}, mistake) == (
+        "tagged a and b; wrongly given c (90.00%) and d; missed a"
+    )
 
 
 def test_a_cautious_model_leads_with_what_caution_gives():
@@ -37,7 +55,7 @@ def test_a_cautious_model_leads_with_what_caution_gives():
     assert list(
         held_out_facts(data | {"accuracy": 0.99, "tags": None, "documents": {"ham": 1, "spam": 1}})
     ) == [
-        ("Spam caught", "10 of 40 (25.0%), cross-validated"),
-        ("Real mail lost", "1 of 4,000"),
-        ("Without caution", "36 of 40 (90.0%) caught, 8 of 4,000 (0.2%) lost"),
+        ("Real mail lost", "1 of 4,000, cross-validated"),
+        ("Spam caught", "10 of 40 (25.0%)"),
+        ("Without caution", "8 of 4,000 (0.2%) lost and 36 of 40 (90.0%) caught"),
     ]

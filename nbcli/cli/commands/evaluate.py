@@ -6,25 +6,24 @@ from typing import Any, NamedTuple
 
 import click
 
-from nbcli.bayes.counts import Counts, class_numbers, merged_labels
-from nbcli.bayes.tag_counts import tags_in
+from nbcli.bayes.counts import Counts
 from nbcli.cli import options as shared
-from nbcli.cli.baseline import compared_with_baseline, rereadable, warn_if_learned
+from nbcli.cli.baseline import check_labels, compared_with_baseline, rereadable, warn_if_learned
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
 from nbcli.cli.output import check_output, complain, output_file, show_report
 from nbcli.cli.parallel_setup import working
 from nbcli.errors import InputError, SettingsError
-from nbcli.evaluation import outcomes, tag_metrics, variant_comparison
+from nbcli.evaluation import outcomes, variant_comparison
 from nbcli.evaluation.cross_validation import Split, validation_of
 from nbcli.evaluation.mistakes import FOR_REVIEW, mistakes_of, with_twins
 from nbcli.evaluation.model_summary import most_informative_words
-from nbcli.model.model import BayesModel, require_one_label
+from nbcli.evaluation.report import report
+from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
-from nbcli.model.tags import TagModel
 from nbcli.parallel.batches import Work
-from nbcli.render.terminal_reports import draw_evaluation, draw_tag_evaluation
+from nbcli.render.terminal_reports import draw_evaluation
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.mistakes_sheet import NO_IDS
@@ -105,11 +104,6 @@ def command(
         raise SettingsError("--baseline compares two models; give the new one with -m")
     if output:
         _check_review(output, mistakes, [model_path or "", baseline or "", *inputs.paths()])
-    has_tags = options["tags"] or (model_path and Store(model_path).settings().features.tags)
-    splitting = {name: options[name] for name in ("folds", "by_date", "compare", "learning_curve")}
-    flag = shared.first_set(baseline=baseline, mistakes=mistakes, html=html_path, **splitting)
-    if has_tags and flag:
-        raise SettingsError(f"{flag} is not built for tags; leave it out")
     with working(jobs, scheduler) as work:
         if model_path:
             done = _test(model_path, baseline, inputs, options, mistakes, work)
@@ -127,7 +121,7 @@ def command(
 
         with output_file(html_path) as file:
             file.write(evaluation_page(data).encode())
-    show_report(data, output_format, draw_tag_evaluation if has_tags else draw_evaluation)
+    show_report(data, output_format, draw_evaluation)
     return inputs.exit_code
 
 
@@ -155,11 +149,10 @@ def _tested_model(path: str, options: dict[str, Any]) -> BayesModel:
     model, asks_tags = with_options(Store(path).model(), options), options.pop("tags")
     if flag := shared.first_given(options):
         raise SettingsError(f"{flag} is for cross-validation; leave it out, or leave out -m")
-    if isinstance(model, TagModel):
-        return model
-    if asks_tags:
+    has_tags = model.settings.features.tags
+    if asks_tags and not has_tags:
         raise SettingsError(f"{path}: was trained without --tags; leave that out, or leave out -m")
-    if len(model.labels) < 2:
+    if len(model.labels) < 2 and not has_tags:
         raise InputError(
             f"{path}: has only learned {model.labels[0]}, so every verdict is unsure; "
             "teach it a second class with learn"
@@ -176,45 +169,26 @@ def _test(
     work: Work,
 ) -> _Evaluated:
     old = with_options(Store(baseline).model(), dict(options)) if baseline else None
-    if old:
-        require_one_label(old, "--baseline")
     model = _tested_model(path, options)
+    if old and old.settings.features.tags != model.settings.features.tags:
+        raise SettingsError(f"only one of {path} and {baseline} gives tags; compare two of a kind")
     inputs.follow(model.settings, classes=model.labels)
-    if isinstance(model, TagModel):
-        corpus = inputs.corpus(work)
-        _check_labels(path, model.labels, tags_in(corpus.labels))
-        data = tag_metrics.tested(model, corpus, work)
-        warn_if_learned(path, data["already_learned"], len(corpus))
-        return _Evaluated(data, corpus, model.settings)
     with rereadable(inputs.paths() if baseline else ()) as rewind:
         corpus = inputs.corpus(work)
-        _check_labels(path, model.labels, corpus.labels)
-        labels = merged_labels(model.labels, corpus.labels)
-        outcome, learned = outcomes.test_model(model, corpus, labels, work)
-        data = outcomes.report([outcome], labels, model.settings.policy.positive)
+        truth = outcomes.truth_of(corpus, model.settings, model.labels)
+        check_labels(path, model, truth)
+        outcome, learned = outcomes.tested(model, corpus, truth, work)
+        data = report(outcome, model.settings)
         data["already_learned"] = int(learned.sum())
-        is_right = (outcome.chosen == outcome.truth)[~learned]
+        is_right = outcome.is_right()[~learned & truth.measured()]
         data["accuracy_on_new"] = float(is_right.mean()) if len(is_right) else None
         warn_if_learned(path, data["already_learned"], len(corpus))
         if baseline and old:
             rewind()
             data["baseline"] = compared_with_baseline(baseline, old, inputs, corpus, outcome, work)
     if mistakes:
-        data["mistakes"] = mistakes_of(model, corpus, outcome, labels, mistakes)
+        data["mistakes"] = mistakes_of(model, corpus, outcome, mistakes)
     return _Evaluated(data | _about(model.settings, model.counts), corpus, model.settings)
-
-
-def _check_labels(path: str, known: tuple[str, ...], found: tuple[str, ...]) -> None:
-    strange = [label for label in found if class_numbers([label], known)[0] < 0]
-    if len(strange) == len(found):
-        raise InputError(
-            f"{path}: has none of the labels {', '.join(strange[:10])}; "
-            f"it has {', '.join(known[:10])}"
-        )
-    if strange:
-        complain(
-            f"{path} lacks these classes, so their documents count as errors: {', '.join(strange)}"
-        )
 
 
 def _cross_validate(
@@ -224,19 +198,19 @@ def _cross_validate(
     count, compare, curve = others.values()
     if (by_date := options.pop("by_date")) and (flag := shared.first_set(**others)):
         raise SettingsError(f"{flag} needs folds, and --by-date makes none; choose one")
+    if compare and options["tags"]:
+        raise SettingsError("--compare runs the variants, and tags have only one; leave it out")
     request = request_of(options)
     inputs.follow(request.draft(), trained=False)
     corpus = inputs.training_corpus(work)
     settings, notes = request.found_in(inputs.layout()).settle(corpus)
     for note in notes:
         complain(note)
-    if settings.features.tags:
-        return _Evaluated(tag_metrics.cross_validated(corpus, settings, work), corpus, settings)
     validation = validation_of(corpus, settings, work)
     folds = validation.folds(count or 5)
     splits = validation.by_date(corpus) if by_date else list(folds.splits())
     tested = validation.run(splits, work)
-    data = outcomes.report([t.outcome for t in tested], corpus.labels, settings.policy.positive)
+    data = report(outcomes.joined([each.outcome for each in tested]), settings)
     if mistakes:
         data["mistakes"] = validation.mistakes(corpus, splits, tested, mistakes)
     data |= {"by_date": _dates(corpus, splits[0])} if by_date else {"folds": len(splits)}
