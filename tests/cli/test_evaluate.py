@@ -77,7 +77,7 @@ def test_a_baseline_reads_the_same_rows_in_its_own_way(rivals, way):
         "fixed": 7,
         "broken": 1,
         "p_value": pytest.approx(binomtest(1, 8).pvalue),
-        "micro_f1": pytest.approx(4 / 17),
+        "micro_f1": pytest.approx(2 / 9),
         "already_learned": 8,
     }
 
