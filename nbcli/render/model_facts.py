@@ -36,6 +36,8 @@ def held_out_facts(data: Data) -> Iterator[Fact]:
     is_spam_filter = mail and len(data["documents"]) == 2
     if data["accuracy"] is not None and not is_spam_filter:
         yield "Accuracy", f"{data['accuracy']:.1%}, {_cross_validated(data)}"
+    if not data["labelled"]:
+        yield "Accuracy", "not known, as that takes labelled documents"
     if tags := data["tags"]:
         yield "Micro F1", f"{tags['micro_f1']:.3f}, {_cross_validated(data)}"
     if review := data["outlook"].get("review"):
