@@ -11,7 +11,7 @@ from nbcli.errors import SettingsError
 
 UNSURE = "unsure"
 # The versions of what is read from a document and how it is cut up. New models get the last.
-TOKENIZERS = (1, 2, 3)
+TOKENIZERS = (1, 2, 3, 4)
 
 
 class Features(NamedTuple):
