@@ -11,6 +11,7 @@ LAYERS += [
     "training",
     "evaluation",
     "labelling",
+    "sorting",
     "render",
     "api",
     "sweep",

@@ -2,7 +2,8 @@
 
 A mailbox may hold no login code, invoice or foreign letter but the forged ones in its Junk. Its
 model would then learn "unlike the kept mail" in place of "spam". So a small, model-written
-collection is counted as ham, apart from the owner's documents.
+collection is counted as ham, apart from the owner's documents. It also sets a limit: a cautious
+verdict of spam must score well above such mail.
 """
 
 from functools import cache
@@ -10,17 +11,22 @@ from pathlib import Path
 
 import numpy as np
 
-from nbcli.bayes.counts import class_numbers
+from nbcli.bayes.counts import Counts, class_numbers
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.channels import Assignment
 from nbcli.model.counting import Block, count, features_of
 from nbcli.model.model import BayesModel
-from nbcli.model.verdict_policy import spam_among
+from nbcli.model.probabilities import log_odds_against_rest
+from nbcli.model.verdict_policy import caution_limit, spam_among
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.read import batches, documents_in
 from nbcli.sources.read_options import ReadOptions
 
 _COLLECTION = Path(__file__).parents[1] / "data" / "ordinary_mail.mbox"
+_FOLDS = 5
+_OUTLIERS = 2  # the most spam-like mails of the collection, which the limit passes over
+# Real strangers differ from the collection more than its mails differ from each other.
+_CAUTION_FACTOR = 19
 
 
 def with_ordinary_mail(model: BayesModel) -> BayesModel:
@@ -31,11 +37,43 @@ def with_ordinary_mail(model: BayesModel) -> BayesModel:
     ham = _ham_class(model)
     if ham is None or (model.ordinary and class_numbers([ham], model.ordinary.labels)[0] == 0):
         return model
-    features = model.settings.features
-    mails = _mails(features.tokenizer)
-    block = Block(features_of(model.channels, Texts(mails, features)), np.ones(len(mails), bool))
-    as_ham = Assignment.once((ham,), np.zeros(len(mails), np.intp))
-    return model.replace(ordinary=count(model.channels, block, as_ham))
+    model = model.replace(ordinary=_counted(model, _features(model), ham))
+    return with_caution_for_strangers(model) if model.head.documents else model
+
+
+def with_caution_for_strangers(model: BayesModel) -> BayesModel:
+    """Returns the model with its limit of caution raised above held-out ordinary mail.
+
+    The owner's held-out mail cannot show how a stranger's will score, as it is mostly from people
+    and lists that the model knows.
+    """
+    spam = spam_among(model.labels)
+    if not model.ordinary or spam is None:
+        return model
+    positive, (ham,) = model.labels.index(spam), model.ordinary.labels
+    block = _features(model)
+    folds = np.arange(block.height) % _FOLDS
+    log_odds = []
+    for fold in range(_FOLDS):
+        others = block.take(np.flatnonzero(folds != fold))
+        rest = model.replace(ordinary=_counted(model, others, ham))
+        scores = rest.score_block(block.take(np.flatnonzero(folds == fold)))
+        log_odds += log_odds_against_rest(scores.values)[:, positive].tolist()
+    limit = sorted(log_odds)[-1 - _OUTLIERS] + float(np.log(_CAUTION_FACTOR))
+    if limit <= caution_limit(model.counts, model.head, positive):
+        return model
+    caution = {**model.head.caution, label_key(spam): limit}
+    return model.replace(head=model.head._replace(caution=caution))
+
+
+def _counted(model: BayesModel, block: Block, ham: str) -> Counts:
+    return count(model.channels, block, Assignment.once((ham,), np.zeros(block.height, np.intp)))
+
+
+def _features(model: BayesModel) -> Block:
+    settings = model.settings.features
+    mails = _mails(settings.tokenizer)
+    return Block(features_of(model.channels, Texts(mails, settings)), np.ones(len(mails), bool))
 
 
 def _ham_class(model: BayesModel) -> str | None:

@@ -11,6 +11,7 @@ from nbcli.bayes.feature_selection import selected
 from nbcli.errors import InputError
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
+from nbcli.model.ordinary_mail import with_ordinary_mail
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Settings
@@ -136,7 +137,7 @@ def _helped(with_guesses: Tuned, without: Tuned, sample: Sample) -> bool:
 
 def _untuned(corpus: CorpusFeatures, settings: Settings) -> BayesModel:
     start = Head(variant_named(settings.variant).starting_weights(settings))
-    return BayesModel(settings, corpus.counts, start)
+    return with_ordinary_mail(BayesModel(settings, corpus.counts, start))
 
 
 def _summarised(tuned: Tuned, sample: Sample, corpus: Corpus, notes: list[str]) -> Trained:

@@ -7,6 +7,7 @@ import numpy as np
 from nbcli.model.familiarity import familiarity, quantiles_of
 from nbcli.model.held_out_evidence import Trials
 from nbcli.model.model import BayesModel
+from nbcli.model.ordinary_mail import with_caution_for_strangers
 from nbcli.model.probabilities import log_loss, log_odds_against_rest, softmax
 from nbcli.model.verdicts import Scores
 from nbcli.parallel.batches import Work
@@ -74,6 +75,7 @@ def with_limits(
     scores. Returns the model and any warnings."""
     scoring, warnings = model.settings.scoring, []
     model = model.replace(head=model.head._replace(caution=_caution(model, scores, classes)))
+    model = with_caution_for_strangers(model)
     if (rate := scoring.max_false_positive_rate) is not None and model.positive is not None:
         negatives = model.decide(scores).probabilities[classes != model.positive, model.positive]
         # A model keeps fewer held-out scores than `train` had, and they may not support the rate.
