@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts, class_numbers, merged_labels
+from nbcli.bayes.counts import NO_COUNTS, Counts, class_numbers, merged_labels
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import NbcliError, SettingsError
 from nbcli.features.tokenized_fields import Texts
@@ -28,6 +28,7 @@ from nbcli.settings import Settings
 from nbcli.sources.document import Document, label_key
 
 _SCORES_AT_ONCE = 500_000
+_MOST_ORDINARY_WEIGHT = 3.0  # of one shipped mail, against one of the owner's
 
 
 class BayesModel:
@@ -130,10 +131,17 @@ class BayesModel:
         if self.guesses:
             weighed = self.guesses.scaled(self.settings.scoring.guess_weight)
             counts = counts.for_scoring().plus(weighed)
-        # Its class is gone once every document of that has been forgotten.
-        if self.ordinary and (class_numbers(self.ordinary.labels, self.labels) >= 0).all():
-            counts = counts.for_scoring().plus(self.ordinary)
+        if self.ordinary:
+            counts = counts.for_scoring().plus(self._weighed_ordinary_mail(self.ordinary))
         return counts
+
+    def _weighed_ordinary_mail(self, ordinary: Counts) -> Counts:
+        """Scales the ordinary mail to count as much as the owner's ham, within a limit."""
+        (ham,) = class_numbers(ordinary.labels, self.counts.labels)
+        if ham < 0:  # every document of that class has been forgotten
+            return NO_COUNTS
+        hams_to_each = self.counts.documents[ham] / ordinary.documents.sum()
+        return ordinary.scaled(min(hams_to_each, _MOST_ORDINARY_WEIGHT))
 
     @lazy
     def weighers(self) -> dict[str, Weigher]:
