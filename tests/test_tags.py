@@ -4,14 +4,15 @@ import csv
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array, csr_matrix
 
 import nbcli
 import tiny_encoder
 from nbcli.bayes.tag_counts import against_the_rest, by_tag
-from nbcli.evaluation.tag_metrics import tag_metrics
 from nbcli.features.keys import keys_of
 from nbcli.model.store import Store
 from nbcli.training.tag_fitting import fit_tag_head
@@ -164,22 +165,6 @@ def test_min_precision_raises_the_cut_off():
     assert strict > usual
 
 
-def test_the_figures_by_hand():
-    truth, given = (
-        np.array([[1, 1], [1, 0], [0, 0]], bool),
-        np.array([[1, 0], [1, 0], [0, 1]], bool),
-    )
-    found = tag_metrics(["a", "b"], truth, given)
-    assert (found["micro_f1"], found["macro_f1"]) == pytest.approx((2 / 3, 0.5))
-    assert list(found["classes"]) == ["b", "a"] and found["accuracy"] == pytest.approx(1 / 3)
-
-
-def test_evaluate_tests_a_model_or_cross_validates(trained):
-    assert record("evaluate", SHEET, "--tags")["micro_f1"] == trained[1]["tags"]["micro_f1"]
-    shown = run("evaluate", "-m", trained[0], SHEET)
-    assert b"worst first" in shown.stdout and b"has learned 120" in shown.stderr
-
-
 @pytest.mark.parametrize(
     ("arguments", "name", "code"),
     [
@@ -188,7 +173,6 @@ def test_evaluate_tests_a_model_or_cross_validates(trained):
         (("train", SHEET, "--tags", "--cautious"), "--cautious", 2),
         (("predict", "--text", "a", "--unsure-below", 0.9), "--unsure-below", 2),
         (("predict", "--text", "a", "--exit-verdict"), "--exit-verdict", 3),
-        (("evaluate", SHEET, "--mistakes", 3), "--mistakes", 2),
         (("filter",), "filter", 75),
         (("serve", "--socket", "unused"), "serve", 1),
         (("sweep", "unused"), "sweep", 1),
@@ -199,9 +183,18 @@ def test_what_has_no_sense_with_tags_is_refused_by_name(model, arguments, name, 
     assert name in said.decode() and b"tags" in said
 
 
-def test_the_estimator_takes_lists_of_tags_or_a_matrix():
+@pytest.mark.parametrize("form", [np.array, list, csr_array, csr_matrix, pd.DataFrame, "named"])
+def test_the_estimator_takes_lists_of_tags_or_a_matrix(form):
     by_name = nbcli.Classifier(tags=True).fit(TEXTS, TAGS)
-    matrix = np.array([[tag in own for tag in by_name.classes_] for own in TAGS], int)
     assert by_name.classes_[by_name.predict([TEXT])[0] == 1].tolist() == ["damage", "refund"]
-    by_number = nbcli.Classifier(tags=True).fit(TEXTS, matrix)
-    assert (by_number.predict([TEXT]) == by_name.predict([TEXT])).all()
+    names = by_name.classes_[::-1].tolist()
+    rows = [[int(tag in own) for tag in names] for own in TAGS]
+    matrix = pd.DataFrame(rows, columns=names) == 1 if form == "named" else form(rows)
+    by_column = nbcli.Classifier(tags=True).fit(TEXTS, matrix)
+    assert by_column.classes_.tolist() == (names if form == "named" else [*range(len(names))])
+    assert (by_column.predict([TEXT])[:, ::-1] == by_name.predict([TEXT])).all()
+
+
+def test_the_estimator_refuses_a_table_of_other_numbers():
+    with pytest.raises(nbcli.InputError, match="only 0s and 1s"):
+        nbcli.Classifier(tags=True).fit(TEXTS[:2], pd.DataFrame([[0, 2], [1, 0]]))

@@ -5,6 +5,7 @@ from nbcli.model import corrections
 from nbcli.model.corrections import Correction, Learned
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
+from nbcli.model.ordinary_mail import with_ordinary_mail
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.sources.corpus import Corpus
 from nbcli.training import recalibration
@@ -20,6 +21,8 @@ def learn(
     documents and on those that the model keeps. The result says whether it did, or why not.
     """
     done = corrections.learn(model, corpus, work)
+    if len(model.labels) < 2:  # it started from nothing, and may only now have spam and ham
+        done = done._replace(model=with_ordinary_mail(done.model))
     if not recalibrate:
         return done
     refit = recalibration.recalibrate(done.model, corpus, work, before=model)

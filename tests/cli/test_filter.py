@@ -17,6 +17,21 @@ def test_the_header_has_predicts_verdict(model):
     assert (done.stdout, done.stderr) == (b"X-Nbcli: spam, probability=%.6f\n" % share + PRIZE, b"")
 
 
+@pytest.mark.parametrize(
+    ("labels", "flags", "verdict"),
+    [
+        (["spam", "ham"], [], b"unsure"),
+        (["Junk", "kept"], [], b"unsure"),
+        (["spam", "ham"], ["--no-cautious"], b"spam"),
+        (["billing", "delivery"], [], b"billing"),
+    ],
+)
+def test_only_a_model_of_spam_is_cautious_by_default(labels, flags, verdict):
+    nbcli.train(["prize", "lunch"], labels).save("m.npz")
+    marked = run("filter", "-m", "m.npz", *flags, stdin=mail("prize")).stdout
+    assert marked.startswith(b"X-Nbcli: " + verdict)
+
+
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
 def test_only_a_forged_header_is_removed(model, newline):
     clean = ENVELOPE + mail("X-Nbcli: ham") + b"\xff\x00\n\n" + ENVELOPE + b"no line end"
@@ -30,7 +45,9 @@ def test_only_a_forged_header_is_removed(model, newline):
 @pytest.mark.parametrize("label", ["垃圾", "spam\nBcc: c@example.org"])
 def test_a_label_cannot_break_the_header(label):
     nbcli.train(["prize", "lunch"], [label, "ham"], variant="multinomial").save("m.npz")
-    added, rest = run("filter", "-m", "m.npz", stdin=mail("prize")).stdout.split(b"\n", 1)
+    added, rest = run("filter", "-m", "m.npz", "--no-cautious", stdin=mail("prize")).stdout.split(
+        b"\n", 1
+    )
     word = added.decode("ascii").removeprefix("X-Nbcli: ").partition(",")[0]
     assert decode_header(word) == [(label.encode(), "utf-8")] and rest == mail("prize")
 

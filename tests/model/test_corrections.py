@@ -1,3 +1,4 @@
+import warnings
 from collections import Counter
 
 import pytest
@@ -59,7 +60,16 @@ def after(action, held, given, repeatable):
     others = Counter({key: n for key, n in held.items() if key[0] not in named})
     if action == "forget":
         return others
-    return others + Counter({key: max(n, held[key]) for key, n in given.items()})
+    learned = Counter({key: max(n, held[key]) for key, n in given.items()})
+    for document in named:  # copies beyond those go to the label that was given most often
+        lacking = copies_of(document, held) - copies_of(document, learned)
+        commonest = max(sorted(key for key in given if key[0] == document), key=given.get)
+        learned[commonest] += max(lacking, 0)
+    return others + learned
+
+
+def copies_of(document, copies):
+    return sum(n for key, n in copies.items() if key[0] == document)
 
 
 def classes_in(copies):
@@ -119,6 +129,25 @@ def test_a_known_document_moves_to_its_new_label(model):
     assert model.learn("win a prize", "ham") == (0, 1, 0)
     assert model.documents == {"ham": 2, "spam": 1}
     assert model.predict("a prize").label == "ham"
+
+
+def test_all_equal_rows_move_and_are_counted():
+    model = model_of(["thanks"] * 20 + MESSAGES[:3], ["spam"] * 20 + ["ham", "spam", "spam"])
+    assert model.learn("thanks", "ham") == (0, 20, 0)
+    assert model.documents == {"ham": 21, "spam": 2}
+    assert model.learn(["thanks"] * 23, ["spam"] * 23) == (3, 20, 0)
+    assert model.learn(["thanks"] * 24, ["spam"] * 24) == (1, 0, 23)
+
+
+@pytest.mark.parametrize("how", ["forget", "drop"])
+def test_a_document_that_is_gone_leaves_no_digest(how, tmp_path):
+    model = model_of(MESSAGES[:5], ["ham", "spam", "spam", "private", "ham"])
+    before = set(model._core.trials.digests)
+    with warnings.catch_warnings(action="ignore"):
+        model.forget(MESSAGES[3]) if how == "forget" else model.relabel(drop="private")
+    model.save(tmp_path / "m.npz")
+    (gone,) = before - set(model._core.counts.ledger.keys)
+    assert gone.tobytes() not in (tmp_path / "m.npz").read_bytes()
 
 
 def test_delivery_does_not_make_a_mail_new(model):

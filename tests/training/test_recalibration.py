@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -8,18 +10,15 @@ from nbcli.model.probabilities import log_loss
 from nbcli.model.store import Store
 from nbcli.settings import Settings
 from nbcli.training.held_out_error_rates import expected_catch
-from nbcli.training.recalibration import (
-    empty_model,
-    learn_and_recalibrate,
-    refitted,
-    refresh_trials,
-)
+from nbcli.training.kept_trials import newest
+from nbcli.training.learning import empty_model, learn
+from nbcli.training.recalibration import refitted, refresh_trials
 from nbcli.training.requested_settings import request_of
-from nbcli.training.tuning import newest
 from support import mail, record, run
 
 TEXTS, LABELS = topics(2, 600)
 FRESH, FRESH_LABELS = topics(2, 400, seed=1)
+learn_and_recalibrate = partial(learn, recalibrate=True)
 
 
 def grown(model, learn, start=0, stop=600, step=60):
@@ -114,7 +113,7 @@ def test_trials_by_a_far_smaller_model_hardly_count():
         for name, each in trials.evidence.items()
     }
     trials = trials._replace(evidence=wrong_at_first, learned=np.where(is_early, 1, 5000))
-    assert loss(refitted(model, trials)[0]) < 1.2 * loss(model)
+    assert loss(refitted(model, [trials]).model) < 1.2 * loss(model)
 
 
 @pytest.mark.parametrize(("as_item", "share"), [(mail, 0.5), (str, 1.0)])
@@ -169,3 +168,62 @@ def test_a_model_of_hams_alone_gets_its_limit_from_hams_that_are_shown_again():
     caught = np.mean([each.verdict == "spam" for each in Model(fresh).predict(spams[60:])])
     assert caught > 0.2 and expected_catch(fresh) == pytest.approx(caught, abs=0.15)
     assert refresh_trials(model, corpus_of(shown[-1:], ["ham"], Settings())) is model
+
+
+def learned(model, texts, labels):
+    return learn_and_recalibrate(model, corpus_of(texts, labels, model.settings))
+
+
+def loss_on(model, texts, labels):
+    return log_loss(probabilities(Model(model), texts), np.searchsorted(model.labels, labels))
+
+
+@pytest.mark.parametrize("class_count", [3, 6, 21, 30])
+def test_a_new_class_is_calibrated_with_the_kept_trials(class_count):
+    texts, labels = map(np.array, topics(class_count, 40 * class_count))
+    is_new = labels == "class1"
+    old = trained(texts[~is_new], labels[~is_new]).model
+    done = learned(old, texts[is_new], labels[is_new])
+    assert done.recalibrated and done.model.trials.labels == done.model.labels
+    assert len(done.model.trials.digests) > 39 * class_count
+    test = topics(class_count, 30 * class_count, seed=1)
+    assert loss_on(done.model, *test) < 1.05 * loss_on(trained(texts, labels).model, *test)
+    share = probabilities(Model(done.model), test[0])[:, 1].mean()
+    assert share == pytest.approx(1 / class_count, rel=0.2)
+
+
+def test_documents_that_were_learned_before_recalibrate_it_once():
+    young = trained(TEXTS[:8], LABELS[:8]).model
+    stale = grown(young, learn, step=600)
+    done = learned(stale, TEXTS, LABELS)
+    assert done.recalibrated and not done.changes and done.model.counts is stale.counts
+    assert loss(done.model) < 0.95 * loss(stale)
+    assert learned(done.model, TEXTS, LABELS).model is done.model
+
+
+def test_the_kept_trials_of_many_classes_are_bounded():
+    texts, labels = topics(60, 3_000)
+    model = learned(trained(texts[:300], labels[:300]).model, texts, labels).model
+    assert model.head.documents == 3_000
+    assert model.trials.listed.shape == (60 * 33, 20)
+
+
+@pytest.mark.parametrize(
+    ("size", "settings", "why"),
+    [
+        (40, {"variant": "bernoulli"}, "no weights to fit"),
+        (4, {}, "two classes with 5"),
+        (400, {}, "scores of 200 documents, and it has 2"),
+    ],
+)
+def test_it_says_why_it_did_not_recalibrate(size, settings, why):
+    model = Model(trained(TEXTS[:size], LABELS[:size], **settings).model.replace(trials=None))
+    with pytest.warns(UserWarning, match=why):
+        result = model.learn(TEXTS[-2:], LABELS[-2:], recalibrate=True)
+    assert result == (2, 0, 0) and not result.recalibrated and why in result.why_not_recalibrated
+
+
+def test_a_model_from_nothing_gets_the_ordinary_mail():
+    spam, ham = (corpus_of([mail(label)], [label], Settings()) for label in ("spam", "ham"))
+    model = learn(empty_model(spam, request_of({})), spam).model
+    assert model.ordinary is None and learn(model, ham).model.ordinary.labels == ("ham",)
