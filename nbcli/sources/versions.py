@@ -15,8 +15,6 @@ FALSE_REPLIES = 3  # "Re:" with no thread behind it is a feature apart from the 
 OUTLOOK_AND_ALT_TEXT = 3  # pictures' alt text, Outlook's conditional comments, and AMP's tags
 MORE_HIDING = 3  # clip-path, a far translation, a transparent fill or filter, frames' fallbacks
 ICLOUD_RESULTS = 4  # iCloud's results, which stand below the hop that took the mail in
-BIDI_OVERRIDE = 4  # the text of a <bdo dir=rtl>, in the order in which it is shown
+BIDI_OVERRIDE = 4  # text that <bdo> or unicode-bidi shows backwards
 SVG_DESCRIPTIONS = 4  # an SVG's <desc> and <metadata>, which are never drawn
-HTML_INVITATIONS = (
-    4  # an invitation's description in HTML, which is shown in place of the plain one
-)
+HTML_INVITATIONS = 4  # an invitation's description in HTML, where it adds to the plain one

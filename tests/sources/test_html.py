@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nbcli.features.normalise import normalise
 from nbcli.sources import limits
 from nbcli.sources.html.reader import HtmlReader
 
@@ -145,6 +146,9 @@ def test_the_cascade_hides(html):
         styled("p {display:block !important}", '<p style="display:none">maybe'),
         styled(f"div .a, .a:hover, .a::before {NONE}"),
         styled(f".a, ?? {NONE}"),
+        styled(f":lexbor-contains() p {NONE}"),
+        styled(f"p:lexbor-contains(maybe) {NONE}"),
+        styled(f":is() p, .a {NONE}"),
         styled(f"@media (max-width:600px) {{.a {NONE}}}"),
         styled(f".a {NONE} @media (max-width:600px) {{.a {BLOCK}}}"),
         styled(f"@media (prefers-color-scheme:dark) {{.a {NONE}}}"),
@@ -282,6 +286,39 @@ def test_tokenizer_3_reads_otherwise_than_those_before_it(html, before, now):
     assert HtmlReader(3).read(html).split() == now.split()
 
 
+BACKWARDS = "direction:rtl; unicode-bidi:bidi-override"
+
+
+@pytest.mark.parametrize(
+    ("html", "seen"),
+    [
+        ("a <bdo dir=rtl>ezirp eerf</bdo> now", "a free prize now"),
+        ("<bdo dir=RTL>ez<b>ir</b>p\n<i hidden>on</i>eerf</bdo>", "free prize"),
+        ("<bdo dir=rtl>eerf<br>ezirp</bdo> now", "free prize now"),
+        ("<bdo dir=rtl>rf</bdo><bdo dir=rtl>ee</bdo>", "free"),
+        ("<bdo dir=rtl>won <bdo dir=ltr>prize</bdo> <bdo>eerf</bdo> a</bdo>", "a free prize now"),
+        ("<bdo dir=rtl style='font-size:0'>on<b style='font-size:9px'>eerf", "free"),
+        ("<p dir=rtl><bdo>eerf</bdo></p>", "free"),
+        (f"a<p style='{BACKWARDS}'>eerf</p>prize", "a free prize"),
+        (styled(f"b {{{BACKWARDS}}}", "fr<b>irp ee</b>ze"), "free prize"),
+        ("<p dir=rtl>one <bdo dir=ltr>two</bdo> <b style='direction:rtl'>three", "one two three"),
+        ("<bdo dir=rtl style='unicode-bidi:normal'>one</bdo><bdo dir=rtl></bdo>", "one"),
+        ("<bdo dir=rtl>שלום עולם</bdo>", "שלום עולם"),
+        ("<svg><desc>no <a href=u>no</a></desc><g><metadata>no</metadata><text>one", "one"),
+        ("<desc>one</desc> <svg><foreignObject><desc>two", "one two"),
+    ],
+)
+def test_tokenizer_4_reads_overrides_and_drawings_as_they_are_seen(html, seen):
+    reader = HtmlReader(4)
+    assert normalise(reader.read(html)).split() == seen.split()
+    assert reader.links == ()
+
+
+def test_tokenizer_3_reads_overrides_and_drawings_as_they_are_written():
+    html = "<bdo dir=rtl>eerf</bdo> <svg><desc>logo"
+    assert HtmlReader(3).read(html).split() == ["eerf", "logo"]
+
+
 def test_outlook_has_links_of_its_own_and_alt_is_not_the_text_of_a_link():
     reader = HtmlReader()
     reader.read("<a href=u><img alt=shop.test></a>" + for_outlook("<a href=v>one</a>"))
@@ -302,6 +339,14 @@ CSS_PIECES = [
 CSS_PIECES += ["color:", "rgb(", "lab(", "color(", "font:", "opacity:", "display:", "clip:rect("]
 CSS_PIECES += ["@media ", "(min-width:", ":not(", ":has(", ":nth-child(", ":lang(", ":enabled"]
 CSS_PIECES += ["clip-path:", "inset(", "polygon(", "transform:", "translate(", "50%", "[id", "~="]
+SELECTOR_PIECES = [*"p*,>+~ )[]|\\'", ".a", "#c", "id", "=", "2n", " of ", ":root", "::"]
+SELECTOR_PIECES += [":is(", ":not(", ":has(", ":where(", ":nth-child(", ":current(", ":lang("]
+SELECTOR_PIECES += [":is()", ":not()", ":has()", ":lexbor-contains()", ":lexbor\\-contains()"]
+
+
+@given(st.lists(st.sampled_from(SELECTOR_PIECES), max_size=6).map("".join))
+def test_no_selector_makes_a_page_unreadable(selector):
+    assert words_of(styled(f"{selector} p {NONE}")) in ([], ["maybe"])
 
 
 @given(st.lists(st.sampled_from(CSS_PIECES)).map("".join))

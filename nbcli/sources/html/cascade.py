@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -149,6 +150,32 @@ class Cascade:
             if not found:
                 break
         return self.matches.setdefault(selector.compounds, found)
+
+
+def descendants(nodes: Iterable[Node], stops: Values) -> set[Node]:
+    """Returns these elements and those within them, down to any with a value of its own."""
+    starts = set(nodes)
+    for node in (found := list(starts)):
+        for child in node.iter():
+            if stops.get(child, css.INHERIT) in css.INHERITING and child not in starts:
+                found.append(child)
+    return set(found)
+
+
+def inherited(values: Values, inheriting: tuple[str, ...]) -> Callable[[Node], Any]:
+    """Returns a function from an element to its own value, or else its nearest ancestor's."""
+    known = {None: None} | values
+
+    def value_of(node: Node) -> Any:
+        path = []
+        while (value := known.get(node, css.INHERIT)) in inheriting:
+            path.append(node)
+            node = node.parent
+        for node in path:
+            known[node] = value
+        return value
+
+    return value_of
 
 
 @lru_cache(1024)

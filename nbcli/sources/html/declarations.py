@@ -13,6 +13,7 @@ STRING = r""""(?>[^"\\\n\0]++|\\[^\0])*+"?|'(?>[^'\\\n\0]++|\\[^\0])*+'?"""
 COMMENT = r"/\*(?>[^*\0]++|\*(?!/))*+(?:\*/)?"
 FILL = "-webkit-text-fill-color"
 INHERIT = "inherit"
+INHERITING = (INHERIT, "currentcolor")
 UNKNOWN = "unknown"  # such as the reader's theme, var() or calc(), which hide nothing
 IMAGE = "image"
 FAINT = 0.03  # an opacity, or a difference in each of red, green and blue
@@ -24,6 +25,8 @@ _KEYWORDS = {
     "visibility": r"visible|hidden|collapse",
     "position": r"static|relative|absolute|fixed|sticky",
     "overflow": r"visible|hidden|clip|scroll|auto",
+    "direction": r"ltr|rtl",
+    "unicode": r"normal|embed|isolate|plaintext|(bidi|isolate)-override",
 }
 _TERM = r"[\w-]*+\((?>[^()]++|\([^()]*+\))*+\)?|[^\s,/]+"
 _NUMBER = r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z%]*)"
@@ -31,8 +34,10 @@ _QUOTED = rf"""{STRING}|{COMMENT}|\((?<=url\()[^)"'\0]*+"""
 _ESCAPE = r"\\0*([67][0-9a-f])\s?|\\"
 # Most values are plainly large lengths. Left uncaptured, they share one entry in the cache.
 _VALUE = r"(?:[2-9]|1\d)[\d.]*+px[\d.px ]*+|([^;!\0]{1,200}+)[^;!\0]*+"
-_BOXES = r"(?:max-|min-)?(?:width|height)|padding(?:-top|-bottom)?|left|top|clip"
-_OTHERS = (
+# Sizes and offsets are many, and only count beside `overflow` or `position`.
+BOXES = r"(?:max-|min-)?(?:width|height)|padding(?:-top|-bottom)?|left|top|clip"
+DIRECTIONS = r"direction|unicode-bidi"
+_ALWAYS_READ = (
     r"color|font(?:-size)?|background(?:-color|-image)?|display|margin-(?:left|top)|text-indent"
     rf"|overflow(?:-[xy])?|visibility|position|opacity|clip-path|transform|filter|{FILL}"
 )
@@ -48,14 +53,14 @@ class Declarations(defaultdict[str, list[tuple[bool, int, Any]]]):
         if "\\" in css:
             css = re.sub(_ESCAPE, lambda code: chr(int(code[1], 16)) if code[1] else "", css)
         self.text = css
-        self._read(_OTHERS)
+        self._groups_read: set[str] = set()
+        self.read(_ALWAYS_READ)
 
-    def read_boxes(self) -> None:
-        """Adds sizes and offsets, which are many and only count beside `overflow` or `position`."""
-        self._read(_BOXES)
-        self.text = ""
-
-    def _read(self, names: str) -> None:
+    def read(self, names: str) -> None:
+        """Adds the properties that a pattern names, unless that has been done."""
+        if names in self._groups_read:
+            return
+        self._groups_read.add(names)
         parts = re.split(
             rf";\s*+({names})\s*+:\s*+(?:{_VALUE})(!\s*+important)?\s*+(?![^;\0])", self.text
         )

@@ -7,8 +7,9 @@ from contextlib import suppress
 from nbcli.settings import TOKENIZERS
 from nbcli.sources import limits, versions
 from nbcli.sources.document import Link
-from nbcli.sources.html.cascade import Cascade, Node, PastLimit, StyleBudget
+from nbcli.sources.html.cascade import Cascade, Node, PastLimit, StyleBudget, descendants
 from nbcli.sources.html.declarations import pixels
+from nbcli.sources.html.direction import insert_overrides, overridden_directions
 from nbcli.sources.html.parse_cost import ParseBudget
 from nbcli.sources.html.visibility import BLOCKS, NOTHING, PICTURES, hidden_elements
 
@@ -29,6 +30,8 @@ class HtmlReader:
     def __init__(self, tokenizer: int = TOKENIZERS[-1]) -> None:
         self.legacy = tokenizer < versions.OUTLOOK_AND_ALT_TEXT
         self.hides_more = tokenizer >= versions.MORE_HIDING
+        self.reads_overrides = tokenizer >= versions.BIDI_OVERRIDE
+        self.hides_descriptions = tokenizer >= versions.SVG_DESCRIPTIONS
         self.parse_budget, self.style_budget = ParseBudget(), StyleBudget()
         self.found_links: dict[Link, None] = {}
         self.note: str | None = None
@@ -54,7 +57,7 @@ class HtmlReader:
         root, tags = _parse(source), defaultdict[str, list[Node]](list)
         for node in root.parent.traverse():
             tags[node.tag].append(node)
-        levels = self._hide(root, tags, len(source))
+        levels = self._apply_styles(root, tags, len(source))
         bases = [node.attrs.sget("href")[:_LINK_CHARACTERS] for node in tags["base"]]
         comments = [node.comment_content for node in tags["-comment"] if node.parent]
         found = [
@@ -64,8 +67,8 @@ class HtmlReader:
         self._add_links(text, next(filter(None, bases), ""))
         return re.sub(_MARKS, "", text), "".join([each[1] for each in found if each])
 
-    def _hide(self, root: Node, tags: dict[str, list[Node]], size: int) -> dict[Node, int]:
-        """Removes what styles hide, and returns the levels of the hidden elements."""
+    def _apply_styles(self, root: Node, tags: dict[str, list[Node]], size: int) -> dict[Node, int]:
+        """Removes what is hidden, marks what runs backwards, and returns the hidden elements."""
         sheets = [
             (node.text(), node.attrs.sget("media"))
             for node in tags.get("style", ())
@@ -76,15 +79,20 @@ class HtmlReader:
         try:
             cascade = Cascade(root, tags, size, sheets, self.style_budget)
             levels = hidden_elements(cascade, self.hides_more)
+            directions = overridden_directions(cascade) if self.reads_overrides else {}
         except PastLimit as passed:
             # Half of the styles could hide what the other half shows.
-            self.note, levels = str(passed), {}
+            self.note, levels, directions = str(passed), {}, {}
+        if self.hides_descriptions and "svg" in tags:
+            levels |= dict.fromkeys(_svg_descriptions(tags), NOTHING)
         for node, level in levels.items():
             for child in list(node.iter(include_text=True)):
                 if child.is_text_node or level == NOTHING:
                     child.decompose(recursive=False)
             if level == NOTHING and node.tag != "html":
                 node.decompose(recursive=False)
+        if directions:
+            insert_overrides(directions)
         return levels
 
     def _marked_text(self, root: Node, tags: dict[str, list[Node]], levels: dict[Node, int]) -> str:
@@ -132,6 +140,13 @@ def _parse(source: bytes) -> Node:
         source = re.sub(rb"(?i)<frameset", b"<wbr", source)
         tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     return tree.root
+
+
+def _svg_descriptions(tags: dict[str, list[Node]]) -> set[Node]:
+    """Returns an SVG's descriptions and all within them. In HTML, the same tags show their text."""
+    holding_html = dict.fromkeys(tags.get("foreignObject", ()), "html")
+    in_svg = descendants(tags["svg"], holding_html)
+    return descendants([node for node in in_svg if node.tag in ("desc", "metadata")], {})
 
 
 def _resolved(target: str, base: str) -> str:

@@ -1,7 +1,6 @@
 """Splits style sheets into rules, and finds which screens and names each rule needs."""
 
 import re
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -105,11 +104,19 @@ def _selectors(prelude: str) -> list[Selector]:
 
 
 def _are_valid(selectors: list[Selector]) -> bool:
+    every = {compound.lstrip(" >+~") for selector in selectors for compound in selector.compounds}
+    return all(map(_is_valid, every))
+
+
+@lru_cache(1024)
+def _is_valid(compound: str) -> bool:
+    """Asks Lexbor about one compound selector. In a list, it would pass over some bad ones."""
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-    every = [compound.lstrip(" >+~") for selector in selectors for compound in selector.compounds]
-    with suppress(SelectolaxError):
-        return all(every) and not LexborHTMLParser("").css(
-            ",".join(f"none>{each}" for each in every)
-        )
-    return False
+    if not compound or ":lexbor-" in compound.lower():  # its own addition, which no browser has
+        return False
+    try:
+        LexborHTMLParser("").css(f"none>{compound}")
+    except SelectolaxError:
+        return False
+    return True

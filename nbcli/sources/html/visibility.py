@@ -4,12 +4,11 @@ It starts from the declarations that can hide. Most pages have few, so most elem
 visited and most rules are never matched.
 """
 
-from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import Any
 
-from nbcli.sources.html.cascade import Cascade, Node, Values
-from nbcli.sources.html.declarations import FAINT, FILL, IMAGE, INHERIT, UNKNOWN
+from nbcli.sources.html.cascade import Cascade, Node, Values, descendants, inherited
+from nbcli.sources.html.declarations import BOXES, FAINT, FILL, IMAGE, INHERIT, INHERITING, UNKNOWN
 from nbcli.sources.html.style_sheets import SCREENS
 
 # How much of a hidden element is still seen. Each level includes those before it.
@@ -20,7 +19,6 @@ BLOCKS = frozenset(
     p pre section select summary table td textarea th tr ul""".split()  # noqa: SIM905
 )
 _NEWER = ("clip-path", "filter", "translation", FILL)
-_INHERITING = (INHERIT, "currentcolor")
 
 
 def hidden_elements(cascade: Cascade, hides_more: bool) -> dict[Node, int]:
@@ -59,7 +57,7 @@ class _Screen:
         if not (nodes := self._having("text-indent")):
             return set()
         boxes = dict.fromkeys(filter(self._is_box, self._values("text-indent")))
-        return _descendants(boxes.keys() & nodes, boxes)
+        return descendants(boxes.keys() & nodes, boxes)
 
     def removed(self) -> set[Node]:
         having, values = self._having, self._values
@@ -67,18 +65,18 @@ class _Screen:
         nodes += having("filter") + having("clip-path")
         boxes = having("transform") + having("translation") + having("margin-top")
         if placed := set(having("position", "absolute", "fixed", "relative")):
-            self.cascade.declared.read_boxes()
+            self.cascade.declared.read(BOXES)
             nodes += placed.intersection(having("left") + having("top"))
             nodes += filter(self._floats, having("clip"))
         for size, overflow in ("height", "overflow-y"), ("width", "overflow-x"):
             if clipped := set(having(overflow, "hidden", "clip", "scroll", "auto")) - set(nodes):
-                self.cascade.declared.read_boxes()
+                self.cascade.declared.read(BOXES)
                 boxes += [
                     node
                     for node in clipped.intersection(having(size) + having("max-" + size))
                     if values("min-" + size).get(node, True) and not values("padding").get(node)
                 ]
-        return _descendants([*nodes, *filter(self._is_box, boxes)], {})
+        return descendants([*nodes, *filter(self._is_box, boxes)], {})
 
     def blending(self) -> set[Node]:
         """Only text in a colour that is also declared as some background is looked at."""
@@ -91,15 +89,15 @@ class _Screen:
         nodes |= self._heirs(self._having(FILL, *inks), FILL)
         if not nodes:
             return nodes
-        colour = _inherited(self._values("color"), _INHERITING)
-        fill = _inherited(fills := self._values(FILL), (INHERIT,))
+        colour = inherited(self._values("color"), INHERITING)
+        fill = inherited(fills := self._values(FILL), (INHERIT,))
         backgrounds = dict.fromkeys(self._having("background-image", IMAGE), IMAGE)
         for node, paint in self._values("background-color").items():
             paint = colour(node) if paint == "currentcolor" else paint
             if isinstance(paint, tuple) and paint[3] < 1 - FAINT:
                 paint = UNKNOWN if paint[3] > FAINT else INHERIT
             backgrounds.setdefault(node, paint)
-        background = _inherited(backgrounds, (INHERIT,))
+        background = inherited(backgrounds, (INHERIT,))
 
         def ink(node: Node) -> Any:
             return colour(node) if fill(node) in (None, "currentcolor") else fill(node)
@@ -122,7 +120,7 @@ class _Screen:
 
     def _heirs(self, nodes: list[Node], name: str) -> set[Node]:
         """Returns these elements, and those that inherit a property from them."""
-        return _descendants(nodes, self._values(name)) if nodes else set()
+        return descendants(nodes, self._values(name)) if nodes else set()
 
     def _floats(self, node: Node) -> bool:
         return self._values("position").get(node) in ("absolute", "fixed")
@@ -131,32 +129,6 @@ class _Screen:
         """Sizes, indents and transforms do nothing to an element that flows within a line."""
         usual = "block" if node.tag in BLOCKS else "inline"
         return self._values("display").get(node, usual) != "inline" or self._floats(node)
-
-
-def _descendants(nodes: Iterable[Node], stops: Values) -> set[Node]:
-    """Returns these elements and those within them, down to any with a value of its own."""
-    starts = set(nodes)
-    for node in (found := list(starts)):
-        for child in node.iter():
-            if stops.get(child, INHERIT) in _INHERITING and child not in starts:
-                found.append(child)
-    return set(found)
-
-
-def _inherited(values: Values, inheriting: tuple[str, ...]) -> Callable[[Node], Any]:
-    """Returns a function from an element to its own value, or else its nearest ancestor's."""
-    known = {None: None} | values
-
-    def value_of(node: Node) -> Any:
-        path = []
-        while (value := known.get(node, INHERIT)) in inheriting:
-            path.append(node)
-            node = node.parent
-        for node in path:
-            known[node] = value
-        return value
-
-    return value_of
 
 
 def _blends(ink: Any, background: Any) -> bool:

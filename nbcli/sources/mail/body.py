@@ -1,7 +1,6 @@
 """Reads the text of a mail's parts, and notes those that were left unread."""
 
 import re
-from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from nbcli.sources import limits, versions
 from nbcli.sources.decoding import declared_in_html, decode, is_plain, is_utf8, mail_text
 from nbcli.sources.html.reader import HtmlReader
 from nbcli.sources.mail.headers import header_text, split_header, split_mail, without_preamble
+from nbcli.sources.mail.invitation import invitation_text, unfolded
 from nbcli.sources.mail.mime import Mime, cut, mime_of
 from nbcli.sources.mail.spam_filter_marks import untagged
 from nbcli.sources.mail.transfer_encoding import untransfer
@@ -33,12 +33,6 @@ _PGP_BLOCK = (
 )
 _LETTER = re.compile(r"[^\W_\u115f\u1160\u3164\uffa0]")  # Hangul's fillers are blank
 _FLOWED_BREAK = r"(?m)(?<!^--) \r?\n>* ?"
-# What a calendar program shows of an invitation.
-_CALENDAR_VALUE = (
-    r'(?im)^(?:summary|description|location|comment|url)(?:;(?>[^":\n]|"[^"\n]*+")*+)?:(.*)'
-)
-# Plain descriptions have angle brackets too, around addresses and links.
-_CALENDAR_MARKUP = r"(?i)</[a-z]\w*+>|<(?:br|hr|p) ?/?>|<[a-z]\w*+ [a-z-]++="
 
 
 class _Part(NamedTuple):
@@ -157,13 +151,13 @@ class Body:
         if kind == _HTML and not codec and not body.isascii():
             codec = declared_in_html(body)
         elif kind == _CALENDAR:
-            body = _unfolded(body)
+            body = unfolded(body)
         text = (self.forced_codec and decode(body, self.forced_codec)) or mail_text(body, codec)
         reads_embedded = self.tokenizer >= versions.EMBEDDED_HTML
         if kind == _HTML or (kind.startswith("multipart/") and "<html" in text[:2000].lower()):
             text = self.html.read(text)
         elif kind == _CALENDAR:
-            text = _invitation_text(text, self.html.read if reads_embedded else None)
+            text = invitation_text(text, self.html, self.tokenizer)
         elif kind in _OTHER_HTML and reads_embedded:
             text = self.html.read(re.sub(_AMP_BOILERPLATE, "<style>", text))
         elif mime.says(b"delsp", b"yes") and mime.says(b"format", b"flowed"):
@@ -199,23 +193,3 @@ def _read_as(mime: Mime, name: str) -> str | None:
     if "." in name and mime.type.startswith(("application/", "text/")):
         return _READ_NAMES.get(name.rpartition(".")[2].lower())
     return None
-
-
-def _unfolded(calendar: bytes) -> bytes:
-    """Joins folded lines before they are decoded, as a fold may fall within a character."""
-    is_calendar = b"BEGIN:VCALENDAR" in calendar[:1000].upper()
-    return re.sub(rb"\r?\n[ \t]", b"", calendar) if is_calendar else calendar
-
-
-def _invitation_text(calendar: str, read_html: Callable[[str], str] | None) -> str:
-    """Returns the shown values, or the whole text if it is no calendar."""
-    if "BEGIN:VCALENDAR" not in calendar[:1000].upper():
-        return calendar
-    plain: list[str] = []
-    marked_up: list[str] = []
-    for value in re.findall(_CALENDAR_VALUE, re.sub(r"\r?\n[ \t]", "", calendar)):
-        value = re.sub(r"\\([nN,;\\])", lambda m: "\n" if m[1] in "nN" else m[1], value)
-        (marked_up if read_html and re.search(_CALENDAR_MARKUP, value) else plain).append(value)
-    if read_html and marked_up:
-        plain.append(read_html("\n".join(marked_up).replace("\n", "\n<br>")))
-    return "\n".join(plain)

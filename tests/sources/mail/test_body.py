@@ -210,6 +210,18 @@ def test_an_invitation_gives_its_text_and_not_its_markup():
     assert "<b>t</b>ea" in words_of(body, tokenizer=2)
 
 
+@pytest.mark.parametrize("name", [b"X-ALT-DESC", b"STYLED-DESCRIPTION;VALUE=TEXT"])
+@pytest.mark.parametrize(
+    ("plain", "seen"),
+    [(b"", "tea, now"), (b"tea\\, now", "tea, now"), (b"cake", "cake tea, now")],
+)
+def test_an_invitation_described_in_html_is_read_once(name, plain, seen):
+    page = b";FMTTYPE=text/html:<html><b>t</b>e\n a\\,\\n now<i hidden>no</i>"
+    body = part("text/calendar", b"BEGIN:VCALENDAR\nDESCRIPTION:" + plain + b"\n" + name + page)
+    assert words_of(body, tokenizer=4) == seen.split()
+    assert words_of(body, tokenizer=3) == plain.decode().replace("\\", "").split()
+
+
 @pytest.mark.parametrize("line", [b"--b1", b"--b1--", b"--b--1"])
 def test_a_line_that_only_starts_like_the_boundary_is_text(line):
     body = mixed(part("text/plain", b"one\n" + line + b"\nContent-Type: image/png\n\ntwo"))
