@@ -5,7 +5,7 @@ corrections work as for any model. Each tag's counts are sums over the sets that
 Saved models hold a weight for each view, so a view's arithmetic never changes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -75,16 +75,44 @@ def by_tag(counts: Counts, tags: Sequence[str]) -> Counts:
     )
 
 
+def all_together(counts: Counts, channel: str) -> Counts:
+    """Returns one channel's counts of the class `ALL` alone, from counts by tag."""
+    table = _one_class(counts.table(channel), len(counts.labels) - 1, becomes=0)
+    return Counts((ALL,), counts.documents[-1:], {channel: table}, {})
+
+
 def against_the_rest(counts: Counts, tag: int, labels: tuple[str, str]) -> Counts:
-    """Returns two classes' tables from counts by tag: a tag's documents, and all the others."""
-
-    def split(table: Table) -> Table:
-        own, every = (table.where(table.classes == c) for c in (tag, len(counts.labels) - 1))
-        own, every = (t._replace(classes=np.ones_like(t.classes)) for t in (own, every))
-        return every.plus(own.negated()).plus(own._replace(classes=np.zeros_like(own.classes)))
-
+    """Returns two classes' counts from those by tag: a tag's documents, and all the others."""
     documents = np.array([counts.documents[tag], counts.documents[-1] - counts.documents[tag]])
-    return Counts(labels, documents, {name: split(t) for name, t in counts.tables.items()}, {})
+    return Counts(labels, documents, _TwoSidedTables(counts, tag), {})
+
+
+class _TwoSidedTables(Mapping[str, Table]):
+    """The tables of `against_the_rest`, each made when it is first read, as scoring reads none."""
+
+    def __init__(self, counts: Counts, tag: int) -> None:
+        self._counts, self._tag = counts, tag
+        self._made: dict[str, Table] = {}
+
+    def __getitem__(self, channel: str) -> Table:
+        if channel not in self._made:
+            table, everything = self._counts.tables[channel], len(self._counts.labels) - 1
+            rest = _one_class(table, everything, becomes=1)
+            rest = rest.plus(_one_class(table, self._tag, becomes=1).negated())
+            self._made[channel] = rest.plus(_one_class(table, self._tag, becomes=0))
+        return self._made[channel]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._counts.tables)
+
+    def __len__(self) -> int:
+        return len(self._counts.tables)
+
+
+def _one_class(table: Table, number: int, becomes: int) -> Table:
+    """Returns the cells of one class, under another number."""
+    own = table.where(table.classes == number)
+    return own._replace(classes=np.full_like(own.classes, becomes))
 
 
 class TagRatios(Likelihood):

@@ -18,6 +18,7 @@ from nbcli.model.guesses import GuessParts
 from nbcli.model.head import Head
 from nbcli.model.held_out_evidence import Trials, trials_from
 from nbcli.model.model import BayesModel
+from nbcli.model.tags import model_of
 from nbcli.model.variants import VARIANTS, variant_named
 from nbcli.settings import CHOICES, TOKENIZERS, Settings
 
@@ -189,11 +190,7 @@ class ModelFile(NamedTuple):
         """Reads what scoring needs: no ledger, vocabulary, trials or channel without a weight."""
         archive, _, header = self
         head = Head(**{k: v for k, v in header["calibration"].items() if k in Head._fields})
-        model = BayesModel(self.settings(), NO_COUNTS, head)
-        if model.settings.features.tags:
-            from nbcli.model.tags import TagModel
-
-            model = TagModel(model.settings, NO_COUNTS, head)
+        model = model_of(self.settings(), NO_COUNTS, head)
         # Selection ranks the features of all channels together.
         if everything or model.settings.scoring.select is not None:
             needed = {channel.name for channel in model.channels}

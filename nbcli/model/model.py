@@ -41,8 +41,6 @@ class BayesModel:
 
     has_tags = False  # whether a document has any number of labels, and not just one
     terms_per_place = 2  # how many classes an explanation weighs each place in a document for
-    guess_parts: GuessParts | None = None
-    ordinary: Counts | None = None
 
     def __init__(
         self,
@@ -320,5 +318,5 @@ class BayesModel:
 
 def require_one_label(model: BayesModel, what: str) -> None:
     """Refuses a model of tags, for a command or a flag that takes one verdict for a document."""
-    if model.settings.features.tags:
+    if model.has_tags:
         raise SettingsError(f"{what} is not for a model of tags; train one without --tags")

@@ -1,7 +1,6 @@
 """A model of tags, in which each tag has its own probability against its absence.
 
-It has the channels and the counts of any model, with another head and policy. Once a document's
-lengths are known, a tag's score is linear in its features, so a waterfall adds up.
+It has the channels, the counts and the trials of any model, with another head and policy.
 """
 
 from __future__ import annotations
@@ -13,21 +12,27 @@ import numpy as np
 
 from nbcli.bayes.counts import Counts, merged_labels
 from nbcli.bayes.feature_selection import selected
-from nbcli.bayes.tag_counts import against_the_rest, by_tag, membership, tags_in
+from nbcli.bayes.tag_counts import against_the_rest, all_together, by_tag, membership, tags_in
 from nbcli.errors import SettingsError
 from nbcli.lazy import lazy
-from nbcli.model.channels import Channel, Evidence, Terms, Weighed, Weigher
+from nbcli.model.channels import Evidence, Terms, Weighed, Weigher
 from nbcli.model.counting import check_labels
+from nbcli.model.familiarity import likeness
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
+from nbcli.model.tag_head import Inputs, TagHead, head_inputs
 from nbcli.model.verdicts import Scores, Verdicts, decide
-from nbcli.settings import Policy, checked_values, flag
+from nbcli.settings import Policy, Settings, checked_values, flag
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.labels import tags_of
 
-_LENGTH, RELATIVE = "length", ", relative"
-Inputs = dict[str, np.ndarray]  # by name, each (rows, tags)
 _TERMS_AT_ONCE = 5_000  # documents × tags
+_IMAGINED = 0.5  # documents with a tag, and without, that are added to its share
+
+
+def model_of(settings: Settings, counts: Counts, head: Head) -> BayesModel:
+    """Returns a model of classes or of tags, as the settings ask."""
+    return (TagModel if settings.features.tags else BayesModel)(settings, counts, head)
 
 
 class TagPrediction(NamedTuple):
@@ -89,77 +94,6 @@ class TagVerdicts(NamedTuple):
             probabilities = dict(zip(self.labels, shares.tolist(), strict=True))
             found.append(TagPrediction(document.id, tags, probabilities, "; ".join(tags)))
         return found
-
-
-class TagHead(NamedTuple):
-    """A logistic regression for each tag, on its own evidence and on the other tags' scores."""
-
-    inputs: list[tuple[str, str]]  # (channel, name)
-    shared: np.ndarray  # (inputs,): the weights that suit all tags, and so a tag learned later
-    baseline: np.ndarray  # (2,): a constant, and the weight of the log of a tag's share
-    own: np.ndarray  # (tags, inputs): added to the shared weights
-    offsets: np.ndarray  # (tags,)
-    others: np.ndarray  # (tags, tags): in each row, the weights of all tags' shared scores
-
-    def stored(self, tags: Sequence[str]) -> dict[str, Any]:
-        """Returns the head as `Head.tags` holds it."""
-        keys = list(map(label_key, tags))
-        return {
-            "inputs": [list(pair) for pair in self.inputs],
-            "shared": self.shared.round(6).tolist(),
-            "baseline": self.baseline.round(6).tolist(),
-            "own": {
-                key: {
-                    "weights": self.own[tag].round(6).tolist(),
-                    "offset": round(float(self.offsets[tag]), 6),
-                    "others": dict(zip(keys, self.others[tag].round(6).tolist(), strict=True)),
-                }
-                for tag, key in enumerate(keys)
-            },
-        }
-
-    @classmethod
-    def of(cls, stored: Mapping[str, Any], tags: Sequence[str]) -> TagHead:
-        """Reads `Head.tags` for the tags that the model has today."""
-        keys, shared = list(map(label_key, tags)), np.array(stored["shared"])
-        new = {"weights": np.zeros(len(shared)), "offset": 0.0, "others": {}}
-        own = [stored["own"].get(key, new) for key in keys]
-        return cls(
-            [(channel, name) for channel, name in stored["inputs"]],
-            shared,
-            np.array(stored["baseline"]),
-            np.array([each["weights"] for each in own]),
-            np.array([each["offset"] for each in own]),
-            np.array([[each["others"].get(key, 0.0) for key in keys] for each in own]),
-        )
-
-    def start(self, shares: np.ndarray) -> np.ndarray:
-        """Returns (tags,): the log odds of a document with no features."""
-        return self.baseline[0] + self.baseline[1] * np.log(shares) + self.offsets
-
-    def weighted_sum(self, channel: str, inputs: Inputs, tags: Any = slice(None)) -> np.ndarray:
-        """Returns (rows, tags): one channel's part of the scores of some tags."""
-        first = next(iter(inputs.values()))
-        shared, own = np.zeros(first.shape), np.zeros(first[:, tags].shape)
-        for number, (owner, name) in enumerate(self.inputs):
-            if owner == channel and name in inputs:
-                shared += self.shared[number] * inputs[name]
-                own += self.own[tags, number] * inputs[name][:, tags]
-        # Not a matrix product, whose last digits would depend on the size of the batch.
-        return own + shared[:, tags] + np.einsum("rs,ts->rt", shared, self.others[tags])
-
-
-def head_inputs(evidence: Evidence, whole: Evidence | None = None, rows: Any = ...) -> Inputs:
-    """Returns each view, each view relative to the document's strongest tag, and the length.
-
-    Where the evidence is of places in documents, `whole` is that of the documents, by `rows`.
-    """
-    inputs = dict(evidence.views)
-    for name, scores in (whole or evidence).views.items():
-        strongest = np.abs(scores).max(axis=1, keepdims=True) + 1e-6
-        inputs[name + RELATIVE] = inputs[name] / strongest[rows]
-        inputs[_LENGTH] = np.broadcast_to(evidence.length[:, None], inputs[name].shape)
-    return inputs
 
 
 class TagModel(BayesModel):
@@ -229,12 +163,22 @@ class TagModel(BayesModel):
         for name in Policy._fields:
             if name != "threshold" and values.get(name) not in (None, False):
                 raise SettingsError(f"{flag(name)} does not apply to tags; use --threshold")
-        threshold = values.get("threshold", self.settings.policy.threshold)
-        return self.with_settings(threshold=threshold)
+        # A --min-familiarity of 0 leaves nothing unsure, and silences the warning of drift.
+        allowed = values.keys() & {"threshold", "min_familiarity"}
+        return self.with_settings(**{name: values[name] for name in allowed})
+
+    def likeness(self, features: Mapping[str, Any], height: int) -> np.ndarray:
+        words = self.channels[0].name
+        return likeness(self._all_words, words, features.get(words), height)
+
+    @lazy
+    def _all_words(self) -> Counts:
+        """The words of all documents as one class, since a text may mix those of any tags."""
+        return all_together(self.scoring_counts, self.channels[0].name)
 
     def shares_of_tags(self) -> np.ndarray:
         """Returns (tags,): the share of the documents that has each."""
-        return (self.documents + 0.5) / (self.counts.documents.sum() + 1)
+        return (self.documents + _IMAGINED) / (self.counts.documents.sum() + 2 * _IMAGINED)
 
     def total(
         self, weighed: Iterable[tuple[str, Weighed]], height: int
@@ -260,37 +204,26 @@ class TagModel(BayesModel):
 
 
 class OneTagModel(BayesModel):
-    """One tag against its absence, so that it is explained as any two classes are."""
+    """One tag against its absence, as a model of two classes, so that it is explained as any are.
+
+    It borrows the weights of the whole model, whose head has already been applied to the evidence
+    that it yields. So its own head has only an offset. It serves to score, and not to be changed.
+    """
 
     def __init__(self, whole: TagModel, tag: int) -> None:
+        name = whole.labels[tag]
+        settings = whole.settings.changed(
+            positive=name, threshold=whole.threshold, prior_alpha=_IMAGINED, min_familiarity=None
+        )
+        counts = against_the_rest(whole.scoring_counts, tag, (name, f"not {name}"))
+        super().__init__(settings, counts, Head())
         self._whole, self._tag = whole, tag
-        self.labels = whole.labels[tag], f"not {whole.labels[tag]}"
-        self.settings = whole.settings.changed(positive=self.labels[0], threshold=whole.threshold)
-        share = whole.shares_of_tags()
-        self._log_prior = np.log([share[tag], 1 - share[tag]])
-        offset = whole.tag_head.start(share)[tag] - self._log_prior @ [1, -1]
-        self.head = Head(offsets={label_key(self.labels[0]): float(offset)})
-        self.variant = whole.variant
-        self.terms_per_place = max(len(whole.labels), 2)
-        self.svm, self.trials, self.guesses = {}, None, None
-
-    @lazy
-    def counts(self) -> Counts:
-        tag, absent = self.labels
-        return against_the_rest(self._whole.scoring_counts, self._tag, (tag, absent))
-
-    @lazy
-    def documents(self) -> np.ndarray:
-        own = self._whole.documents[self._tag]
-        return np.array([own, self._whole.counts.documents.sum() - own])
-
-    @lazy
-    def scoring_channels(self) -> list[Channel]:
-        return self._whole.scoring_channels
-
-    @lazy
-    def weighers(self) -> dict[str, Weigher]:
-        return self._whole.weighers
+        self.scoring_channels, self.weighers = whole.scoring_channels, whole.weighers
+        self.terms_per_place = max(len(whole.labels), 2)  # as every tag's evidence counts for it
+        # The offset is what the prior lacks of the tag's start in the whole model.
+        with_tag, without = self.log_prior()
+        start = whole.tag_head.start(whole.shares_of_tags())[tag]
+        self.head = Head(offsets={label_key(name): float(start - (with_tag - without))})
 
     @property
     def is_fitted(self) -> bool:
@@ -305,12 +238,9 @@ class OneTagModel(BayesModel):
         for name, weighed in self._whole.weigh(features):
             yield name, _WeighedForTag(weighed, name, self._whole.tag_head, self._tag)
 
-    def log_prior(self) -> np.ndarray:
-        return self._log_prior
-
     def decide(self, scores: Scores) -> Verdicts:
-        classes = Counts(self.labels, self.documents, {}, {})
-        return decide(scores, self.settings.policy, classes, is_fitted=False)
+        # Like the whole model's, its probabilities are not kept away from 0 and 1.
+        return decide(scores, self.settings.policy, self.counts, is_fitted=False)
 
 
 class _WeighedForTag(NamedTuple):
@@ -323,15 +253,18 @@ class _WeighedForTag(NamedTuple):
 
     def evidence(self) -> Evidence:
         whole = self.weighed.evidence()
-        return Evidence({"tag": self._scores(head_inputs(whole)) * [1, 0]}, whole.length)
+        for_tag = self._scores(head_inputs(whole))
+        return Evidence({"tag": np.hstack([for_tag, np.zeros_like(for_tag)])}, whole.length)
 
     def terms(self, pairs: np.ndarray) -> Iterator[Terms]:
         whole = self.weighed.evidence()
-        every = np.tile(np.arange(len(self.head.offsets)), (len(pairs), 1))
-        for places, evidence in self.weighed.terms(every):
+        every_tag = np.tile(np.arange(len(self.head.offsets)), (len(pairs), 1))
+        for places, evidence in self.weighed.terms(every_tag):
             rows = places.rows()
-            scores = self._scores(head_inputs(evidence, whole, rows)) * (pairs[rows] == 0)
-            yield Terms(places, Evidence({"tag": scores}, evidence.length))
+            for_tag = self._scores(head_inputs(evidence, whole, rows))
+            is_tag = pairs[rows] == 0  # and not its absence, which scores nothing
+            yield Terms(places, Evidence({"tag": for_tag * is_tag}, evidence.length))
 
     def _scores(self, inputs: Inputs) -> np.ndarray:
+        """Returns (rows, 1): what the inputs add to the tag's log odds."""
         return self.head.weighted_sum(self.channel, inputs, [self.tag])

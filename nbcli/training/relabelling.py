@@ -141,13 +141,8 @@ def _relabelled_tags(model: TagModel, tags: ClassMap) -> tuple[BayesModel, list[
     sets = [tags_label([tags.new[n] for n in tags.numbers[own] if n >= 0]) for own in has]
     new_sets = merged_labels((), sets)
     classes = ClassMap(model.counts.labels, new_sets, class_numbers(sets, new_sets))
-    # A merged tag gets its members' mean weights, and counts for others as all of them did.
-    joins = (tags.numbers == np.arange(len(tags.new))[:, None]).astype(float)
-    means = joins * model.documents / (joins @ model.documents)[:, None]
-    old = model.tag_head
-    head = old._replace(
-        own=means @ old.own, offsets=means @ old.offsets, others=means @ old.others @ joins.T
-    )
+    joins = tags.numbers == np.arange(len(tags.new))[:, None]
+    head = model.tag_head.regrouped(joins.astype(float), model.documents)
     new = model.replace(
         counts=relabelled_counts(model.counts, classes, model.channels),
         head=model.head._replace(tags=head.stored(tags.new)),

@@ -8,7 +8,8 @@ from scipy.special import expit
 from nbcli.bayes.tag_counts import membership
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
-from nbcli.model.tags import RELATIVE, TagHead, TagModel, head_inputs
+from nbcli.model.tag_head import RELATIVE, TagHead, head_inputs
+from nbcli.model.tags import TagModel
 from nbcli.parallel.batches import Work
 from nbcli.settings import Settings
 from nbcli.training.calibration import limit_for_precision
