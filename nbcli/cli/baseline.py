@@ -18,7 +18,7 @@ from nbcli.cli.inputs import Inputs
 from nbcli.cli.output import complain
 from nbcli.errors import InputError, some_of
 from nbcli.evaluation.metrics import micro_metrics, paired_metrics
-from nbcli.evaluation.outcomes import Outcome, Truth, given_by, is_learned, truth_of
+from nbcli.evaluation.outcomes import Outcome, Truth, is_learned, truth_of
 from nbcli.model.counting import digest, prepare_channels
 from nbcli.model.model import BayesModel
 from nbcli.parallel.batches import Work
@@ -41,7 +41,7 @@ def compared_with_baseline(
 
     The `inputs` are read again, since a model has its own columns and tokenizer version.
     """
-    truth = truth_of(corpus, model.settings, model.labels)
+    truth = truth_of(corpus, model)
     check_labels(path, model, truth)
     verdicts = _paired(corpus, _verdicts(path, model, inputs, work), bool(inputs.reading.id_column))
     if unread := verdicts.count(None):
@@ -137,7 +137,7 @@ def _score(model: BayesModel, by_id: bool, batch: Batch) -> list[tuple[str, _Ver
     rows = [n for n, document in enumerate(documents) if not document.error]
     readable = [documents[n] for n in rows]
     digests = digest(model.channels, model.settings.features, readable).tolist()
-    given = [np.flatnonzero(own).tolist() for own in given_by(verdicts)[rows]]
+    given = [np.flatnonzero(own).tolist() for own in verdicts.given[rows]]
     both = map(_Verdict, given, digests)
     return [(_key(d, by_id), verdict) for d, verdict in zip(readable, both, strict=True)]
 

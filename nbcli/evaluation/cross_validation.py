@@ -12,7 +12,9 @@ from nbcli.evaluation.mistakes import mistakes_of, most_confident
 from nbcli.evaluation.outcomes import Outcome, Truth, outcome_of, truth_of
 from nbcli.model.channels import Assignment
 from nbcli.model.counting import Block, count
+from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
+from nbcli.model.tags import TagModel
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Settings
@@ -59,28 +61,40 @@ class Validation(NamedTuple):
     settings: Settings
     corpus: CorpusFeatures
     truth: Truth
+    times: np.ndarray  # (documents,): when each mail came, or NaN
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(np.isnan(self.times).mean() <= 0.5)
 
     def folds(self, count: int) -> Folds:
-        digests, classes, seed = (
-            self.corpus.digests,
-            self.corpus.classes,
-            self.settings.scoring.seed,
-        )
+        """Deals each class into folds: at random, or if it is dated mail, by periods of time.
+
+        A spam's near copies come within days of it, so shuffled folds would flatter a filter.
+        """
+        digests, classes = self.corpus.digests, self.corpus.classes
+        seed = self.settings.scoring.seed
         ranks, owners = ranks_in_class(digests, classes, seed)
         numbers = deal(ranks, owners, count)
         if self.settings.features.tags:  # most sets of tags are too rare to take a share of
             ranks, owners = ranks_in_class(digests, np.zeros_like(classes), seed)
+        if self.is_dated:
+            numbers = _periods(self.times, digests, owners, count)
         return Folds(numbers, ranks, shuffle_sizes(ranks, owners)[owners])
 
-    def by_date(self, corpus: Corpus) -> list[Split]:
+    def by_date(self) -> list[Split]:
         """Returns one split, which tests on the latest documents and trains on all others."""
-        times = np.array([np.nan if d.time is None else d.time for d in corpus])
-        if (undated := int(np.isnan(times).sum())) > len(times) / 2:
+        if not self.is_dated:
             raise InputError(
-                f"--by-date needs mail that says when it came, and {undated:,} of "
-                f"{len(times):,} documents do not; leave it out"
+                f"--by-date needs mail that says when it came, and {np.isnan(self.times).sum():,} "
+                f"of {len(self.times):,} documents do not; leave it out"
             )
-        is_later = times >= np.nanquantile(times, 1 - _LATER_SHARE)
+        is_later = self.times >= np.nanquantile(self.times, 1 - _LATER_SHARE)
+        if len(np.unique(self.corpus.classes[~is_later])) < 2:
+            raise InputError(
+                "the earlier mail has fewer than two classes, as when Junk holds only the last "
+                "weeks; leave out --by-date, and each class is cut into periods of its own"
+            )
         return [Split(~is_later, is_later)]
 
     def run(self, splits: list[Split], work: Work) -> list[Tested]:
@@ -136,6 +150,22 @@ class Validation(NamedTuple):
         )
 
 
+def _periods(times: np.ndarray, digests: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
+    """Returns which of `count` equal stretches of its class each document came in.
+
+    Copies go with the earliest of them, and undated documents last.
+    """
+    _, firsts, distinct = np.unique(digests, return_index=True, return_inverse=True)
+    earliest = np.full(len(firsts), np.inf)
+    np.fmin.at(earliest, distinct, times)
+    periods = np.zeros(len(firsts), np.int64)
+    for number in np.unique(classes):
+        own = np.flatnonzero(classes[firsts] == number)
+        in_order = own[np.argsort(earliest[own], kind="stable")]
+        periods[in_order] = np.arange(len(own)) * count // len(own)
+    return periods[distinct]
+
+
 def _take_among(whole: CorpusFeatures, kept: np.ndarray, rows: np.ndarray) -> Block:
     return whole.take(kept[rows])
 
@@ -144,4 +174,10 @@ def validation_of(corpus: Corpus, settings: Settings, work: Work) -> Validation:
     """Extracts the features once. Folds share only the settings that the whole corpus gave."""
     extracted = extract_corpus(corpus, settings, work)
     block = extracted.take(np.arange(len(corpus)))
-    return Validation(settings, extracted._replace(take=block.take), truth_of(corpus, settings))
+    untuned = (TagModel if settings.features.tags else BayesModel)(  # SHIM
+        settings, extracted.counts, Head()
+    )
+    times = np.array([document.time for document in corpus], float)  # None becomes NaN
+    return Validation(
+        settings, extracted._replace(take=block.take), truth_of(corpus, untuned), times
+    )

@@ -25,13 +25,12 @@ _EXCERPT = 200
 
 def mistakes_of(model: BayesModel, corpus: Corpus, outcome: Outcome, most: int) -> list[Mistake]:
     """Returns the `most` confident errors, each with the words that misled the model."""
-    has_tags = model.settings.features.tags
-    sureness = _sureness_of_errors(outcome, has_tags)
+    sureness = _sureness_of_errors(outcome, model.has_tags)
     wrong = np.flatnonzero(~outcome.is_right())
     surest_first = wrong[np.argsort(-sureness[wrong].max(axis=1), kind="stable")]
     is_listed = np.isin(np.arange(len(corpus)), surest_first[:most])
     rows = iter(np.flatnonzero(is_listed).tolist())
-    add_words = _add_words_for_tags if has_tags else _add_words_for_classes
+    add_words = _add_words_for_tags if model.has_tags else _add_words_for_classes
     mistakes = []
     for batch in in_batches(corpus.subset(is_listed)):
         found = [_mistake(document, outcome, sureness, next(rows)) for document in batch]

@@ -25,13 +25,15 @@ def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]
     """Returns the sizes, settings and fitted weights that `train` and `inspect` report."""
     settings, counts = model.settings, model.counts
     numeric = sum(kind == "numeric" for kind in settings.features.columns.values())
-    every = model.scoring_counts if model.guesses else counts
+    every = counts.for_scoring().plus(model.guesses) if model.guesses else counts
     feature_counts = {name: every.tables[name].feature_count() for name in sorted(every.tables)}
     counted = {*feature_counts, *(key[0] for key in (*every.arrays, *every.totals))}
     return {
         "variant": settings.variant,
         "documents": dict(zip(model.labels, model.documents.tolist(), strict=True)),
         "labelled": int(counts.documents.sum()),
+        "guesses": _about_guesses(model),
+        "ordinary_mail": int(model.ordinary.documents.sum()) if model.ordinary else 0,
         "features": sum(feature_counts.values()) + (0 if settings.features.bin_widths else numeric),
         "families": feature_counts,
         "channels": {
@@ -46,6 +48,17 @@ def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]
         "settings": settings.flat(),
         "calibration": model.head._asdict(),
     }
+
+
+def _about_guesses(model: BayesModel) -> dict[str, Any] | None:
+    """Returns how many unlabelled documents were guessed at, and what a guess counts for.
+
+    The number is None where the guesses are only the classes' names, or were saved without it.
+    """
+    if not model.guesses:
+        return None
+    documents = len(model.guess_parts.texts) if model.guess_parts else None
+    return {"documents": documents, "weight": model.settings.scoring.guess_weight}
 
 
 def retraining_advice(model: BayesModel) -> str | None:
@@ -122,6 +135,19 @@ def look_up(model: BayesModel, asked: str) -> dict[str, dict[str, int]]:
         words = Texts([Document("", asked)], settings).body.names() or words
     words += sorted(word for word in counts.vocabulary if word.partition(":")[2] == whole)
     return _documents_with(counts, words)
+
+
+def look_up_elsewhere(model: BayesModel, words: list[str]) -> dict[str, dict[str, Any]]:
+    """Returns the same of the guesses and of the ordinary mail, with their sizes by class."""
+    sides = {"guesses": model.guesses, "ordinary_mail": model.ordinary}
+    return {
+        name: {
+            "documents": dict(zip(counts.labels, counts.documents.tolist(), strict=True)),
+            "words": _documents_with(counts, words),
+        }
+        for name, counts in sides.items()
+        if counts
+    }
 
 
 def column_parameters(model: BayesModel) -> dict[str, dict[str, Any]]:

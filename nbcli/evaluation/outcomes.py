@@ -13,13 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.bayes.counts import class_numbers, merged_labels
-from nbcli.bayes.tag_counts import membership, tags_in
 from nbcli.model.counting import digest, prepare_channels
 from nbcli.model.model import BayesModel
-from nbcli.model.probabilities import log_odds_against_rest
 from nbcli.model.verdicts import Scores
 from nbcli.parallel.batches import Work
-from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
 
@@ -76,21 +73,11 @@ def joined(outcomes: Sequence[Outcome]) -> Outcome:
     return Outcome(Truth(truths[0].labels, has, is_picked), *map(np.concatenate, columns))
 
 
-def truth_of(corpus: Corpus, settings: Settings, known: tuple[str, ...] = ()) -> Truth:
-    """Returns the corpus's labels, with columns for a model's `known` ones too."""
-    if settings.features.tags:  # each class of the corpus is a set of tags
-        labels = merged_labels(known, tags_in(corpus.labels))
-        by_class = membership(corpus.labels, labels)
-    else:
-        labels = merged_labels(known, corpus.labels)
-        by_class = class_numbers(corpus.labels, labels)[:, None] == np.arange(len(labels))
-    return Truth(labels, by_class[corpus.classes], corpus.is_picked)
-
-
-def given_by(verdicts) -> np.ndarray:  # SHIM
-    if hasattr(verdicts, "given"):
-        return verdicts.given
-    return verdicts.chosen[:, None] == np.arange(len(verdicts.labels))
+def truth_of(corpus: Corpus, model: BayesModel) -> Truth:
+    """Returns the corpus's labels by the model's names for them, with a column for all of both."""
+    written = [model.present_name(label) for label in corpus.labels]
+    labels = merged_labels(model.labels, model.labels_in(written))
+    return Truth(labels, model.truth(written, labels)[corpus.classes], corpus.is_picked)
 
 
 def outcome_of(model: BayesModel, scores: Scores, truth: Truth) -> Outcome:
@@ -103,16 +90,13 @@ def outcome_of(model: BayesModel, scores: Scores, truth: Truth) -> Outcome:
         return wide
 
     without_limit = model.with_settings(unsure_below=None).decide(scores)
-    tags, never = model.settings.features.tags, np.zeros(len(truth.has), bool)  # SHIM
     return Outcome(
         truth,
-        given=widened(given_by(verdicts), False),
+        given=widened(verdicts.given, False),
         probabilities=widened(verdicts.probabilities, 0.0),
-        log_odds=widened(
-            scores.values if tags else log_odds_against_rest(scores.values), IMPOSSIBLE
-        ),
-        unsure=never if tags else verdicts.unsure,
-        undecidable=(never if tags else without_limit.unsure) | ~scores.known,
+        log_odds=widened(verdicts.log_odds, IMPOSSIBLE),
+        unsure=verdicts.unsure,
+        undecidable=without_limit.unsure | ~scores.known,
     )
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.evaluation import metrics
-from nbcli.evaluation.cross_validation import Folds, Split, validation_of
-from nbcli.evaluation.outcomes import Truth, truth_of
+from nbcli.evaluation.cross_validation import Folds, Split, Validation, validation_of
+from nbcli.evaluation.outcomes import Truth
 from nbcli.features.columns import numbers_of
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.counting import features_of
@@ -41,11 +41,11 @@ def has_scikit_learn() -> bool:
 
 
 def compared(
-    corpus: Corpus, settings: Settings, folds: Folds, work: Work, everyone: bool, curves: bool
+    corpus: Corpus, validation: Validation, folds: Folds, work: Work, everyone: bool, curves: bool
 ) -> dict[str, Any]:
     """Returns the `comparison` of all variants if `everyone`, and `learning_curve` if `curves`."""
-    truth, rows, learning = truth_of(corpus, settings), [], {}
-    for name, make in _contenders(corpus, settings, work, everyone).items():
+    truth, rows, learning = validation.truth, [], {}
+    for name, make in _contenders(corpus, validation.settings, work, everyone).items():
         started = time.perf_counter()
         contender = make()
         figures = _measure(truth, list(folds.splits()), contender)

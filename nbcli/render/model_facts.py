@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from nbcli.errors import some_of
 from nbcli.render.plain_text import counted, listed
-from nbcli.render.report_rows import Data, Fact
+from nbcli.render.report_rows import MANY_CLASSES, Data, Fact
 
 _FEW_SPAMS = 20
 _WEIGHTINGS = {"binary": "present or absent", "count": "counted", "tfidf": "weighted by TF-IDF"}
@@ -82,6 +82,35 @@ def document_facts(data: Data, most: int) -> Iterator[Fact]:
     yield "Tags" if data["settings"]["tags"] else "Classes", some_of(names, most)
     if tags := data.get("tags"):
         yield "With no tag", counted(tags["untagged"], "document")
+    if guesses := data["guesses"]:
+        yield "Guesses", _guesses_in_words(guesses)
+    if mails := data["ordinary_mail"]:
+        yield "Ordinary mail", f"{mails:,} built-in examples also count as real mail"
+
+
+def _guesses_in_words(guesses: Data) -> str:
+    if not guesses["documents"]:
+        return "from the classes' names or unlabelled documents, kept apart from the labels"
+    documents = counted(guesses["documents"], "unlabelled document")
+    return f"at {documents}, each worth {guesses['weight']:.2g} of a label"
+
+
+def word_rows(data: Data, word: str) -> list[list[str]]:
+    """Returns how many documents of each class had a word, or no rows if none had.
+
+    The user's own documents come first, and then any guesses and ordinary mail that had it.
+    """
+    rows, is_known = [], False
+    for source, counts in {"": data, **data["elsewhere"]}.items():
+        seen, sizes = counts["words"][word], counts["documents"]
+        shares = {label: count / max(sizes[label], 1) for label, count in seen.items()}
+        shows_zeros = not source and len(seen) <= MANY_CLASSES
+        is_known |= any(seen.values())
+        for label in sorted(seen, key=shares.__getitem__, reverse=True):
+            name = f"{label} ({source.replace('_', ' ')})" if source else label
+            if seen[label] or shows_zeros:
+                rows.append([name, f"{seen[label]:,}", f"{sizes[label]:,}", f"{shares[label]:.2%}"])
+    return rows if is_known else []
 
 
 def column_facts(settings: Data) -> Iterator[Fact]:

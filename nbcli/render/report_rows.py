@@ -72,7 +72,8 @@ def _method_in_words(data: Data) -> str:
     if dates := data.get("by_date"):
         return f"from {dates['from']} on, after training on the {dates['training']:,} before"
     if "folds" in data:
-        return f"by {data['folds']}-fold cross-validation of {data['variant']}"
+        periods = ", each fold a period of time" if data["folds_are_periods"] else ""
+        return f"by {data['folds']}-fold cross-validation of {data['variant']}{periods}"
     return "tested with the model"
 
 

@@ -86,15 +86,8 @@ def _draw_telling_words(console: ReportConsole, data: Data) -> None:
 
 
 def draw_words(console: ReportConsole, data: Data) -> None:
-    sizes = data["documents"]
-    for word, seen in data["words"].items():
-        shares = {label: count / max(sizes[label], 1) for label, count in seen.items()}
-        rows = [
-            [label, f"{seen[label]:,}", f"{sizes[label]:,}", f"{shares[label]:.2%}"]
-            for label in sorted(seen, key=lambda label: -shares[label])
-            if seen[label] or len(seen) <= 5
-        ]
-        if any(seen.values()):
+    for word in data["words"]:
+        if rows := model_facts.word_rows(data, word):
             console.table([word, "seen in", "of", "share"], rows)
         else:
             console.paragraph(f"{word}: not in the model")

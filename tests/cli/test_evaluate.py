@@ -1,4 +1,5 @@
 import os
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -169,3 +170,11 @@ def test_a_baseline_of_tags_scores_as_it_does_alone(model):
     assert b"has learned 120" in run("evaluate", "-m", "new.npz", TAGGED).stderr
     unlike = run("evaluate", "-m", "new.npz", "--baseline", model, TAGGED, expect=2)
     assert b"two of a kind" in unlike.stderr
+
+
+def test_an_old_test_set_still_serves_after_relabel(model):
+    shutil.copy(model, "new.npz")
+    run("relabel", "-m", "new.npz", "ham=wanted")
+    report = record("evaluate", "-m", "new.npz", "--baseline", model, MAIL)
+    assert list(report["classes"]) == ["spam", "wanted"]
+    assert report["accuracy"] == report["baseline"]["accuracy"] > 0.5

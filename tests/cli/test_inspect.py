@@ -1,6 +1,10 @@
 from collections import Counter
+from pathlib import Path
 
-from support import record, run
+from examples import MAIL_LABELS, MAILS, trained
+from nbcli.model.ordinary_mail import with_ordinary_mail
+from nbcli.model.store import Store
+from support import SAMPLES, record, run, write
 
 
 def test_it_counts_the_documents(model, messages):
@@ -17,3 +21,26 @@ def test_a_word_is_looked_up_as_it_is_tokenized(model):
 def test_csv_has_dotted_keys(model, messages):
     header, *rows = run("inspect", "-m", model, "--format", "csv").stdout.decode().splitlines()
     assert header == "key,value" and f"documents.spam,{messages[1].count('spam')}" in rows
+
+
+def said(*arguments):
+    return " ".join(run(*arguments).stdout.decode().split())
+
+
+def test_ordinary_mail_is_named_apart_from_the_users_documents():
+    Store("m.npz").save(with_ordinary_mail(trained(MAILS, MAIL_LABELS).model))
+    found = record("inspect", "-m", "m.npz")
+    assert found["documents"] == Counter(MAIL_LABELS) and found["ordinary_mail"] > 50
+    assert f"Ordinary mail {found['ordinary_mail']} built-in" in said("inspect", "-m", "m.npz")
+    assert "ham (ordinary mail)" in said("inspect", "-m", "m.npz", "--word", "und")
+    assert "not in the model" in said("inspect", "-m", "m.npz", "--word", "quillfeather")
+
+
+def test_guesses_are_named_apart_from_the_users_documents():
+    classes = write(Path("classes.txt"), "billing: invoice\ndelivery: parcel\n")
+    sources = "--classes", classes, "--unlabelled", SAMPLES / "tickets.csv"
+    trained_on = said("train", *sources, "-m", "m.npz")
+    found = record("inspect", "-m", "m.npz")
+    assert found["labelled"] == 0 and found["ordinary_mail"] == 0
+    assert f"Guesses at {found['guesses']['documents']} unlabelled documents" in trained_on
+    assert "delivery (guesses)" in said("inspect", "-m", "m.npz", "--word", "parcel")

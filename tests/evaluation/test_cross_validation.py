@@ -28,6 +28,11 @@ def folded(items, labels, count=5, **given):
     return corpus, settings, validation_of(corpus, settings, LOCAL).folds(count)
 
 
+def compared(corpus, settings, folds, everyone, curves):
+    validation = validation_of(corpus, settings, LOCAL)
+    return variant_comparison.compared(corpus, validation, folds, LOCAL, everyone, curves)
+
+
 def cross_validated(items, labels, mistakes=0, **given):
     corpus, settings, folds = folded(items, labels, **given)
     validation, splits = validation_of(corpus, settings, LOCAL), list(folds.splits())
@@ -100,7 +105,7 @@ def test_a_wrong_label_leads_the_mistakes():
 def test_a_class_that_the_model_lacks_counts_as_errors():
     core = trained(["lunch", "cash"], ["b", "c"], variant="multinomial").model
     corpus = corpus_of(["lunch", "lunch", "cash"], list("abc"), core.settings)
-    outcome, _ = outcomes.tested(core, corpus, outcomes.truth_of(corpus, core.settings), LOCAL)
+    outcome, _ = outcomes.tested(core, corpus, outcomes.truth_of(corpus, core), LOCAL)
     report = report_on(outcome, core.settings)
     report["mistakes"] = mistakes_of(core, corpus, outcome, 5)
     assert report["confusion"]["a"] == {"a": 0, "b": 1, "c": 0}
@@ -117,7 +122,7 @@ def test_a_class_that_the_model_lacks_counts_as_errors():
     ids=["text", "table"],
 )
 def test_variants_are_compared_on_the_same_folds(examples, variant, names):
-    found = variant_comparison.compared(*folded(*examples, 2, variant=variant), LOCAL, True, True)
+    found = compared(*folded(*examples, 2, variant=variant), True, True)
     first, *others = found["comparison"]
     assert first["name"] == variant
     assert first["accuracy"] == cross_validated(*examples, count=2, variant=variant)["accuracy"]
@@ -140,16 +145,14 @@ def test_a_share_keeps_the_balance_when_copies_have_two_labels():
 
 
 def test_more_documents_lower_the_learning_curve():
-    found = variant_comparison.compared(*folded(*topics(6, 400)), LOCAL, False, True)
+    found = compared(*folded(*topics(6, 400)), False, True)
     first, *_, last = found["learning_curve"]["multinomial"]
     assert first["error"] > last["error"] + 0.1
 
 
 def test_a_comparison_survives_a_column_that_a_fold_lacks():
     rows = [{"x": n % 2 + n / 100, "y": None if n else 0.5} for n in range(20)]
-    found = variant_comparison.compared(
-        *folded(rows, [0, 1] * 10, variant="gaussian"), LOCAL, True, False
-    )
+    found = compared(*folded(rows, [0, 1] * 10, variant="gaussian"), True, False)
     assert found["comparison"][-1]["accuracy"] == 1
 
 
@@ -157,14 +160,32 @@ def test_a_split_by_date_tests_on_the_latest_mail():
     days = [7, 1, 9, 3, 10, 2, 8, 4, 6, 5]
     mails = [mail(f"note {day}", headers=f"Date: {day} Mar 2024 10:00 +0000\n") for day in days]
     corpus, settings, _ = folded([*mails, mail("no date")], list("ababababab" + "a"))
-    (split,) = validation_of(corpus, settings, LOCAL).by_date(corpus)
+    (split,) = validation_of(corpus, settings, LOCAL).by_date()
     assert split.test.tolist() == (~split.training).tolist() == [day > 7 for day in days] + [False]
+
+
+def dated(day, text="note"):
+    return mail(f"{text} {day}", headers=f"Date: {day} Mar 2024 10:00 +0000\n")
+
+
+def test_the_folds_of_dated_mail_are_periods_of_each_class():
+    hams, spams = [9, 1, 5, 3, 11, 7], [25, 21, 23]
+    late_copy = mail("note 1", headers="Date: 30 Mar 2024 10:00 +0000\n")
+    mails = [*map(dated, hams + spams), late_copy]
+    _, _, folds = folded(mails, ["ham"] * 6 + ["spam"] * 3 + ["ham"], 3)
+    assert folds.numbers.tolist() == [2, 0, 1, 0, 2, 1, 2, 0, 1, 0]
+
+
+def test_a_split_by_date_says_so_if_all_spam_is_recent():
+    corpus, settings, _ = folded([*map(dated, range(1, 11))], ["ham"] * 8 + ["spam"] * 2)
+    with pytest.raises(InputError, match="Junk holds only the last weeks"):
+        validation_of(corpus, settings, LOCAL).by_date()
 
 
 def test_a_split_by_date_needs_dates():
     corpus, settings, _ = folded(*topics(2, 20))
     with pytest.raises(InputError, match="20 of 20 documents do not"):
-        validation_of(corpus, settings, LOCAL).by_date(corpus)
+        validation_of(corpus, settings, LOCAL).by_date()
 
 
 def tagged(size):
@@ -225,5 +246,5 @@ def test_picked_documents_count_only_where_too_few_are_fair(fair, documents, acc
     assert (report["documents"], report["accuracy"]) == (documents, accuracy)
     assert report["picked"]["documents"] == 46 - fair
     assert len(validation.mistakes(corpus, splits, tested, 10)) == 6
-    curve = variant_comparison.compared(corpus, settings, folds, LOCAL, False, True)
+    curve = compared(corpus, settings, folds, False, True)
     assert curve["learning_curve"]["multinomial"][-1]["error"] == 1 - accuracy

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import click
+import numpy as np
 
 from nbcli.bayes.counts import Counts
 from nbcli.cli import options as shared
@@ -149,10 +150,9 @@ def _tested_model(path: str, options: dict[str, Any]) -> BayesModel:
     model, asks_tags = with_options(Store(path).model(), options), options.pop("tags")
     if flag := shared.first_given(options):
         raise SettingsError(f"{flag} is for cross-validation; leave it out, or leave out -m")
-    has_tags = model.settings.features.tags
-    if asks_tags and not has_tags:
+    if asks_tags and not model.has_tags:
         raise SettingsError(f"{path}: was trained without --tags; leave that out, or leave out -m")
-    if len(model.labels) < 2 and not has_tags:
+    if len(model.labels) < 2 and not model.has_tags:
         raise InputError(
             f"{path}: has only learned {model.labels[0]}, so every verdict is unsure; "
             "teach it a second class with learn"
@@ -170,12 +170,12 @@ def _test(
 ) -> _Evaluated:
     old = with_options(Store(baseline).model(), dict(options)) if baseline else None
     model = _tested_model(path, options)
-    if old and old.settings.features.tags != model.settings.features.tags:
+    if old and old.has_tags != model.has_tags:
         raise SettingsError(f"only one of {path} and {baseline} gives tags; compare two of a kind")
     inputs.follow(model.settings, classes=model.labels)
     with rereadable(inputs.paths() if baseline else ()) as rewind:
         corpus = inputs.corpus(work)
-        truth = outcomes.truth_of(corpus, model.settings, model.labels)
+        truth = outcomes.truth_of(corpus, model)
         check_labels(path, model, truth)
         outcome, learned = outcomes.tested(model, corpus, truth, work)
         data = report(outcome, model.settings)
@@ -208,23 +208,25 @@ def _cross_validate(
         complain(note)
     validation = validation_of(corpus, settings, work)
     folds = validation.folds(count or 5)
-    splits = validation.by_date(corpus) if by_date else list(folds.splits())
+    splits = validation.by_date() if by_date else list(folds.splits())
     tested = validation.run(splits, work)
     data = report(outcomes.joined([each.outcome for each in tested]), settings)
     if mistakes:
         data["mistakes"] = validation.mistakes(corpus, splits, tested, mistakes)
-    data |= {"by_date": _dates(corpus, splits[0])} if by_date else {"folds": len(splits)}
+    if by_date:
+        data["by_date"] = _dates(validation.times, splits[0])
+    else:
+        data |= {"folds": len(splits), "folds_are_periods": validation.is_dated}
     data |= _about(settings, validation.corpus.counts)
     if compare and not variant_comparison.has_scikit_learn():
         complain("with the extra nbcli[compare], this would add logistic regression")
     if compare or curve:
-        data |= variant_comparison.compared(corpus, settings, folds, work, compare, curve)
+        data |= variant_comparison.compared(corpus, validation, folds, work, compare, curve)
     return _Evaluated(data, corpus, settings)
 
 
-def _dates(corpus: Corpus, split: Split) -> dict[str, Any]:
-    first = min(document.time or 0 for document in corpus.subset(split.test))
-    day = datetime.fromtimestamp(first, UTC).date().isoformat()
+def _dates(times: np.ndarray, split: Split) -> dict[str, Any]:
+    day = datetime.fromtimestamp(times[split.test].min(), UTC).date().isoformat()
     return {"training": int(split.training.sum()), "test": int(split.test.sum()), "from": day}
 
 

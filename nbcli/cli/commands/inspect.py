@@ -35,11 +35,10 @@ def command(model_path: str, top: int, words: tuple[str, ...], output_format: st
         data["advice"] = advice
         complain(f"{model_path}: {advice}")
     if words:
-        data["words"] = {
-            word: seen
-            for asked in words
-            for word, seen in model_summary.look_up(model, asked).items()
-        }
+        found: dict[str, dict[str, int]] = {}
+        for asked in words:
+            found |= model_summary.look_up(model, asked)
+        data |= {"words": found, "elsewhere": model_summary.look_up_elsewhere(model, list(found))}
         show_report(data, output_format, draw_words)
         return
     if columns := model_summary.column_parameters(model):
