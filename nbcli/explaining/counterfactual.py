@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from nbcli.model.verdicts import Verdicts
 
 MOST_WORDS = 5
 _CANDIDATES = 12
+_ROWS_READ = 1_000  # of the ranked table
 _LONG_TEXT = 50_000  # past this, only the strongest word is tried at each step
 
 
@@ -26,15 +28,18 @@ class Counterfactual(NamedTuple):
 def find_counterfactual(breakdown: Breakdown) -> Counterfactual | None:
     """Searches greedily among the strongest words, so None does not prove that there is none."""
     now = int(breakdown.verdicts.chosen[0])
-    written = _candidates(breakdown, 1 if now == breakdown.label else -1)
+    # Under a threshold, the verdict may be the side that the table counts as minus.
+    written = _candidates(breakdown, sign=1 if now == breakdown.label else -1)
     candidates = list(written)
     width = _CANDIDATES if len(breakdown.document.text) <= _LONG_TEXT else 1
     removed: list[str] = []
     while candidates and len(removed) < MOST_WORDS:
         verdicts = _verdicts_without(breakdown, [[*removed, word] for word in candidates[:width]])
-        margins = verdicts.scores[:, now] - np.delete(verdicts.scores, now, axis=1).max(axis=1)
         turned = _turned(verdicts, now)
-        best = int(np.lexsort((margins, ~turned))[0])
+        others = np.delete(verdicts.scores, now, axis=1)
+        leads = verdicts.scores[:, now] - others.max(axis=1)
+        # One that turns the verdict wins, and failing that the one that weakens it most.
+        best = min(range(len(leads)), key=lambda trial: (not turned[trial], leads[trial]))
         removed.append(candidates.pop(best))
         if turned[best]:
             removed = _fewest(breakdown, removed, now)
@@ -49,12 +54,13 @@ def _candidates(breakdown: Breakdown, sign: int) -> dict[str, str]:
     """Returns the words that speak most for the verdict, each with its spelling."""
     evidence: dict[str, float] = defaultdict(float)
     written: dict[str, str] = {}
-    for part in breakdown.parts:
-        for name, spelling, value in breakdown.kind.removable(part):
-            evidence[name] += value + breakdown.cell_value(part)
+    for _, entry in islice(breakdown.table.strongest(0), _ROWS_READ):
+        if removable := breakdown.kind.removable(entry.field, entry.name, entry.text):
+            name, spelling = removable
+            evidence[name] += sign * entry.value  # a word leaves the subject and the body at once
             written.setdefault(name, spelling)
-    strongest = sorted(evidence, key=lambda word: (-sign * evidence[word], word))[:_CANDIDATES]
-    return {word: written[word] for word in strongest if sign * evidence[word] > 0}
+    strongest = sorted(evidence, key=lambda word: -evidence[word])[:_CANDIDATES]
+    return {word: written[word] for word in strongest if evidence[word] > 0}
 
 
 def _fewest(breakdown: Breakdown, removed: list[str], now: int) -> list[str]:

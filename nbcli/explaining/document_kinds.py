@@ -1,13 +1,12 @@
 """How each kind of document (a text, a mail or a table row) is laid out in an explanation."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from nbcli.explaining.sentence_splitting import on_one_line
-from nbcli.explaining.word_spans import WordSpans
+from nbcli.explaining.word_spans import WordSpans, Written
 from nbcli.features.keys import keys_of
 from nbcli.features.sites import host_named_in, is_same_site
 from nbcli.features.tokenized_fields import Texts
@@ -26,11 +25,7 @@ _TITLES = {
     "authentication": "Sender check",
     "attachment": "Attached",
 }
-_PROGRAM = r"(?i)(?!\w+://)[^\W\d][\w.-]*(?: (?!(?:for|to|version|build)\b)[^\W\d]{2,}\b){0,2}"
-_PRIORITIES = {"1": "high", "2": "high", "4": "low", "5": "low"}
-_ID_PATTERN = "the pattern of its message ID"
 _OPENING = 300  # characters of a text that stand above its waterfall
-_LONGEST_NAME = 30  # of a mail program or a host
 
 
 class Part(NamedTuple):
@@ -41,10 +36,20 @@ class Part(NamedTuple):
     words: WordSpans | None = None  # of its whole field
     origin: int = 0  # which text of that field it is
 
-    def with_blanks_restored(self, text: str) -> str:
-        """Returns the text that was tokenized, with a false "Re:" that was blanked put back."""
-        blanks = len(text) - len(text.lstrip(" ")) if self.field == "subject" else 0
-        return self.text[:blanks] + text[blanks:]
+    def written(self) -> Written:
+        """Returns its text, and where its words are in that."""
+        if self.words is None:
+            none = np.zeros(0, int)
+            return Written(self.text, none, none, none)
+        written = self.words.written(self.origin)
+        if self.field != "subject":
+            return written
+        # A false "Re:" was blanked out before the subject was cut into tokens.
+        blanks = len(written.text) - len(written.text.lstrip(" "))
+        return written._replace(text=self.text[:blanks] + written.text[blanks:])
+
+
+Words = Mapping[Tokens, WordSpans]  # of each field that has any
 
 
 class TextKind:
@@ -57,9 +62,12 @@ class TextKind:
     prefers_passages = False  # even if it is short
     quotes_marks = True  # a field of punctuation alone can be a reason
 
-    def parts(self, texts: Texts, words: Mapping[Tokens, WordSpans]) -> list[Part]:
-        """Returns the texts of the one document in `texts`, in reading order."""
-        return [Part("body", texts.documents[0].text, words.get(texts.body))]
+    def parts(self, texts: Texts, words: Words, row: int, headers_before: int) -> list[Part]:
+        """Returns the texts of one document of a batch, in reading order.
+
+        `headers_before` is how many headers the documents before it have.
+        """
+        return [Part("body", texts.documents[row].text, words.get(texts.body), row)]
 
     def heading(self, document: Document) -> list[tuple[str, str]]:
         """Returns the titled lines by which a reader recognises the document."""
@@ -89,7 +97,7 @@ class TextKind:
     def is_one_passage(self, field: str) -> bool:
         return False
 
-    def describe_quote(self, field: str, text: str) -> tuple[str, str | None]:
+    def describe_finding(self, field: str, text: str) -> tuple[str, str | None]:
         """Returns the name of evidence that lies on no word, and what sort of thing it is."""
         return text, None
 
@@ -97,13 +105,9 @@ class TextKind:
         """Yields a sentence for each part of the document that the verdict could not use."""
         return iter(())
 
-    def removable(self, part: Part) -> Iterator[tuple[str, str, float]]:
-        """Yields the name, the spelling and the evidence of what a what-if may take out."""
-        if words := part.words:
-            lasts = {name: word for word, name in enumerate(words.names)}
-            for first, total in zip(*words.distinct(words.origins), strict=True):
-                name = words.names[first]
-                yield name, words.quote(lasts[name]), float(total)
+    def removable(self, field: str, name: str, text: str) -> tuple[str, str] | None:
+        """Returns what a what-if takes out to be rid of a reason: its name and its spelling."""
+        return (name, text) if field in MESSAGE_FIELDS else None
 
     def without(self, document: Document, parts: list[Part], names: Collection[str]) -> Document:
         """Returns the document with those of its `removable` things taken out."""
@@ -122,13 +126,17 @@ class MailKind(TextKind):
     prefers_passages = True
     quotes_marks = False
 
-    def parts(self, texts: Texts, words: Mapping[Tokens, WordSpans]) -> list[Part]:
-        document = texts.documents[0]
-        headers, subject = (words[own] if own else None for own in (texts.headers, texts.subject))
-        parts = [Part(*header, headers, origin) for origin, header in enumerate(document.headers)]
+    def parts(self, texts: Texts, words: Words, row: int, headers_before: int) -> list[Part]:
+        document = texts.documents[row]
+        header_words = words[texts.headers] if texts.headers else None
+        parts = [
+            Part(name, value, header_words, origin)
+            for origin, (name, value) in enumerate(document.headers, headers_before)
+        ]
         if document.subject:
-            parts.append(Part("subject", document.subject, subject))
-        return parts + super().parts(texts, words)
+            subject_words = words[texts.subject] if texts.subject else None
+            parts.append(Part("subject", document.subject, subject_words, row))
+        return parts + super().parts(texts, words, row, headers_before)
 
     def heading(self, document: Document) -> list[tuple[str, str]]:
         return [("From", dict(document.headers).get("from", "")), ("Subject", document.subject)]
@@ -142,7 +150,7 @@ class MailKind(TextKind):
     def is_one_passage(self, field: str) -> bool:
         return field != self.body
 
-    def describe_quote(self, field: str, text: str) -> tuple[str, str | None]:
+    def describe_finding(self, field: str, text: str) -> tuple[str, str | None]:
         if field == "reply-to":
             return "not the sender's domain", None
         if field != "link":
@@ -158,9 +166,6 @@ class MailKind(TextKind):
         if not any(values[tokens].any() for tokens in (texts.subject, texts.headers) if tokens):
             yield "Only its body counts: the model knows nothing of its subject or headers."
 
-    def removable(self, part: Part) -> Iterator[tuple[str, str, float]]:
-        return super().removable(part) if part.field in MESSAGE_FIELDS else iter(())
-
 
 class RowKind(TextKind):
     """A row of a table, for a model that reads its columns one by one."""
@@ -169,16 +174,12 @@ class RowKind(TextKind):
     unit = "column"
     body = None
 
-    def parts(self, texts: Texts, words: Mapping[Tokens, WordSpans]) -> list[Part]:
-        row = texts.documents[0].row
-        return [
-            Part(
-                name,
-                row.cell(name.lower()) if row else "",
-                words.get(texts.column(name.lower())) if kind == "text" else None,
-            )
-            for name, kind in texts.settings.used_columns().items()
-        ]
+    def parts(self, texts: Texts, words: Words, row: int, headers_before: int) -> list[Part]:
+        cells, parts = texts.documents[row].row, []
+        for name, kind in texts.settings.used_columns().items():
+            own = words.get(texts.column(name.lower())) if kind == "text" else None
+            parts.append(Part(name, cells.cell(name.lower()) if cells else "", own, row))
+        return parts
 
     def heading(self, document: Document) -> list[tuple[str, str]]:
         return []
@@ -189,8 +190,8 @@ class RowKind(TextKind):
     def reason_noun(self, by: str) -> str:
         return "reason"
 
-    def removable(self, part: Part) -> Iterator[tuple[str, str, float]]:
-        yield part.field, part.field, float(part.words.values.sum()) if part.words else 0.0
+    def removable(self, field: str, name: str, text: str) -> tuple[str, str] | None:
+        return field, field
 
     def without(self, document: Document, parts: list[Part], names: Collection[str]) -> Document:
         if not (row := document.row):
@@ -219,55 +220,7 @@ def kind_of(model: BayesModel, document: Document) -> TextKind:
 def _without_words(part: Part, names: Collection[str]) -> str:
     if not part.words:
         return part.text
-    text, _, starts, ends = part.words.written(0)
-    text = part.with_blanks_restored(text)
-    gone = np.isin(part.words.keys, keys_of(list(names)))
-    kept = zip([0, *ends[gone].tolist()], [*starts[gone].tolist(), len(text)], strict=True)
-    return "".join(text[start:end] for start, end in kept)
-
-
-def describe_header(document: Document, part: Part, token_values: np.ndarray) -> str:
-    """Returns what a technical header tells of the mail. Several headers may tell one thing.
-
-    `token_values` has the evidence on each token of all the mail's headers.
-    """
-    name, value = part.field, part.text
-    if name in ("content-type", "mime-version", "part"):
-        return _layout(document)
-    if name in ("x-mailer", "user-agent"):
-        if program := re.match(_PROGRAM, value):
-            return f"written in {program[0].removeprefix('Microsoft ')[:_LONGEST_NAME]}"
-        return "its mail program"
-    if name == "x-priority":
-        return f"{_PRIORITIES.get(value[:1], 'normal')} priority"
-    if name == "content-transfer-encoding":
-        return "its encoding"
-    if name == "message-id" and part.words:
-        return _describe_message_id(part.words.tokens, part.origin, token_values)
-    return _ID_PATTERN if name == "message-id-shape" else name
-
-
-def _describe_message_id(tokens: Tokens, origin: int, values: np.ndarray) -> str:
-    """Names the part that counted most: its host, a word before the @, or its digits and marks."""
-    own = np.flatnonzero(tokens.origins == origin)
-    if not len(own):
-        return _ID_PATTERN
-    names = [tokens.text[tokens.starts[n] : tokens.ends[n]] for n in own]
-    strengths = values[own] * np.sign(values[own].sum())
-    at = names.index("@") if "@" in names else len(names)
-    host = "".join(names[at + 1 :]).partition(">")[0]
-    if host and strengths[at + 1 :].sum() > strengths[:at].sum():
-        cut = "…" if len(host) > _LONGEST_NAME else ""
-        return f"message ID from {cut}{host[-_LONGEST_NAME:]}"
-    strongest = names[strengths.argmax()]
-    is_word = strongest.isalpha() and 2 < len(strongest) <= _LONGEST_NAME
-    return f"“{strongest}” in its message ID" if is_word else _ID_PATTERN
-
-
-def _layout(document: Document) -> str:
-    types = " ".join(v for name, v in document.headers if name in ("content-type", "part")).lower()
-    if "multipart/signed" in types:
-        return "signed"
-    if "text/html" in types:
-        return "text and HTML" if "text/plain" in types else "HTML only"
-    return "in several parts" if "multipart/" in types else "plain text"
+    text, own, starts, ends = part.written()
+    gone = np.isin(part.words.keys[own], keys_of(list(names)))
+    kept_starts, kept_ends = [0, *ends[gone].tolist()], [*starts[gone].tolist(), len(text)]
+    return "".join(text[start:end] for start, end in zip(kept_starts, kept_ends, strict=True))

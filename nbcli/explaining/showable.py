@@ -12,11 +12,13 @@ from nbcli.features.word_lists import stop_words
 class Role(IntEnum):
     """What a word can be in a quoted phrase."""
 
-    SCRAP = 0  # nothing: a mask such as XXXX, or punctuation
+    SCRAP = 0  # nothing: a mask such as XXXX, the remains of a word, or punctuation
     FILLER = 1  # a link between two better words, as in "change the PIN"
     NEGATION = 2  # its start, as the phrase would say the opposite without it
-    PART = 3  # any part but the whole, as "up" is in "top up"
-    WHOLE = 4
+    MODIFIER = 3  # a word that wants the next, such as "too" or a number
+    PARTICLE = 4  # a word that wants the one before it, as "up" does in "top up"
+    CHARACTER = 5  # a Chinese character, which may be a word or the piece of one
+    WHOLE = 6  # the whole phrase
 
 
 def _words(text: str) -> frozenset[str]:
@@ -32,17 +34,21 @@ FILLER = frozenset(stop_words("english,chinese")) | _words(
     """about also am any because being can could get got having here if into just may might shall
     should so some such than what when where who whom why yours hello hi please
     i'd i'll i'm i've it's he's she's that's there's what's we're we've they're you'll you're you've
-    im ive ve ll re nt ur lt gt amp quot nbsp
+    im ive ur
     你好 您好 请 怎么 怎么样 怎样 如何 什么 为什么 哪 哪里 请问 可以 一下 一些 这样 那样 这么 那么
     这里 那里 还 还是 就是 但 但是 而且 或者 给 让 到 会 要 能 有 个 一 啦 哦 嘛 哈 么 将 等 该 此
     本 我的"""
 )
-_PARTS = _words(
-    """up out off back down over too very really still already yet ever even only again much many
+_PARTICLES = _words("up out off back down over again yet")
+_MODIFIERS = _words(
+    """too very really still already ever even only much many
     more most all both each other another same how while since until after before through
     已经 非常 完全 一直 真的 真是 有点 比较 特别 十分 简直 实在 根本 本身 一点"""
 )
+# What is left of "I 've" and of "&lt;" in an export.
+_REMAINS = _words("ve ll re nt lt gt amp quot nbsp")
 _MASK = re.compile(r"x{4}|(?<![a-z])x{2,}(?![a-z])")
+_TWO_LETTERS = re.compile(r"[^\W\d_][^\x00-\x40]")
 _LONG_NUMBER = re.compile(r"\d{5}(?![\d.,]*[.,]\d)")  # one to call or to text, and no amount
 
 
@@ -58,16 +64,18 @@ def role_of(word: str) -> Role:
         return Role.NEGATION
     if word in FILLER:
         return Role.FILLER
-    if word in _PARTS:
-        return Role.PART
-    if not word or _MASK.search(word):
+    if word in _MODIFIERS:
+        return Role.MODIFIER
+    if word in _PARTICLES:
+        return Role.PARTICLE
+    if not word or word in _REMAINS or _MASK.search(word):
         return Role.SCRAP
     letters = sum(map(str.isalpha, word))
-    if letters > 1 or _LONG_NUMBER.search(word):
+    if _TWO_LETTERS.search(word) or _LONG_NUMBER.search(word):
         return Role.WHOLE
     if any(map(str.isdigit, word)):
-        return Role.WHOLE if letters else Role.PART
+        return Role.WHOLE if letters else Role.MODIFIER
     if letters:  # a Chinese character has a meaning, and a letter of an alphabet has none
-        return Role.PART if unicodedata.category(word[0]) == "Lo" else Role.FILLER
+        return Role.CHARACTER if unicodedata.category(word[0]) == "Lo" else Role.FILLER
     is_emoji = word[0] >= "\U0001f300" or word[0] == "❤"
     return Role.WHOLE if is_emoji else Role.SCRAP

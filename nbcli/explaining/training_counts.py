@@ -1,92 +1,178 @@
 """Looks up what training saw of a document's words, and where their evidence comes from."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import class_numbers
-from nbcli.explaining.attribution import on_tokens
-from nbcli.explaining.breakdown import Breakdown
+from nbcli.bayes.counts import Counts, class_numbers
+from nbcli.explaining.attribution import Attribution, on_tokens
 from nbcli.explaining.word_spans import WordSpans
 from nbcli.features import keys
 from nbcli.features.occurrences import Occurrences
 from nbcli.features.tokens import Tokens
+from nbcli.lazy import lazy
 from nbcli.model.channels import SPELLING
 
-GUESSES = "unlabelled texts"  # the source of evidence that the model guessed for itself
-_MARKS, _NEIGHBOURS = "the punctuation beside it", "the words beside it"
+# Sources of evidence that are no documents of the user's.
+GUESSES, ORDINARY_MAIL = "unlabelled texts", "built-in ordinary mail"
+SIDE_SOURCES = GUESSES, ORDINARY_MAIL
+_MARKS, _NEIGHBOURS, _PARTS = "the punctuation beside it", "the words beside it", "its parts"
 
 
-class Provenance:
-    """Traces the evidence of a document's words back to training."""
+class Origin(NamedTuple):
+    """What training saw of a word."""
 
-    def __init__(self, breakdown: Breakdown) -> None:
-        self._breakdown, model = breakdown, breakdown.model
-        self._guess_weight = model.settings.scoring.guess_weight
-        self._guessed_sizes = np.zeros(len(model.labels))
-        if model.guesses is not None:
-            classes = class_numbers(model.labels, model.guesses.labels)
-            self._guessed_sizes = np.append(model.guesses.documents, 0)[classes]
-        self._sources: dict[Tokens, dict[str, np.ndarray]] = defaultdict(dict)
-        for channel, places, values in breakdown.contributions:
+    seen: dict[str, int] | None = None  # how many labelled documents of the two classes had it
+    source: str | None = None  # of its evidence, if that is not (or not mostly) those documents
+    is_new: bool = False  # training never saw it
+
+
+class _Sums(NamedTuple):
+    """The counts of one source of documents, in the order of a model's classes."""
+
+    counts: Counts
+    labels: tuple[str, ...]
+    weight: float = 1.0  # of one of its documents, against a labelled one
+
+    def sizes(self) -> np.ndarray:
+        """Returns (classes,): how many documents each has."""
+        own = class_numbers(self.labels, self.counts.labels)
+        return np.where(own >= 0, self.counts.documents[own], 0)
+
+    def documents_with(self, wanted: np.ndarray) -> np.ndarray:
+        """Returns (keys, classes): how many documents had each feature."""
+        found = np.zeros((len(wanted), len(self.labels)), np.int64)
+        renumbered = class_numbers(self.counts.labels, self.labels)
+        for table in self.counts.tables.values():
+            cells = table.lookup(wanted)
+            classes = renumbered[cells.classes]
+            known = classes >= 0
+            found[cells.features[known], classes[known]] = cells.documents[known]
+        return found
+
+
+class TrainingCounts:
+    """Traces the evidence of one document's words back to training."""
+
+    def __init__(self, attribution: Attribution) -> None:
+        self._attribution, self._pair = attribution, attribution.classes[0, :2]
+        model = attribution.model
+        self._labelled = _Sums(model.counts, model.labels)
+        self.side_sources: dict[str, _Sums] = {}
+        if model.guesses:
+            weight = model.settings.scoring.guess_weight
+            self.side_sources[GUESSES] = _Sums(model.guesses, model.labels, weight)
+        if model.ordinary and (class_numbers(model.ordinary.labels, model.labels) >= 0).all():
+            self.side_sources[ORDINARY_MAIL] = _Sums(model.ordinary, model.labels)
+
+    def seen(self, key: int | None) -> dict[str, int] | None:
+        """Returns how many labelled documents of the two classes had a feature."""
+        if key is None:
+            return None
+        (found,) = self._labelled.documents_with(np.array([key], np.uint64))
+        return {self._labelled.labels[side]: int(found[side]) for side in self._pair}
+
+    def seen_word(self, words: WordSpans, word: int) -> dict[str, int] | None:
+        """Returns the same for a word, unless it is made of too many tokens to be a feature."""
+        return self.seen(_key_of(words, word))
+
+    def origin(self, words: WordSpans, word: int, value: float) -> Origin:
+        """Returns what training saw of a word, whose evidence in the document is `value`."""
+        if words.is_marked[word]:
+            return Origin(source=_MARKS)
+        key = _key_of(words, word)
+        if key is not None and self._sources_with(np.array([key], np.uint64), self._pair):
+            return self._of_counted(words, word, value, key)
+
+        tokens = np.arange(words.first[word], words.last[word] + 1)
+        parts = words.tokens.keys[tokens[words.token_is_word[tokens]]]
+        sources = self._sources_with(parts, self._pair)
+        if None in sources or words.is_bare[word]:
+            return Origin(source=_PARTS)
+        if sources:
+            return Origin(source=sources[0])
+        is_new = not self._sources_with(parts, slice(None))
+        return Origin(None, self._largest_share(words, word) or _spelling(words, word), is_new)
+
+    def known_words(self) -> tuple[int, int]:
+        """Returns how many different words of the text training saw, and how many there are."""
+        known: set[int] = set()
+        every: set[int] = set()
+        for tokens in self._attribution.words.keys() - {self._attribution.texts.headers}:
+            own = np.flatnonzero(tokens.are_words())
+            spellings = tokens.spans.keys(tokens.starts[own], tokens.ends[own])
+            spellings, firsts = np.unique(spellings, return_index=True)
+            every.update(spellings.tolist())
+            for sums in (self._labelled, *self.side_sources.values()):
+                is_known = sums.documents_with(tokens.keys[own[firsts]]).any(axis=1)
+                known.update(spellings[is_known].tolist())
+        return len(known), len(every)
+
+    def _sources_with(self, wanted: np.ndarray, classes: np.ndarray | slice) -> list[str | None]:
+        """Returns the sources that had any of some features. None stands for the labelled one."""
+        sources = [(None, self._labelled), *self.side_sources.items()]
+        return [name for name, sums in sources if sums.documents_with(wanted)[:, classes].any()]
+
+    def _of_counted(self, words: WordSpans, word: int, value: float, key: int) -> Origin:
+        """Returns the origin of a word that one of the two classes has had."""
+        wanted = np.array([key], np.uint64)
+        sources = self._sources_with(wanted, self._pair)
+        seen = self.seen(key) if None in sources else None
+        support = {None: self._support(self._labelled, wanted, value)} | {
+            name: self._support(sums, wanted, value) for name, sums in self.side_sources.items()
+        }
+        strongest = max(support, key=lambda name: support[name])
+        if support[strongest]:
+            return Origin(seen, strongest)
+        # It counts against its own record, so something else in it or beside it must outweigh that.
+        return Origin(seen, self._largest_share(words, word) or sources[0])
+
+    def _support(self, sums: _Sums, wanted: np.ndarray, value: float) -> float:
+        """Returns how many documents had a word, or 0 if they speak for the other side."""
+        counts = sums.documents_with(wanted)[0, self._pair]
+        share, rivals_share = counts / np.maximum(sums.sizes()[self._pair], 1)
+        agrees = (share - rivals_share) * value > 0
+        return float(counts.sum() * sums.weight) if agrees else 0.0
+
+    def _largest_share(self, words: WordSpans, word: int) -> str:
+        """Returns what gives a word most of its evidence here, which is "" for the word itself."""
+        hosted = np.arange(*np.searchsorted(words.hosts, [word, word + 1]))
+        is_inside = (hosted >= words.first[word]) & (hosted <= words.last[word])
+        inside, beside = hosted[is_inside], hosted[~is_inside]
+        shares = {name: own[inside].sum() for name, own in self._shares[words.tokens].items()}
+        shares[_MARKS] = self._attribution.token_values[words.tokens][beside].sum()
+        sign = np.sign(words.values[word])
+        largest = max(shares, key=lambda name: sign * shares[name])
+        return _spelling(words, word) if largest == SPELLING else largest
+
+    @lazy
+    def _shares(self) -> dict[Tokens, dict[str, np.ndarray]]:
+        """For each field, the evidence on its tokens, by what an explanation credits for it."""
+        found: dict[Tokens, dict[str, np.ndarray]] = defaultdict(dict)
+        for channel, places, values, _ in self._attribution.contributions:
             if not isinstance(places, Occurrences):
                 continue
-            is_shared = (places.last > places.first) & places.is_phrase
-            own = self._sources[places.tokens]
-            for name, part in (
-                (SPELLING if places.is_phrase else channel.evidence_source, values * ~is_shared),
-                (_NEIGHBOURS, values * is_shared),
-            ):
-                own[name] = own.get(name, 0) + on_tokens(places, part)
-
-    def of(self, words: WordSpans, word: int) -> tuple[dict[str, int] | None, str | None, bool]:
-        """Returns a word's counts in the two classes, the source of its evidence if that is not
-        (or not only) those counts, and whether training never saw it."""
-        if words.is_marked[word]:
-            return None, _MARKS, False
-        breakdown, tokens = self._breakdown, words.tokens
-        hosted = np.arange(*np.searchsorted(words.hosts, [word, word + 1]))
-        is_own = (tokens.starts[hosted] >= words.starts[word]) & (
-            tokens.ends[hosted] <= words.ends[word]
-        )
-        own = tokens.keys[hosted[is_own]]
-        whole = keys.paired(own[:1], own[1:]) if len(own) == 2 else own
-        pair, value = breakdown.pairs[0], words.values[word]
-        counts = breakdown.documents_with(whole)[:, pair]
-        guessed = breakdown.guesses_with(whole)[:, pair]
-        if len(whole) == 1 and (counts.any() or guessed.any()):
-            seen = breakdown.seen([int(whole[0])])[0] if counts.any() else None
-            agrees = _favours(counts[0], breakdown.model.counts.documents[pair], value)
-            if _favours(guessed[0], self._guessed_sizes[pair], value) and (
-                not agrees or guessed.sum() * self._guess_weight > counts.sum()
-            ):
-                return seen, GUESSES, False
-            if agrees:
-                return seen, None, False
-            source = self._source(words, word, hosted, is_own)
-            return seen, source or (None if seen else GUESSES), False
-        parts = tokens.keys[hosted[is_own & words.is_word[hosted]]]
-        counts, guessed = breakdown.documents_with(parts), breakdown.guesses_with(parts)
-        if counts[:, pair].any() or words.bare[word]:
-            return None, "its parts", False
-        if guessed[:, pair].any():
-            return None, GUESSES, False
-        source = self._source(words, word, hosted, is_own) or _spelling(words, word)
-        return None, source, not counts.any() and not guessed.any()
-
-    def _source(self, words: WordSpans, word: int, hosted: np.ndarray, is_own: np.ndarray) -> str:
-        """Returns the largest source of a word's evidence, which is empty for the word itself."""
-        sources = self._sources[words.tokens]
-        sizes = {name: values[hosted[is_own]].sum() for name, values in sources.items()}
-        sizes[_MARKS] = self._breakdown.token_values[words.tokens][hosted[~is_own]].sum()
-        source = max(sizes, key=lambda name: sizes[name] * np.sign(words.values[word]))
-        return _spelling(words, word) if source == SPELLING else source
+            # A phrase within one token is a run of Chinese characters.
+            name = SPELLING if places.is_phrase else channel.evidence_source
+            spans_words = (places.last > places.first) & places.is_phrase
+            own, shared = on_tokens(places, values * ~spans_words, values * spans_words)
+            shares = found[places.tokens]
+            shares[name] = shares.get(name, 0) + own
+            shares[_NEIGHBOURS] = shares.get(_NEIGHBOURS, 0) + shared
+        return found
 
 
-def _favours(counts: np.ndarray, sizes: np.ndarray, value: float) -> bool:
-    """Returns whether a word is more common in that one of two classes that `value` speaks for."""
-    share, other = counts / np.maximum(sizes, 1)
-    return bool((share - other) * value > 0)
+def _key_of(words: WordSpans, word: int) -> int | None:
+    """Returns the key of the feature that is this word: a token, or a pair of them."""
+    tokens = words.tokens
+    first, after = np.searchsorted(
+        tokens.starts, [words.plain_starts[word], words.plain_ends[word]]
+    )
+    own = tokens.keys[first:after]
+    if len(own) == 2:
+        own = keys.paired(own[:1], own[1:])
+    return int(own[0]) if len(own) == 1 else None
 
 
 def _spelling(words: WordSpans, word: int) -> str:
@@ -94,18 +180,3 @@ def _spelling(words: WordSpans, word: int) -> str:
     if tokens.text[tokens.starts[first]].isdigit():
         return "its digits"
     return "its characters" if tokens.are_unspaced()[first] else SPELLING
-
-
-def known_words(breakdown: Breakdown) -> tuple[int, int]:
-    """Returns how many different words of the text training saw, and how many there are."""
-    known: set[int] = set()
-    every: set[int] = set()
-    for tokens in breakdown.words.keys() - {breakdown.texts.headers}:
-        own = np.flatnonzero(tokens.are_words())
-        spellings = tokens.spans.keys(tokens.starts[own], tokens.ends[own])
-        spellings, firsts = np.unique(spellings, return_index=True)
-        every.update(spellings.tolist())
-        wanted = tokens.keys[own[firsts]]
-        counts = breakdown.documents_with(wanted) + breakdown.guesses_with(wanted)
-        known.update(spellings[counts.any(axis=1)].tolist())
-    return len(known), len(every)

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nbcli.errors import some_of
-from nbcli.explaining.breakdown import Breakdown, Highlights, Step, StepList
+from nbcli.explaining.breakdown import Breakdown, Highlights, Step, StepList, TagBreakdown
 from nbcli.explaining.counterfactual import Counterfactual
 from nbcli.explaining.document_kinds import TEXT, TextKind
 from nbcli.explaining.reasons import Reason, Reasons, Word, reasons_of
-from nbcli.explaining.training_counts import known_words
 from nbcli.render.excerpts import shortened
 from nbcli.render.plain_text import counted, listed, percent
 
@@ -26,13 +25,11 @@ class Side(NamedTuple):
     documents: str  # as in "in 3 spam"
 
 
-def verdict_sentence(breakdown: Breakdown) -> str:
+def _verdict_sentence(breakdown: Breakdown) -> str:
     """Returns the sentence that gives the verdict, or says why there is none."""
     model, verdicts = breakdown.model, breakdown.verdicts
     labels, shares = model.labels, verdicts.probabilities[0]
     best, against, chosen = breakdown.label, breakdown.against, int(verdicts.chosen[0])
-    if breakdown.tag:
-        return _tag_sentence(breakdown)
     if len(labels) < 2:
         return (
             f"Unsure: the model has only learned {labels[0]}, so there is nothing to compare. "
@@ -51,12 +48,12 @@ def verdict_sentence(breakdown: Breakdown) -> str:
     return f"{sentence}."
 
 
-def _tag_sentence(breakdown: Breakdown) -> str:
+def _tag_sentence(breakdown: TagBreakdown) -> str:
     tag, verdicts = breakdown.tag, breakdown.verdicts
     probability = verdicts.probabilities[0, 0]
     if verdicts.unsure[0]:
         return f"It gets no tag: the model knows no {breakdown.kind.unit} of it."
-    if verdicts.chosen[0] == 0:
+    if breakdown.is_given:
         return f"It gets the tag {tag}, with a probability of {percent(probability)}."
     needed = _needed(breakdown.model.settings.policy.threshold or 0, probability)
     shortfall = f"has a probability of {percent(probability)}, and a tag takes {needed}"
@@ -75,7 +72,7 @@ def _why_unsure(breakdown: Breakdown) -> str:
     model, verdicts = breakdown.model, breakdown.verdicts
     policy, shares = model.settings.policy, verdicts.probabilities[0]
     likely = f"{model.labels[breakdown.label]} ({percent(shares[breakdown.label])})"
-    if not breakdown.terms:
+    if not breakdown.table.values.any():
         return f"the model knows no {breakdown.kind.unit} of it"
     if verdicts.familiarity is not None and verdicts.familiarity[0] < (policy.min_familiarity or 0):
         return (
@@ -98,31 +95,28 @@ def _needed(limit: float, probability: float) -> str:
     return "a little more" if percent(limit) == percent(probability) else percent(limit)
 
 
-def cautions(breakdown: Breakdown) -> Iterator[str]:
+def _cautions(breakdown: Breakdown, class_names: Sequence[str]) -> Iterator[str]:
     """Yields a sentence for each reason to trust the verdict less."""
-    document = breakdown.document
-    if breakdown.label != breakdown.against and breakdown.terms:
-        if gaps := list(_gaps_in_training(breakdown)):
+    document, attribution = breakdown.document, breakdown.attribution
+    if breakdown.label != breakdown.against and breakdown.table.values.any():
+        if gaps := list(_gaps_in_training(breakdown, class_names)):
             yield f"Take care: {', and '.join(gaps)}."
-        yield from breakdown.kind.warnings(breakdown.texts, breakdown.token_values)
+        yield from breakdown.kind.warnings(attribution.texts, attribution.token_values)
     if document.unread:
         yield f"Not read: {some_of(list(document.unread), 5)}."
     if document.note:
         yield f"Cut short: {document.note}."
 
 
-def _gaps_in_training(breakdown: Breakdown) -> Iterator[str]:
+def _gaps_in_training(breakdown: Breakdown, class_names: Sequence[str]) -> Iterator[str]:
     model = breakdown.model
-    known, words = known_words(breakdown)
+    known, words = breakdown.training.known_words()
     if known < _FEW_WORDS * words:
         some = f"only {known:,}" if known else "none"
         own = f"{some} of its {words:,} words" if words > 1 else "nothing of its one word"
         yield f"training saw {own}"
-    names = [f"of {label}" for label in model.labels]
-    if breakdown.tag:
-        names = ["with the tag", "without the tag"]
-    sizes = {names[side]: int(model.counts.documents[side]) for side in breakdown.pairs[0]}
-    noun = "labelled example" if model.guesses else "example"
+    sizes = {class_names[side]: int(model.documents[side]) for side in breakdown.pair}
+    noun = "labelled example" if breakdown.training.side_sources else "example"
     few = [f"{counted(n, noun)} {name}" for name, n in sizes.items() if 0 < n < _FEW_EXAMPLES]
     if none := [name for name, n in sizes.items() if not n]:
         yield f"the model has no {noun} {' or '.join(none)}"
@@ -141,8 +135,8 @@ class ExplanationReport(NamedTuple):
     label_is_warm: bool = True  # the positive class is always the warm colour
     kind: TextKind = TEXT
     has_own_prior: bool = False  # one that is not the classes' share of the training documents
-    has_guesses: bool = False  # the model has learned from unlabelled texts too
-    tag: str | None = None  # the two sides are this tag and its absence
+    side_sources: Sequence[str] = ()  # what the model has learned besides the user's labels
+    tag: str | None = None  # in a `TagReport`
     counterfactual: Counterfactual | None = None
     highlights: Highlights | None = None
     more: Mapping[str, Any] = {}  # the keys of its JSON that few documents have
@@ -153,19 +147,11 @@ class ExplanationReport(NamedTuple):
         return self.why.label != self.why.against
 
     def legend(self) -> tuple[str, str]:
-        """Returns what a plus and a minus stand for, as "for spam" or "against billing"."""
-        label, against = (
-            f"against {self.tag}" if self.tag and name != self.tag else f"for {name}"
-            for name in (self.why.label, self.why.against)
-        )
-        return label, against
+        """Returns what a plus and a minus stand for, as "for spam" and "for ham"."""
+        return f"for {self.why.label}", f"for {self.why.against}"
 
     def sides(self, names: tuple[str, str] | None = None) -> tuple[Side, Side]:
         """Returns the rows' words for plus and minus. `names` can stand in for the classes'."""
-        if self.tag == self.why.label:
-            return Side("for the tag", "with the tag"), Side("against the tag", "without")
-        if self.tag:
-            return Side("against the tag", "without the tag"), Side("for the tag", "with")
         label, against = names or (self.why.label, self.why.against)
         if label[0].isdigit() or against[0].isdigit():  # or it would run into the count before it
             label, against = f"“{label}”", f"“{against}”"
@@ -173,8 +159,7 @@ class ExplanationReport(NamedTuple):
 
     def total(self) -> str:
         """Returns the text of the waterfall's last row."""
-        side = self.legend()[0] if self.tag else self.why.label
-        return f"Total: {percent(self.why.probability)} {side}"
+        return f"Total: {percent(self.why.probability)} {self.why.label}"
 
     def record(self) -> dict[str, Any]:
         """Returns the explanation as `--format json` writes it."""
@@ -201,12 +186,32 @@ class ExplanationReport(NamedTuple):
         if self.reasons.by == "word" and len(written) >= self.reasons.total:
             return ""  # they are all that it has
         change, names = self.kind.describe_removal([shortened(w, _LONGEST_WORD) for w in written])
-        outcome = f"be {verdict} ({percent(probability)})"
+        return f"{change.format(listed(names))}, it would {self._outcome(verdict, probability)}."
+
+    def _outcome(self, verdict: str, probability: float) -> str:
+        return f"be {verdict} ({percent(probability)})"
+
+
+class TagReport(ExplanationReport):
+    """A report whose two sides are a tag and its absence."""
+
+    def legend(self) -> tuple[str, str]:
+        if self.why.label == self.tag:
+            return f"for {self.tag}", f"against {self.tag}"
+        return f"against {self.tag}", f"for {self.tag}"
+
+    def sides(self, names: tuple[str, str] | None = None) -> tuple[Side, Side]:
+        if self.why.label == self.tag:
+            return Side("for the tag", "with the tag"), Side("against the tag", "without")
+        return Side("against the tag", "without the tag"), Side("for the tag", "with")
+
+    def total(self) -> str:
+        return f"Total: {percent(self.why.probability)} {self.legend()[0]}"
+
+    def _outcome(self, verdict: str, probability: float) -> str:
         if verdict == self.tag:
-            outcome = f"get the tag, at {percent(probability)}"
-        elif self.tag:
-            outcome = f"lose the tag, at {percent(1 - probability)}"
-        return f"{change.format(listed(names))}, it would {outcome}."
+            return f"get the tag, at {percent(probability)}"
+        return f"lose the tag, at {percent(1 - probability)}"
 
 
 def explanation_report(breakdown: Breakdown, top: int, by: str | None = None) -> ExplanationReport:
@@ -219,19 +224,23 @@ def explanation_report(breakdown: Breakdown, top: int, by: str | None = None) ->
         "unread": list(document.unread) or None,
         "note": document.note,
     }
-    return ExplanationReport(
-        why,
-        reasons_of(breakdown, top, by),
-        verdict_sentence(breakdown),
-        list(cautions(breakdown)),
-        [(name, value or "(none)") for name, value in breakdown.kind.heading(document)],
-        why.against != model.settings.policy.positive,
-        breakdown.kind,
-        model.settings.scoring.prior != "empirical",
-        bool(model.guesses),
-        breakdown.tag,
+    report = ExplanationReport(
+        why=why,
+        reasons=reasons_of(breakdown, top, by),
+        sentence="",
+        heading=[(name, value or "(none)") for name, value in breakdown.kind.heading(document)],
+        label_is_warm=why.against != model.settings.policy.positive,
+        kind=breakdown.kind,
+        has_own_prior=model.settings.scoring.prior != "empirical",
+        side_sources=list(breakdown.training.side_sources),
         more=_given(more),
     )
+    if isinstance(breakdown, TagBreakdown):
+        report = TagReport(*report)._replace(tag=breakdown.tag)
+        sentence, class_names = _tag_sentence(breakdown), ["with the tag", "without the tag"]
+    else:
+        sentence, class_names = _verdict_sentence(breakdown), [f"of {n}" for n in model.labels]
+    return report._replace(sentence=sentence, cautions=list(_cautions(breakdown, class_names)))
 
 
 def _reason_record(reason: Reason) -> dict[str, Any]:
@@ -240,7 +249,9 @@ def _reason_record(reason: Reason) -> dict[str, Any]:
 
 
 def _word_record(word: Word) -> dict[str, Any]:
-    return _given({name: getattr(word, name) for name in ("text", "value", "seen", "source")})
+    times = word.times if word.times > 1 else None
+    known = {"seen": word.seen, "source": word.source, "times": times}
+    return {"text": word.text, "value": word.value, **_given(known)}
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

@@ -11,12 +11,19 @@ from nbcli.render.explanation import ExplanationReport
 from nbcli.render.highlighting import ShadedField, shaded
 from nbcli.render.plain_text import printable
 from nbcli.render.terminal import COOL, WARM, Terminal, fitted
-from nbcli.render.waterfall import WaterfallRow, footnote, rows_of, signed, word_note
+from nbcli.render.waterfall import (
+    LONGEST_WORD,
+    WaterfallRow,
+    footnotes,
+    rows_of,
+    signed,
+    times,
+    word_note,
+)
 
 _FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
 _NARROWEST, _WIDEST = 30, 160
 _SHORT_NAME = 12  # a class with a longer name goes by its bars' pattern in the rows
-_LONGEST_WORD = 28
 SHADES = {
     3: "bold #000000 on #f08a3c",
     2: "#000000 on #f7b987",
@@ -116,7 +123,7 @@ class _Waterfall:
         total = self.report.total()
         text = [Text(line, "bold") for line in wrapped(printable(total), self.room)]
         yield from self._row(WaterfallRow(self.why.log_odds, total), text)
-        if note := footnote(self.rows):
+        for note in footnotes(self.rows):
             yield from (Text(line, "dim") for line in wrapped(note, self.width))
 
     def _key(self) -> Iterator[Text]:
@@ -158,10 +165,12 @@ class _Waterfall:
         lines: list[Text] = []
         for word in row.words:
             value, note = signed(word.value), word_note(word)
-            room = self.room - 3 - len(value)
-            longest = min(room, max(_LONGEST_WORD, room // 2))
+            room = self.room - 3 - len(value) - len(times(word))
+            longest = min(room, max(LONGEST_WORD, room // 2))
             name = shortened(printable(word.text), longest if row.quote else room)
-            own = Text.assemble((name + " ", "dim"), (value, self.colours[word.value < 0]))
+            own = Text.assemble(
+                (f"{name}{times(word)} ", "dim"), (value, self.colours[word.value < 0])
+            )
             if note and own.cell_len + len(note) < self.room - 2:
                 own.append(" " + note, "dim")
             if lines and lines[-1].cell_len + own.cell_len + 2 <= self.room:

@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from nbcli.explaining.breakdown import Breakdown
 from nbcli.explaining.reasons import Reason, Word
-from nbcli.explaining.training_counts import GUESSES
+from nbcli.explaining.training_counts import SIDE_SOURCES
 from nbcli.model.model import BayesModel
 from nbcli.render.excerpts import excerpt, shortened, wrapped
 from nbcli.render.explanation import ExplanationReport, Side, explanation_report
-from nbcli.render.plain_text import counted, printable
+from nbcli.render.plain_text import counted, listed, printable
 from nbcli.sources.document import Document
 
 _VISIBLE = 0.005  # less is shown as 0.00
 _WORDS = 3
+LONGEST_WORD = 28  # columns, under a passage
 _VALUE = 8  # columns, in plain text
-_GUESSED = "*"
+_MARKS = dict(zip(SIDE_SOURCES, "*†", strict=True))  # for footnotes
 Sides = tuple[Side, Side]
 
 
@@ -53,10 +54,13 @@ def rows_of(report: ExplanationReport, names: tuple[str, str] | None = None) -> 
     return [row._replace(start=start) for row, start in zip(rows, starts, strict=False)]
 
 
-def footnote(rows: Sequence[WaterfallRow]) -> str:
-    """Returns the meaning of the mark that some rows' counts have, or "" if none has it."""
-    is_marked = any(row.remark.rstrip(")").endswith(_GUESSED) for row in rows)
-    return f"{_GUESSED} Most of this word's evidence is from {GUESSES}." if is_marked else ""
+def footnotes(rows: Sequence[WaterfallRow]) -> list[str]:
+    """Returns the meaning of each mark that some row's counts have."""
+    return [
+        f"{mark} Most of this word's evidence is from {source}."
+        for source, mark in _MARKS.items()
+        if any(row.remark.rstrip(")").endswith(mark) for row in rows)
+    ]
 
 
 def _counts(report: ExplanationReport, counts: Mapping[str, int], sides: Sides) -> list[str]:
@@ -67,16 +71,15 @@ def _counts(report: ExplanationReport, counts: Mapping[str, int], sides: Sides) 
 
 def _baseline(report: ExplanationReport, sides: Sides) -> Iterator[WaterfallRow]:
     why, baseline = report.why, report.reasons.baseline
-    sizes = " to ".join(_counts(report, why.documents, sides))
-    if report.has_guesses:
-        has_labels = any(why.documents.values())
-        sizes = f"{sizes}, and guesses at {GUESSES}" if has_labels else f"guesses at {GUESSES}"
-    yield WaterfallRow(
-        baseline["prior"], "Prior: as set" if report.has_own_prior else f"Prior: {sizes}"
+    start = baseline["prior"] + baseline.get("offset", 0.0)
+    sources = _counts(report, why.documents, sides) if any(why.documents.values()) else []
+    sources += report.side_sources
+    origin = (
+        "with the prior that was set"
+        if report.has_own_prior
+        else f"after training on {listed(sources)}"
     )
-    if "offset" in baseline:
-        favoured = sides[baseline["offset"] < 0].evidence
-        yield WaterfallRow(baseline["offset"], f"Head start {favoured}, fitted in training")
+    yield WaterfallRow(start, f"Where every {report.kind.noun} starts, {origin}")
     for step in why.steps:
         if step.kind == "absent":
             examples = step.name.partition(": ")[2]
@@ -108,12 +111,13 @@ def _row(report: ExplanationReport, reason: Reason, sides: Sides) -> WaterfallRo
         return WaterfallRow(value, text.capitalize(), words=strongest)
     title = "" if field == report.kind.body else f"{report.kind.title(field)}:"
     quote = f"“{shown or text}”" if report.reasons.by == "passage" and not title else text
-    if len(words) == 1 and _letters(words[0].text) == _letters(text):
-        remark = _remark(report, reason, sides)
-        if report.reasons.by == "passage":
-            remark = f"({remark})" if words[0].seen or word_note(words[0]) else ""
-        return WaterfallRow(value, title, quote, remark, place=place)
-    return WaterfallRow(value, title, quote, words=strongest, place=place)
+    is_one_word = len(words) == 1 and _letters(words[0].text) == _letters(text)
+    if not is_one_word:
+        return WaterfallRow(value, title, quote, words=strongest, place=place)
+    remark = _remark(report, reason, sides)
+    if report.reasons.by == "passage":
+        remark = f"({remark})" if words[0].seen or _has_no_record(words[0]) else ""
+    return WaterfallRow(value, title, quote, remark, place=place)
 
 
 def _letters(text: str) -> str:
@@ -123,30 +127,44 @@ def _letters(text: str) -> str:
 def _remark(report: ExplanationReport, reason: Reason, sides: Sides) -> str:
     """Returns a word's counts in training, or where else its evidence comes from."""
     (word,) = reason.words
-    sort = report.kind.describe_quote(reason.field, reason.text)[1]
+    sort = report.kind.describe_finding(reason.field, reason.text)[1]
     counts = f"in {', '.join(_counts(report, word.seen, sides))}" if word.seen else ""
     if sort:
         return f"{sort}, as {counts}" if counts else ""
-    if word.source == GUESSES and counts:
-        return f"{counts} {_GUESSED}"
-    if word.source:
-        return f"new; from {word.source}" if word.is_new else f"from {word.source}"
-    return counts
+    if word.source in _MARKS and counts:
+        return f"{counts} {_MARKS[word.source]}"
+    return _source(word) if word.source else counts
+
+
+def _source(word: Word) -> str:
+    return f"new; from {word.source}" if word.is_new else f"from {word.source}"
+
+
+def _has_no_record(word: Word) -> bool:
+    """Returns whether no labelled document accounts for a word."""
+    return word.is_new or (word.source in SIDE_SOURCES and not word.seen)
 
 
 def word_note(word: Word) -> str:
-    """Returns the note beside a passage's word, if no labelled document accounts for it."""
-    if word.is_new:
-        return f"(new; from {word.source})"
-    return f"(from {GUESSES})" if word.source == GUESSES and not word.seen else ""
+    """Returns the note beside a passage's word, which most words do without."""
+    return f"({_source(word)})" if _has_no_record(word) else ""
+
+
+def times(word: Word) -> str:
+    """Returns the mark of a word whose value is that of several places in the text."""
+    return f" ×{word.times}" if word.times > 1 else ""
 
 
 def signed(value: float) -> str:
-    return (
-        f"{value:+.2f}"
-        if abs(value) < 10_000
-        else f"{value:+.1e}".replace("e+0", "e").replace("e+", "e")
-    )
+    if abs(value) < 10_000:
+        return f"{value:+.2f}"
+    digits, exponent = f"{value:+.1e}".split("e")
+    return f"{digits}e{int(exponent)}"
+
+
+def _plain_word(word: Word) -> str:
+    name = shortened(printable(word.text), LONGEST_WORD)
+    return f"{name}{times(word)} {signed(word.value)}"
 
 
 def explanation_lines(
@@ -162,12 +180,13 @@ def explanation_lines(
         return lines
     lines.append("")
     room, indent = width - _VALUE - 2, " " * (_VALUE + 2)
-    for row in (rows := rows_of(report)):
+    rows = rows_of(report)
+    for row in rows:
         quote = printable(f"{row.quote} ({row.remark.strip('()')})" if row.remark else row.quote)
         keep = row.words[0].text if row.words else ""
         first, *others = excerpt(printable(row.title), quote, keep, room, 2)
         lines += [f"{signed(row.value):>{_VALUE}}  {first}", *(indent + line for line in others)]
-        if words := [f"{shortened(printable(w.text), 28)} {signed(w.value)}" for w in row.words]:
-            lines += [f"{indent}  {line}" for line in wrapped(", ".join(words), room - 2)]
+        if words := ", ".join(map(_plain_word, row.words)):
+            lines += [f"{indent}  {line}" for line in wrapped(words, room - 2)]
     lines.append(f"{signed(report.why.log_odds):>{_VALUE}}  Total, in log odds")
-    return lines + wrapped(note, width) if (note := footnote(rows)) else lines
+    return lines + [line for note in footnotes(rows) for line in wrapped(note, width)]

@@ -58,5 +58,5 @@ def test_columns_counts_in_a_pipe(model):
 def test_a_model_of_one_class_says_so():
     run("learn", "--create", "-m", "one.npz", f"spam={PRIZE}")
     drawn = run("explain", "-m", "one.npz", PRIZE, "--html", "o.html").stdout.decode()
-    assert "only learned spam" in drawn and "Prior" not in drawn
+    assert "only learned spam" in drawn and "Total" not in drawn
     assert record("explain", "-m", "one.npz", PRIZE)["reasons"] == []

@@ -84,7 +84,7 @@ def test_bernoulli_names_the_strongest_absent_words():
 def test_character_ngrams_are_folded_into_their_word():
     model = model_of(*NOTES, variant="multinomial", char_ngrams="2-3", ngrams=2)
     names = {step.name for step in model.explain("cash now (winner)", top=0).steps}
-    assert names == {"prior", "cash", "now", "cash now", "winner"}
+    assert names == {"prior", "cash", "now", "winner"}
 
 
 def test_a_row_has_a_term_per_column_and_per_word():

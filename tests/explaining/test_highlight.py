@@ -35,7 +35,7 @@ def test_a_mails_pieces_hold_its_fields_and_all_its_evidence(variant):
         expected = [*document.headers, ("subject", document.subject), ("", document.text)]
         assert joined(fields) == expected
         evidence = sum(value for _, pieces in fields for _, value in pieces)
-        assert evidence == pytest.approx(sum(breakdown.terms.values()))
+        assert evidence == pytest.approx(breakdown.table.values.sum())
 
 
 @pytest.mark.parametrize(

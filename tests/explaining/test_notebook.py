@@ -27,7 +27,7 @@ def test_it_draws_itself_with_the_text_as_text():
     why = nbcli.Model(sample_model("auto")).explain(TEXT, by="passage")
     tree = lxml.html.fromstring(why._repr_html_())
     assert "“Claim your <b>free</b> prize.”" in tree.xpath("//bdi/text()")
-    assert len(tree.xpath("//svg")) == len(why.baseline) + len(why.reasons) + 1
+    assert len(tree.xpath("//svg")) == 1 + len(why.reasons) + 1
 
 
 def test_an_unknown_by_is_refused():

@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -7,10 +8,12 @@ from hypothesis import strategies as st
 
 from examples import MAILS, ROWS, TABULAR, TEXTS, document_of, sample_model, trained
 from nbcli.explaining.breakdown import Breakdown
-from nbcli.explaining.document_kinds import Part, describe_header
+from nbcli.explaining.document_kinds import Part
 from nbcli.explaining.reasons import reasons_of
 from nbcli.explaining.sentence_splitting import on_one_line, passage_starts
 from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
+from nbcli.explaining.technical_headers import describe_header
+from nbcli.features.normalise import normalise
 from nbcli.sources.document import Document
 from support import mail
 
@@ -54,7 +57,10 @@ def test_reasons_quote_the_document_and_add_up(variant, class_count, controls, d
     for reason in found.reasons:
         if reason.place:
             number, start, end = reason.place
-            assert reason.text == on_one_line(breakdown.parts[number].text[start:end])
+            there = on_one_line(breakdown.parts[number].text[start:end])
+            # An invisible character or a stray accent beside a word may go with either side.
+            assert re.sub(r"\W", "", reason.text) == re.sub(r"\W", "", there)
+            assert by == "word" or reason.text == there
 
 
 @each_model
@@ -71,6 +77,39 @@ def test_a_batch_names_the_words_that_explain_does(variant, class_count, control
         reasons = [r for r in explained(item, core, "word").reasons if r.value > 0]
         assert [word.value for word in own] == pytest.approx([r.value for r in reasons[:3]])
         assert {word[:2] for word in own} <= {reason[:2] for reason in reasons}
+
+
+@each_model
+@settings(max_examples=15)
+@given(data=st.data())
+def test_a_word_has_one_value_in_every_view(variant, class_count, controls, data):
+    core = sample_model(variant, class_count, **controls)
+    item = data.draw(st.sampled_from(ROWS) if variant in TABULAR else MESSAGES)
+    breakdown = Breakdown(core, document_of(item, core))
+    by_word = reasons_of(breakdown, 0, "word").reasons
+    terms = [step for step in breakdown.explanation(0).steps if step.kind == "term"]
+    assert [step.value for step in terms] == [reason.value for reason in by_word]
+    values = {(reason.field, normalise(reason.text)): reason.value for reason in by_word}
+    for passage in reasons_of(breakdown, 0, "passage").reasons:
+        for word in passage.words:
+            assert values.get((passage.field, normalise(word.text)), word.value) == word.value
+
+
+def test_a_repeated_word_shows_its_whole_value_under_each_passage():
+    core = trained(*NOTES, variant="multinomial").model
+    first, second = explained("Win now, win. Lunch and win.", core, "passage").reasons
+    for passage in (first, second):
+        (win,) = [word for word in passage.words if word.text.lower() == "win"]
+        assert (win.value, win.times) == (pytest.approx(3 * math.log(2)), 3)
+    assert first.value == pytest.approx(2 * math.log(2) + math.log(2 / 3))
+
+
+def test_a_pair_of_words_is_shared_between_them_in_the_steps_too():
+    core = trained(*NOTES, variant="multinomial", ngrams=2).model
+    breakdown = Breakdown(core, document_of("win cash", core))
+    steps = {step.name: step.value for step in breakdown.explanation(0).steps[1:]}
+    assert steps == {reason.text: reason.value for reason in explained("win cash", core).reasons}
+    assert set(steps) == {"win", "cash"}
 
 
 def test_under_a_threshold_a_batch_gives_the_reasons_for_the_verdict():
@@ -147,7 +186,7 @@ def test_a_negation_stays_with_its_word():
 )
 def test_an_unseen_word_says_where_its_evidence_comes_from(word, source):
     (reason,) = explained(word, sample_model("auto")).reasons
-    assert reason.words[0][2:] == (None, source, True)
+    assert reason.words[0][2:5] == (None, source, True)
 
 
 def test_a_mail_goes_by_passage_with_one_row_for_its_technical_headers():

@@ -1,78 +1,99 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from examples import document_of, trained
-from nbcli.explaining.short_reasons import one_line_reasons, strongest_words, verdict_pairs
+from examples import MAILS, TEXTS, document_of, sample_model, trained
+from nbcli.explaining.short_reasons import reason_cells, reason_records
+from nbcli.explaining.showable import is_showable
 from support import mail
+
+OTHER = "lunch at noon with soup and bread " * 5
 
 
 def textbook(items, labels):
     return trained(items, labels, variant="multinomial").model
 
 
-def words_for(text, model, **options):
-    documents, verdicts = model.judge([document_of(text, model)])
-    (found,) = strongest_words(model, documents, verdict_pairs(verdicts), 3, **options)
-    return [reason.name for reason in found]
+def cell_for(text, model, most=3):
+    (cell,) = reason_cells(model, *model.judge([document_of(text, model)]), most)
+    return cell
 
 
-def line_for(item, model):
-    (line,) = one_line_reasons(model, *model.judge([document_of(item, model)]))
-    return line
+def words_for(text, model):
+    (found,) = reason_records(model, *model.judge([document_of(text, model)]), 3)
+    return [reason["text"] for reason in found]
+
+
+@pytest.mark.parametrize("word", ["refund", "PIN", "CD", "退款", "e-mail", "150p", "87121", "😀"])
+def test_a_word_that_says_something_is_showable(word):
+    assert is_showable(word)
 
 
 @pytest.mark.parametrize(
-    ("filler", "content", "other"),
-    [(["How", "do", "a"], "refund", "lunch"), (["怎么", "我们", "可以"], "退款", "午饭")],
+    "word", ["The", "ve", "XXXX", "xx/xx/2019", "n't", "k", "12", "$12500.00", "的", "股", "!", ""]
 )
-def test_filler_gives_way_to_a_better_word_only_when_asked(filler, content, other):
-    model = textbook([", ".join([*filler * 3, content]), f"{other}, " * 10], ["asks", "chats"])
-    text = "\n".join([*filler, content]).replace("\n", " x ")
-    assert words_for(text, model) == filler
-    assert words_for(text, model, skip_filler=True) == [content]
-    assert words_for(text.removesuffix(content), model, skip_filler=True) == filler
+def test_filler_and_scraps_are_not(word):
+    assert not is_showable(word)
 
 
-def test_a_feeble_word_does_not_replace_filler():
+@pytest.mark.parametrize(
+    ("learned", "text", "cell"),
+    [
+        ("identity theft victim", "I am a Victim of identity theft.", "Victim of identity theft"),
+        ("refund refund late", "Refund, late", "Refund, late"),
+        ("refund refund late", "refund\nlate", "refund, late"),
+        ("refund refund late", "refund lunch soup late", "refund, late"),
+        ("xxxx xxxx ve ve debt debt due", "I 've a debt XXXX due", "debt, due"),
+        ("report report reporting", "report, reporting", "report"),
+        ("arrived", "It hasn't been arrived", "hasn't been arrived"),
+        ("up up", "please top up", "top up"),
+        ("parcel parcel too", "parcel too big", "parcel too big"),
+        ("差，差，餐，", "餐也没收到！真心差", "真心差, 餐也没收到"),
+        ("the the the why why refund", "why, the refund", "refund"),
+    ],
+)
+def test_a_cell_quotes_whole_phrases_as_written(learned, text, cell):
+    model = textbook([f"{learned} " * 9, OTHER * 2], ["wanted", "other"])
+    assert cell_for(text, model) == cell
+
+
+def test_json_keeps_the_strongest_words_whatever_they_are():
+    model = textbook(["the the the why why refund", OTHER], ["asks", "chats"])
+    assert words_for("why, the refund", model) == ["the", "why", "refund"]
+
+
+def test_a_feeble_word_is_not_passed_off_as_the_reason():
     model = textbook(["why " * 50 + "card " * 11, "lunch " * 51 + "card " * 10], ["asks", "chats"])
-    assert words_for("why card", model, skip_filler=True) == ["why", "card"]
+    assert cell_for("why, card", model) == "why"
 
 
-def test_feeble_filler_is_left_out_even_where_nothing_is_better():
-    model = textbook(["why " * 50 + "the " * 11, "lunch " * 51 + "the " * 10], ["asks", "chats"])
-    assert words_for("why x the", model) == ["why", "the"]
-    assert words_for("why x the", model, skip_filler=True) == ["why"]
+def test_of_the_words_that_beat_the_runner_up_the_most_telling_comes_first():
+    verdict, runner_up = "escrow " * 4 + "money " * 8, "escrow " * 2 + "loan " * 10
+    model = textbook([verdict, runner_up, *["money " * 12] * 3], ["home", "loan", "a", "b", "c"])
+    model = model.with_settings(prior={"home": 0.5, "loan": 0.47})
+    assert words_for("money, escrow", model) == ["money", "escrow"]
+    assert cell_for("money, escrow", model, most=1) == "escrow"
 
 
-def test_a_negation_is_no_filler():
-    model = textbook(["not not the the cold", "lunch " * 5], ["bad", "good"])
-    assert words_for("not the cold", model, skip_filler=True) == ["not", "cold"]
+def test_a_word_that_speaks_more_for_the_runner_up_is_left_out():
+    verdict, runner_up = "credit " * 5 + "debt " * 5, "credit " * 10
+    model = textbook([verdict, runner_up, *["lunch " * 10] * 3], ["debt", "credit", "a", "b", "c"])
+    assert cell_for("credit, debt", model) == "debt"
 
 
-SPAM = mail("Win free cash now! The rest is to you.", "Big prize", "X-Mailer: Blaster\n")
-HAM = mail("See the notes from lunch. The rest is to you.", "Notes", "X-Mailer: Quill\n")
+def test_a_long_link_keeps_the_site_that_it_leads_to():
+    def notice(host):
+        link = f'<a href="https://{host}/">https://example.org/{"long/" * 20}</a>'
+        return mail(link, "Notice", "Content-Type: text/html\n")
+
+    model = trained([notice("example.net"), notice("example.org")], ["spam", "ham"]).model
+    cell = cell_for(notice("example.com"), model, most=1)
+    assert cell.startswith("link: https://") and cell.endswith("→ example.com") and len(cell) <= 60
 
 
-def test_a_line_quotes_the_strongest_passages():
-    model = textbook([SPAM, HAM], ["spam", "ham"])
-    assert line_for(SPAM, model) == "most like spam, by: “Win free cash now!”; subject “Big prize”"
-    assert line_for("zzz", model).endswith("by: no known word")
-
-
-def test_a_long_passage_is_quoted_where_its_evidence_is():
-    model = textbook([SPAM, HAM], ["spam", "ham"])
-    line = line_for("aaa bbb " * 9 + "win free cash" + " ccc ddd" * 4, model)
-    assert "“…" in line and "win free cash" in line and line.endswith("…”") and len(line) < 90
-
-
-def test_technical_headers_come_last_and_only_if_they_decide():
-    model = textbook([SPAM] * 30 + [HAM] * 30, ["spam"] * 30 + ["ham"] * 30)
-    line = line_for(mail("Cash. Lunch.", "Zzz", "X-Mailer: Blaster\n"), model)
-    assert line == "most like spam, by: “Cash.”; how the mail was sent"
-
-
-def test_the_message_comes_before_a_stronger_address():
-    spam = mail("Free cash.", "Hi", "Cc: bulk@many.lists.example\n")
-    line = line_for(
-        spam, textbook([spam, mail("See you at lunch with the others.", "Hi")], ["spam", "ham"])
-    )
-    assert line == "most like spam, by: “Free cash.”; cc “bulk@many.lists.example”"
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from([*TEXTS, *MAILS]) | st.text("ab免费不 \n,x1½\u200b"), max_size=5))
+def test_a_cell_does_not_depend_on_its_batch(items):
+    model = sample_model("auto", 6)
+    cells = reason_cells(model, *model.judge([document_of(item, model) for item in items]))
+    assert cells == [cell_for(item, model) for item in items]

@@ -73,7 +73,7 @@ def command(
     model = with_options(Store(model_path).model(), options)
     inputs.follow(model.settings)
     if output_format == "csv":
-        label = ["label"] if model.settings.features.tags else []
+        label = ["label"] if model.has_tags else []
         sys.stdout.write(delimited([("id", "kind", "name", "value", *label)], Style("csv")))
     table = Style(str(output_format)) if output_format in ("tsv", "csv") else None
     paged: list[list[ExplanationReport]] = []
@@ -84,7 +84,7 @@ def command(
             )
         found = breakdowns(model, document, against)
         if table:
-            sys.stdout.writelines(_steps(each, top, table) for each in found)
+            sys.stdout.writelines(_steps(each, top, table, model.has_tags) for each in found)
             if not html_path:
                 continue
         reports = [_report(each, top, by, highlight or bool(html_path)) for each in found]
@@ -112,10 +112,10 @@ def _readable(model: BayesModel, inputs: Inputs, output_format: str | None) -> I
             sys.stdout.write(json_line(error_record(document)))
 
 
-def _steps(breakdown: Breakdown, top: int, style: Style) -> str:
+def _steps(breakdown: Breakdown, top: int, style: Style, has_tags: bool) -> str:
     """Returns a line of TSV or CSV for each step. With tags, it ends in the side explained."""
     why = breakdown.explanation(top)
-    label = [why.label] if breakdown.tag else []
+    label = [why.label] if has_tags else []
     rows = ((why.id, s.kind, step_name(s), f"{s.value:.6f}", *label) for s in why.steps)
     return delimited(rows, style)
 
