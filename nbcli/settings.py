@@ -67,6 +67,8 @@ class Scoring(NamedTuple):
     min_precision: float | None = None
     seed: int = 0
     guess_weight: float = 0.0  # what a guess at an unlabelled document counts for, against a label
+    # If labels were picked: by label key, the documents of a random sample that would tell as much.
+    fair_sample: Mapping[str, float] = {}
 
     @property
     def smoothing(self) -> float:

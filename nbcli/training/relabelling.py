@@ -84,7 +84,9 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
     counts = relabelled_counts(model.counts, classes, model.channels)
     settings, warnings = _with_positive(_with_prior(model, classes), model, classes, counts)
     new = _with_new_counts(model, classes, counts).replace(
-        settings=settings,
+        settings=settings.changed(
+            fair_sample=_summed_by_key(settings.scoring.fair_sample, classes)
+        ),
         head=_relabelled_head(model.head, classes, np.maximum(model.counts.documents, 1)),
         svm={name: _renumbered(table, classes) for name, table in model.svm.items()},
     )
@@ -206,6 +208,15 @@ def _with_prior(model: BayesModel, classes: ClassMap) -> Settings:
     members = zip(classes.new, classes.members(), strict=True)
     prior = {label: float(shares[own].sum()) for label, own in members if is_named[own].any()}
     return model.settings.changed(prior=prior or "empirical")
+
+
+def _summed_by_key(values: Mapping[str, float], classes: ClassMap) -> dict[str, float]:
+    """Returns values by the new classes' keys, in which those of merged classes are added up."""
+    sums: dict[str, float] = defaultdict(float)
+    for old, new in classes.keys().items():
+        if old in values:
+            sums[new] += values[old]
+    return dict(sums)
 
 
 def _with_positive(

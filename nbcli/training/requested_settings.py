@@ -17,6 +17,7 @@ _DERIVED = {
     "encoder_fingerprint",
     "encoder_revision",
     "guess_weight",
+    "fair_sample",
     "tokenizer",
     "bin_widths",
     "subject_char_ngrams",

@@ -71,10 +71,10 @@ def test_the_words_shares_add_up_to_the_channels_evidence(path, parts):
     if features := found.features.get("meaning"):
         evidence = model.weighers["meaning"].weigh(features).evidence()
         both = np.take_along_axis(
-            model.head.weighted_sum("meaning", evidence, model.labels), found.pairs, 1
+            model.head.weighted_sum("meaning", evidence, model.labels), found.classes, 1
         )
         expected = both[:, 0] - both[:, 1]
-    for channel, places, values in found.contributions:
+    for channel, places, values, _ in found.contributions:
         shared += (channel.name == "meaning") * np.bincount(places.rows(), values, len(parts))
     assert shared == pytest.approx(expected, abs=1e-9)
 
