@@ -7,7 +7,7 @@ import numpy as np
 from nbcli.bayes.counts import Counts
 from nbcli.evaluation import metrics
 from nbcli.evaluation.outcomes import Outcome
-from nbcli.model.verdict_policy import positive_class
+from nbcli.model.verdict_policy import positive_class, spam_among
 from nbcli.settings import Settings
 
 _LEAST_CLAIM = 0.1  # nearly all tags are rightly near 0, which would hide how the others fare
@@ -47,9 +47,21 @@ def _about_classes(outcome: Outcome, named_positive: str | None) -> dict[str, An
     if positive is not None:
         data["positive"] = labels[positive]
         data |= metrics.ranking_metrics(outcome.log_odds[:, positive], has[:, positive])
+        if labels[positive] == spam_among(labels):
+            data["spam"] = _about_spam(has[:, positive], (chosen == positive) & ~unsure)
     elif len(labels) > 2:
         data |= metrics.pooled_ranking_metrics(outcome.log_odds, has)
     return data
+
+
+def _about_spam(is_spam: np.ndarray, is_junked: np.ndarray) -> dict[str, int]:
+    """Returns what a filter would have done. Unlike the other figures, it lets `unsure` through."""
+    return {
+        "hams": int((~is_spam).sum()),
+        "lost": int((is_junked & ~is_spam).sum()),
+        "spams": int(is_spam.sum()),
+        "caught": int((is_junked & is_spam).sum()),
+    }
 
 
 def _about_tags(outcome: Outcome, threshold: float | None) -> dict[str, Any]:

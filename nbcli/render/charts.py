@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 from rich.cells import cell_len
 
+from nbcli.evaluation.metrics import wilson_interval
 from nbcli.render.report_rows import Data
 from nbcli.render.terminal import fitted
 
@@ -106,13 +107,14 @@ def precision_recall_curve(data: Data) -> Markup:
 
 
 def reliability_diagram(data: Data) -> Markup:
+    """Draws how often claims were right, with intervals, as some tenths hold very few."""
     axes = _unit_axes("probability claimed", "share that was right")
-    claimed, right, sizes = np.array([list(each.values()) for each in data["reliability"]]).T
     axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--", linewidth=1)
-    axes.plot(claimed, right, color=_COOL, linewidth=1)
-    axes.scatter(
-        claimed, right, 12 + 160 * np.sqrt(sizes / sizes.sum()), color=_COOL, clip_on=False
-    )
+    for tenth in data["reliability"]:
+        claimed, right, size = tenth["confidence"], tenth["accuracy"], tenth["documents"]
+        low, high = wilson_interval(round(right * size), size)
+        axes.plot([claimed, claimed], [low, high], color=_COOL, linewidth=1)
+        axes.plot(claimed, right, "o", color=_COOL, markersize=5, clip_on=False)
     axes.set(xlim=(0, 1.02), ylim=(0, 1.02))
     return _as_svg(axes)
 

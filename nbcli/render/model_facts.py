@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from nbcli.errors import some_of
-from nbcli.render.plain_text import counted, listed
+from nbcli.render.plain_text import counted, listed, share_of
 from nbcli.render.report_rows import MANY_CLASSES, Data, Fact
 
 _FEW_SPAMS = 20
@@ -52,10 +52,10 @@ def _cross_validated(data: Data) -> str:
 
 def _spam_facts(mail: Data, is_cautious: bool) -> Iterator[Fact]:
     def caught(caution: str) -> str:
-        return _share_of(mail["spams"] - mail[f"spams_through_{caution}"], mail["spams"])
+        return share_of(mail["spams"] - mail[f"spams_through_{caution}"], mail["spams"])
 
     def lost(caution: str) -> str:
-        return _share_of(mail[f"hams_lost_{caution}"], mail["hams"])
+        return share_of(mail[f"hams_lost_{caution}"], mail["hams"])
 
     own, other = ("with", "without") if is_cautious else ("without", "with")
     rough = "; so few give only a rough guide" if mail["spams"] < _FEW_SPAMS else ""
@@ -64,12 +64,6 @@ def _spam_facts(mail: Data, is_cautious: bool) -> Iterator[Fact]:
     title = "Without caution" if is_cautious else "With caution"
     users = "" if is_cautious else ", as in sweep, filter and serve"
     yield title, f"{lost(other)} lost and {caught(other)} caught{users}"
-
-
-def _share_of(part: int, whole: int) -> str:
-    """Returns "3 of 40 (7.5%)", and leaves out a share that would round to none or to all."""
-    share = part / max(whole, 1)
-    return f"{part:,} of {whole:,}" + (f" ({share:.1%})" if 0.0005 < share < 0.9995 else "")
 
 
 def document_facts(data: Data, most: int) -> Iterator[Fact]:

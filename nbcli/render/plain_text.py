@@ -20,9 +20,8 @@ def printable(text: str, keep: str = "") -> str:
 
 def defused(cell: str) -> str:
     """Puts an apostrophe before a cell that a spreadsheet would run as a formula."""
-    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NO_FORMULA.fullmatch(
-        cell.strip()
-    )
+    bare = cell.strip()
+    runs = bare.startswith(("=", "+", "-", "@")) and not _NO_FORMULA.fullmatch(bare)
     return "'" + cell if runs else cell
 
 
@@ -37,9 +36,9 @@ def header_word(text: str) -> str:
 
 def json_line(data: Any) -> str:
     line = json.dumps(data, ensure_ascii=False)
-    return (
-        line if line.isprintable() else _UNSAFE.sub(lambda c: f"\\u{ord(c[0]):04x}", line)
-    ) + "\n"
+    if not line.isprintable():
+        line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+    return line + "\n"
 
 
 def flattened(data: Any, path: str = "") -> Iterator[tuple[str, str]]:
@@ -56,6 +55,12 @@ def percent(share: float) -> str:
     if share > 0.9999:
         return ">99.99%"
     return "<0.01%" if share < 0.0001 else f"{share:.2%}"
+
+
+def share_of(part: int, whole: int) -> str:
+    """Returns "3 of 40 (7.5%)", and leaves out a share that would round to none or to all."""
+    share = part / max(whole, 1)
+    return f"{part:,} of {whole:,}" + (f" ({share:.1%})" if 0.0005 < share < 0.9995 else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nbcli.errors import some_of
-from nbcli.render.plain_text import counted, listed, percent
+from nbcli.render.plain_text import counted, listed, percent, share_of
 from nbcli.sources.labels import tags_of
 
 MANY_CLASSES = 5
@@ -56,6 +56,9 @@ def evaluation_facts(data: Data) -> Iterator[Fact]:
         yield "Precision", f"{data['precision']:.1%} of the tags given are right"
         yield "Recall", f"{data['recall']:.1%} of the right tags are given"
         yield "Micro F1", f"{data['micro_f1']:.4f}, of all tags together"
+    if spam := data.get("spam"):
+        yield "Real mail lost", share_of(spam["lost"], spam["hams"])
+        yield "Spam caught", share_of(spam["caught"], spam["spams"])
     yield "Accuracy", _accuracy_in_words(data)
     if picked := data.get("picked"):
         yield "Picked", _picked_in_words(picked)
@@ -117,8 +120,8 @@ def _class_details(data: Data) -> Iterator[Fact]:
     if data.get("roc_auc") is not None:
         yield "ROC AUC", f"{data['roc_auc']:.4f}"
         caught = data["recall_at_false_positive_rate"].items()
-        rates = [f"{recall:.1%} at {float(rate):.1%}" for rate, recall in caught]
-        yield "Caught", f"{listed(rates)} false positives, for {data['positive']}"
+        rates = [f"{recall:.1%} at {float(rate):.1%} false positives" for rate, recall in caught]
+        yield f"Recall of {data['positive']}", listed(rates)
     if "micro_roc_auc" in data:
         yield "ROC AUC", f"{data['micro_roc_auc']:.4f}, all classes pooled"
 

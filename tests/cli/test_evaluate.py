@@ -178,3 +178,13 @@ def test_an_old_test_set_still_serves_after_relabel(model):
     report = record("evaluate", "-m", "new.npz", "--baseline", model, MAIL)
     assert list(report["classes"]) == ["spam", "wanted"]
     assert report["accuracy"] == report["baseline"]["accuracy"] > 0.5
+
+
+def test_an_unsure_spam_is_not_caught_and_an_unsure_ham_is_not_lost():
+    source = SAMPLES / "messages.csv", "--variant", "multinomial"
+    plain = record("evaluate", *source)
+    spam, ham = plain["confusion"]["spam"], plain["confusion"]["ham"]
+    assert plain["spam"] == {"hams": 208, "lost": ham["spam"], "spams": 152, "caught": spam["spam"]}
+    careful = record("evaluate", *source, "--unsure-below", 0.999)
+    assert careful["confusion"] == plain["confusion"]
+    assert careful["spam"]["lost"] < ham["spam"] and careful["spam"]["caught"] < spam["spam"]
