@@ -1,12 +1,16 @@
 """Safe writes: replacing a file atomically, and locking it for one writer at a time."""
 
 import os
+import shutil
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-from nbcli.errors import ModelError
+from nbcli.errors import ModelError, NbcliError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 @contextmanager
@@ -47,6 +51,18 @@ def replacing(path: str, tag: str, before: Callable[[], None] | None = None) -> 
             os.close(descriptor)
 
 
+@contextmanager
+def naming_write_errors(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise NbcliError(
+            f"{path}: cannot be written ({error.strerror}); check its folder and free space"
+        ) from error
+
+
 def is_special(path: str) -> bool:
     """Whether the path is a device or a pipe, which is written to and never replaced."""
     return os.path.exists(path) and not os.path.isfile(path)
@@ -64,28 +80,43 @@ def copy_access(source: str, descriptor: int, extra_mode: int = 0, mode: int | N
             os.fchmod(descriptor, mode or stat.S_IMODE(old.st_mode) | extra_mode)
 
 
+def link_or_copy(source: str, path: str) -> None:
+    """Gives a file a second name, or copies it where the file system has no hard links."""
+    try:
+        os.link(source, path)
+    except OSError:
+        with open(source, "rb") as original, replacing(path, "tmp") as copy:
+            copy_access(source, copy.fileno())
+            shutil.copyfileobj(original, copy)
+
+
+def shared_lock(lock_path: str, guarded: str, timeout: float) -> "BaseFileLock":
+    """Returns a lock that all may take who may write the `guarded` file, even if root made it."""
+    from filelock import FileLock
+
+    def share(descriptor: int) -> None:
+        if os.fstat(descriptor).st_nlink == 1:  # else it is some other file too
+            copy_access(guarded, descriptor, extra_mode=0o600)
+
+    return FileLock(lock_path, timeout=timeout, on_acquired=share)
+
+
 LOCK_SECONDS = 120.0
 
 
 @contextmanager
 def locked(path: str, timeout: float = LOCK_SECONDS) -> Iterator[None]:
     """Holds the lock file beside `path`, waiting up to `timeout` seconds for it."""
-    from filelock import FileLock, Timeout
+    from filelock import Timeout
 
     if is_special(path):
         yield
         return
     model = os.path.realpath(path)
     lock_path = model + ".lock"
-
-    def share(descriptor: int) -> None:
-        """Gives the lock the model's owner, whom one that root made would shut out."""
-        if os.fstat(descriptor).st_nlink == 1:  # else it is some other file too
-            copy_access(model, descriptor, extra_mode=0o600)
-
     if not os.path.isdir(os.path.dirname(model)):
         raise ModelError(f"{path}: its folder does not exist; make it, or choose another path")
-    lock = FileLock(lock_path, timeout=timeout, on_acquired=share)
+    lock = shared_lock(lock_path, model, timeout)
     try:
         lock.acquire()
     except Timeout as error:

@@ -13,6 +13,7 @@ from nbcli.errors import InputError, SettingsError
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
 from nbcli.settings import UNSURE, Layout, Settings
+from nbcli.sheets.rows import sheet_pieces
 from nbcli.sources.document import Document, Original, label_key, within_limit
 from nbcli.sources.file_walk import file_of, split_label
 from nbcli.sources.labels import Spellings, nearest_class
@@ -27,7 +28,7 @@ _OVERRIDES = (
     "encoding",
     "lines",
     "text_columns",
-    "label_column",
+    "label_columns",
     "id_column",
     "sheet",
     "decimal",
@@ -36,7 +37,7 @@ _OVERRIDES = (
 _EXAMPLES = 3
 
 
-def _warn_of_mistyped(sizes: dict[str, int]) -> None:
+def warn_of_mistyped(sizes: dict[str, int]) -> None:
     """Points out labels of one or two documents that are nearly the name of a large class."""
     large = [label for label, size in sizes.items() if size >= 10]
     for label in [label for label, size in sizes.items() if size <= 2][:20]:
@@ -64,10 +65,25 @@ class Inputs:
         self.exit_code = Exit.DONE
         self._skips_unsure = False
         overrides = {name: options.pop(name) for name in _OVERRIDES}
-        self.reading = ReadOptions(
-            **overrides, warn=complain, reached=self._set_progress, found_table=self.tables.append
+        self.reading = ReadOptions(warn=complain, reached=self._set_progress).changed(
+            **overrides, found_table=self._found_table
         )
+        self._names_columns = True
         self._progress: tuple[int, int] | None = None
+
+    def _found_table(self, table: TableLayout) -> None:
+        """Says once which columns were read: always to a person, and to a script if in doubt."""
+        is_new = all(table.text_columns != other.text_columns for other in self.tables)
+        self.tables.append(table)
+        is_named = bool(self.reading.columns.text_columns)
+        is_of_interest = table.is_guess or (os.isatty(2) and not is_named)
+        if self._names_columns and is_new and table.text_columns and is_of_interest:
+            other = "; choose other columns with --text-column" if table.is_guess else ""
+            complain(f"{table.path}: read the text in {', '.join(table.text_columns)}{other}")
+
+    def report_columns_later(self) -> None:
+        """Leaves it to the command's report to say which columns were read."""
+        self._names_columns = False
 
     def _set_progress(self, done: int, total: int) -> None:
         self._progress = done, total
@@ -87,14 +103,14 @@ class Inputs:
     def follow(self, settings: Settings, trained: bool = True, classes: Iterable[str] = ()) -> None:
         """Reads tables the way that a model needs them."""
         layout, tags = settings.layout, settings.features.tags
-        self.reading = self.reading._replace(
+        self.reading = self.reading.changed(
             by_columns=variant_named(settings.variant).reads_columns,
             tokenizer=settings.features.tokenizer,
             tags=tags,
             spell_label=Spellings(classes, tags),
         )
         if trained:
-            self.reading = self.reading._replace(
+            self.reading = self.reading.changed(
                 known_columns=tuple(settings.features.used_columns()) or layout.text_columns,
                 known_label_column=layout.label_column,
                 known_id_column=layout.id_column,
@@ -102,7 +118,7 @@ class Inputs:
 
     def expect_corrections(self, classes: tuple[str, ...]) -> None:
         """Skips rows that are still unsure, and refuses a guessed column with none of `classes`."""
-        self.reading = self.reading._replace(expected_labels=classes if classes[1:] else ())
+        self.reading = self.reading.changed(expected_labels=classes if classes[1:] else ())
         given = (label_key(label or "") for label, _ in map(split_label, self.sources))
         self._skips_unsure = UNSURE not in given
 
@@ -120,7 +136,7 @@ class Inputs:
             inline = [document._replace(original=next(lines)) for document in inline]
         return chain(
             [[ready(inline)]] if inline else [],
-            batches(self.sources, self.reading._replace(**needs)),
+            batches(self.sources, self.reading.changed(**needs), sheet_pieces),
         )
 
     def documents(self) -> Iterator[Document]:
@@ -151,16 +167,13 @@ class Inputs:
             documents_in, found, "Reading", needed_next="scipy.sparse"
         )
         corpus = Corpus(self._usable(chain.from_iterable(decoded), need_labels))
-        for table in self.tables if need_labels else ():
-            if (table.label_column or "").removeprefix("nbcli_") == "verdict":
-                complain(
-                    f"{table.path}: its labels are a model's verdicts; rows that nobody checked "
-                    "only repeat its mistakes, so keep just those that were"
-                )
+        options = self.reading.columns
+        if need_labels and options.tags and not self.reading.by_columns:
+            corpus = corpus.with_tags_added_up(self._spelt)
         if not may_be_empty:
             self._refuse_empty_sources(corpus.labels)
-        if need_labels and not (self.reading.tags or self.reading.expected_labels):
-            _warn_of_mistyped(dict(zip(corpus.labels, corpus.documents.tolist(), strict=True)))
+        if need_labels and not (options.tags or options.expected_labels):
+            warn_of_mistyped(dict(zip(corpus.labels, corpus.documents.tolist(), strict=True)))
         return corpus
 
     def _usable(self, documents: Iterable[Document], need_labels: bool) -> Iterator[Document]:
@@ -191,7 +204,8 @@ class Inputs:
 
     def _spelt(self, label: str) -> str:
         """Spells a label from a folder's name or LABEL=PATH as one from a table is spelt."""
-        return self.reading.spell_label(label) if self.reading.spell_label else label
+        spell = self.reading.columns.spell_label
+        return spell(label) if spell else label
 
     def _refuse_empty_sources(self, labels: tuple[str, ...]) -> None:
         found = set(map(label_key, labels))
@@ -202,18 +216,19 @@ class Inputs:
 
     def described(self) -> dict[str, Any]:
         """Returns the tables' layouts and the counts of what was left out, for a summary."""
-        return {
-            "tables": [table._asdict() for table in self.tables],
-            "left_out": dict(self.left_out),
-        }
+        tables = [table._asdict() for table in self.tables]
+        for table in tables:
+            del table["is_guess"]
+        return {"tables": tables, "left_out": dict(self.left_out)}
 
     def training_corpus(self, work: Work) -> "Corpus":
         """Reads the labelled documents, and refuses them if they have too few classes."""
         from nbcli.training.requested_settings import check_classes
 
+        self.report_columns_later()
         corpus = self.corpus(work)
         try:
-            check_classes(corpus, self.reading.tags)
+            check_classes(corpus, self.reading.columns.tags)
         except InputError as error:
             raise InputError(f"{', '.join(self.sources[:_EXAMPLES])}: {error}") from error
         return corpus

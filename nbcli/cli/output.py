@@ -1,15 +1,18 @@
 """Writes results to standard output or a file, and diagnostics to standard error."""
 
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from nbcli.cli.process_setup import discard_output
 from nbcli.errors import NbcliError, SettingsError
-from nbcli.files import replacing
+from nbcli.files import is_special, naming_write_errors, replacing
 from nbcli.render.plain_text import flattened, json_line, printable
+from nbcli.sources.mail.maildir import is_maildir
 
 if TYPE_CHECKING:
     from nbcli.render.report_console import ReportConsole
@@ -64,10 +67,38 @@ def _write_data(data: Mapping[str, Any], output_format: str) -> None:
 
 def check_output(flag: str, path: str, inputs: Iterable[str]) -> None:
     """Refuses, before any long work, a file that would cost the user an input."""
-    for other in inputs:
-        if os.path.isfile(path) and os.path.isfile(other) and os.path.samefile(path, other):
-            raise SettingsError(f"{flag} {path}: is also an input; choose another name")
+    if os.path.isfile(path) and any(_is_read(path, other) for other in inputs):
+        raise SettingsError(f"{flag} {path}: is also an input; choose another name")
     check_folder(path)
+
+
+def check_standard_output(inputs: Iterable[str]) -> None:
+    """Refuses a redirect into an input, which would be read again as it grows."""
+    with suppress(OSError):
+        written = os.fstat(1)
+        for path in inputs if stat.S_ISREG(written.st_mode) else ():
+            if _is_same(written, path):
+                raise SettingsError(f"{path}: is also where the output goes; choose another name")
+
+
+def _is_read(path: str, source: str) -> bool:
+    """Returns whether reading a source would read this file."""
+    if not os.path.isdir(source):
+        return _is_same(os.stat(path), source)
+    folder, file = Path(source).resolve(), Path(path).resolve()
+    if not file.is_relative_to(folder):
+        return False
+    parts = file.relative_to(folder).parts
+    if is_maildir(source):
+        return parts[0] in ("cur", "new")
+    return not any(part.startswith(".") for part in parts)
+
+
+def _is_same(file: os.stat_result, source: str) -> bool:
+    try:
+        return os.path.samestat(file, os.fstat(0) if source == "-" else os.stat(source))
+    except OSError:
+        return False
 
 
 def check_folder(path: str) -> None:
@@ -78,12 +109,18 @@ def check_folder(path: str) -> None:
 @contextmanager
 def output_file(path: str) -> Iterator[BinaryIO]:
     """Opens a file for writing, which appears under its name only once it is whole."""
-    try:
-        with replacing(path, f"{os.getpid()}.tmp") as file:
-            yield file
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise NbcliError(
-            f"{path}: cannot be written ({error.strerror}); check its folder and free space"
-        ) from error
+    with naming_write_errors(path), replacing(path, f"{os.getpid()}.tmp") as file:
+        yield file
+
+
+def table_file(path: str, comes_back: bool) -> AbstractContextManager[BinaryIO]:
+    """Returns an `output_file` for a table. It refuses to replace a sheet that holds answers, and
+    keeps the version of one that a person has saved."""
+    from nbcli.sheets.returned import check_replaceable  # which loads the readers of tables
+    from nbcli.sheets.saving import SheetFile
+
+    if is_special(path):
+        return output_file(path)
+    file = SheetFile(path, any_format=True)
+    was_sheet = check_replaceable(file)
+    return file.replacing() if comes_back or was_sheet else output_file(path)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import BinaryIO, NamedTuple
 
-from nbcli.cli.output import output_file
+from nbcli.cli.output import table_file
 from nbcli.errors import SettingsError
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
@@ -51,6 +51,11 @@ class Output(NamedTuple):
     reasons: int = 0  # how many words to give for each verdict
     only: frozenset[str] = frozenset()  # verdicts; none means all
 
+    @property
+    def comes_back(self) -> bool:
+        """Whether it is a sheet whose verdicts a person may correct."""
+        return self.style.keep_columns and not self.printing and self.style.format != "json"
+
     def keeping(self, names: Sequence[str], model: BayesModel) -> "Output":
         """Returns the output that keeps only the verdicts that `--only` names."""
         return self._replace(only=frozenset(_verdict(name, model) for name in names))
@@ -71,7 +76,9 @@ class Output(NamedTuple):
         return row_sections(documents, columns, shown, self.style)
 
     def opened(self) -> AbstractContextManager[BinaryIO]:
-        return output_file(self.path) if self.path else nullcontext(sys.stdout.buffer)
+        if not self.path:
+            return nullcontext(sys.stdout.buffer)
+        return table_file(self.path, self.comes_back and self.style.format != "parquet")
 
     @contextmanager
     def writer(self, model: BayesModel) -> Iterator[Callable[[Sections], None]]:

@@ -1,32 +1,33 @@
 """Makes a document's row for the sheet of labels, and puts the progress into words."""
 
-import os
+from collections.abc import Sequence
 
+from nbcli.errors import InputError
 from nbcli.labelling.guesses import FEWEST_RANDOM, LabellingProgress
-from nbcli.labelling.sheet import LabelRow
 from nbcli.model.counting import check_labels
-from nbcli.render.mistakes_sheet import Exact, inert, origin_of, sheet_text
+from nbcli.sheets.cells import CELL_CHARACTERS, harmless
+from nbcli.sheets.origins import is_stored, mark_of, origin_of, sheet_text
+from nbcli.sheets.waiting import LabelRow
 from nbcli.sources.document import Document
-from nbcli.sources.file_walk import file_of
-from nbcli.sources.mistakes_sheet import mark_of
+from nbcli.sources.read_options import joined_names
 
-CELL_CHARACTERS = 16_000  # Excel's cell holds 32,767, and counts an emoji as two
 _MANY_CLASSES = 5
 
 
-def label_row(document: Document, best_guess: str = "", picked: str = "") -> LabelRow:
-    """Returns a row with no label. A mail in a file is marked, so that training reads it whole."""
-    text = sheet_text(document)[:CELL_CHARACTERS].replace("\uffff", "").replace("\ufffe", "")
-    is_stored = document.is_mail and os.path.isfile(file_of(document.id))
-    cells = text, best_guess, picked, origin_of(document), mark_of(document) if is_stored else ""
-    return LabelRow("", *map(inert, cells))
+def label_row(
+    document: Document, best_guess: str = "", picked: str = "", text_columns: Sequence[str] = ()
+) -> LabelRow:
+    """Returns a row with no label. A mail that cannot be read again gets no mark."""
+    mark = "" if document.is_mail and not is_stored(document) else mark_of(document)
+    origin = harmless(origin_of(document)), mark, joined_names(text_columns)
+    return LabelRow("", sheet_text(document), best_guess, picked, *origin)
 
 
 def check_class_name(name: str, path: str) -> None:
-    """Refuses a name that training would not take, or that a CSV file would make a formula."""
+    """Refuses a name that training would not take, or that a sheet could not hold as it is."""
     check_labels([name])
-    if path.lower().endswith(".csv"):
-        inert(Exact(name))
+    if harmless(name) != name or len(name) > CELL_CHARACTERS:
+        raise InputError(f"{path}: a class cannot have that name; type it in plain letters")
 
 
 def progress_sentences(progress: LabellingProgress) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from nbcli.render.table_writers import text_value
+from nbcli.render.cell_values import text_value
 from nbcli.sources.tables.parquet import arrow
 
 _GROUP_BYTES = 64_000_000

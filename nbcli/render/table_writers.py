@@ -3,16 +3,13 @@
 import codecs
 import csv
 import io
-import json
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from datetime import date, time
-from decimal import Decimal
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
-from nbcli.render.plain_text import defused, printable
-from nbcli.sources.tables.grid import bytes_text, cell_text
+from nbcli.render.cell_values import text_value
+from nbcli.render.plain_text import printable
+from nbcli.sheets.cells import escaped
 
 
 class Style(NamedTuple):
@@ -64,6 +61,29 @@ def write_table(
         writer.add(rows if style.is_typed else delimited([map(text_value, r) for r in rows], style))
 
 
+def write_sheet(
+    file: BinaryIO,
+    is_workbook: bool,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    choices: Sequence[str] = (),
+    more: Callable[[Any], None] | None = None,
+) -> None:
+    """Writes a sheet for a person to fill in. A workbook offers the `choices` for its labels, and
+    `more` may add to xlsxwriter's Workbook."""
+    if not is_workbook:
+        write_table(file, Style("csv", is_file=True), header, rows)
+        return
+    from nbcli.render.xlsx import xlsx_writer
+
+    with xlsx_writer(file) as writer:
+        writer.start(header)
+        writer.add(rows)
+        if more:
+            more(writer.book)
+        writer.offer(choices)
+
+
 def encoded(rows: Sequence[Sequence[Any]], style: Style) -> Any:
     """Returns rows ready for `TableWriter.add`, so that a worker can do the formatting."""
     return rows if style.is_typed else delimited(rows, style)
@@ -72,15 +92,17 @@ def encoded(rows: Sequence[Sequence[Any]], style: Style) -> Any:
 def delimited(rows: Iterable[Iterable[str]], style: Style) -> str:
     """Returns rows as the lines of a TSV or CSV file."""
     if style.for_spreadsheet:
-        rows = ([defused(cell) for cell in row] for row in rows)
+        rows = ([escaped(cell) for cell in row] for row in rows)
     if style.format == "tsv":
         return "".join(["\t".join(map(printable, row)) + "\n" for row in rows])
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerows(
-        [printable(cell.replace("\r\n", "\n"), keep="\n\t") for cell in row] for row in rows
-    )
+    writer.writerows(map(_csv_cell, row) for row in rows)
     return text.getvalue()
+
+
+def _csv_cell(cell: str) -> str:
+    return printable(cell.replace("\r\n", "\n").replace("\r", "\n"), keep="\n\t")
 
 
 class _TextWriter:
@@ -98,28 +120,3 @@ class _TextWriter:
         self.file.write(self.mark + rows.encode())
         self.file.flush()
         self.mark = b""
-
-
-def json_value(value: Any) -> Any:
-    """Returns a typed cell as the nearest value that JSON has."""
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
-    if isinstance(value, dict):
-        return {str(key): json_value(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(json_value, value))
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, Decimal) and Decimal(repr(float(value))) == value:
-        return float(value)
-    return bytes_text(value) if isinstance(value, bytes) else str(value)
-
-
-def text_value(value: Any) -> str:
-    """Returns a typed cell as text that UTF-8 can encode, even from a file's odd name."""
-    if isinstance(value, dict | list | tuple):
-        value = json.dumps(json_value(value), ensure_ascii=False)
-    text = bytes_text(value) if isinstance(value, bytes) else cell_text(value)
-    return text.encode(errors="backslashreplace").decode()

@@ -4,25 +4,32 @@
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress, groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from nbcli.errors import InputError
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
+from nbcli.render.cell_values import json_value
 from nbcli.render.plain_text import json_line
-from nbcli.render.table_writers import Style, TableWriter, encoded, json_value
+from nbcli.render.table_writers import Style, TableWriter, encoded
+from nbcli.sheets.columns import (
+    BEST_GUESS,
+    MARK,
+    PROBABILITY,
+    REASONS,
+    SOURCE,
+    VERDICT,
+    WROTE,
+    unused_names,
+)
+from nbcli.sheets.origins import is_stored, mark_of, origin_of
 from nbcli.sources.document import Document
 from nbcli.sources.tables.column_names import written_names
 
-if TYPE_CHECKING:
-    from nbcli.explaining.short_reasons import ShortReason
-    from nbcli.model.tags import TagVerdicts
-
 Columns = Mapping[str, Sequence[Any]]  # by name: a text, a float or None for each document
-_BEST_GUESS = "best_guess"
-_EXCERPT, _LONGEST_REASON = 120, 60
+_EXCERPT = 120
 # Not 007, and not so long that Excel would round it.
 _PLAIN_NUMBER = re.compile(r"(?=.{,15}$)-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
@@ -35,7 +42,10 @@ def verdict_records(
     if verdicts.familiarity is not None:
         more["familiarity"] = verdicts.familiarity.tolist()
     if reasons:
-        more |= _reasons(model, documents, verdicts, reasons, as_json=True)
+        from nbcli.explaining.short_reasons import reason_records, runners_up
+
+        more["reasons"] = reason_records(model, documents, verdicts, reasons)
+        more["runner_up"] = runners_up(verdicts)
     records = [prediction._asdict() for prediction in verdicts.predictions(documents)]
     for name, values in more.items():
         for record, value in zip(records, values, strict=True):
@@ -48,52 +58,20 @@ def verdict_columns(
 ) -> Columns:
     """Returns the columns that a table gives to the verdicts."""
     columns: dict[str, Sequence[Any]] = {
-        "verdict": verdicts.names(),
-        "probability": verdicts.own_probabilities().tolist(),
+        VERDICT: verdicts.names(),
+        PROBABILITY: verdicts.own_probabilities().tolist(),
     }
     if reasons:
-        columns |= _reasons(model, documents, verdicts, reasons, as_json=False)
+        from nbcli.explaining.short_reasons import reason_cells, runners_up
+
+        columns[REASONS] = reason_cells(model, documents, verdicts, reasons)
+        columns["runner_up"] = runners_up(verdicts)
     policy = model.settings.policy
     if style.keep_columns and (policy.unsure_below or policy.cautious or policy.min_familiarity):
-        columns[_BEST_GUESS] = [model.labels[best] for best in verdicts.best.tolist()]
+        columns[BEST_GUESS] = [model.labels[best] for best in verdicts.best.tolist()]
+    if style.keep_columns:
+        columns[WROTE] = columns[VERDICT]
     return columns
-
-
-def _reasons(
-    model: BayesModel,
-    documents: Sequence[Document],
-    verdicts: "Verdicts | TagVerdicts",
-    most: int,
-    as_json: bool,
-) -> Columns:
-    """Returns the columns of reasons and runners-up. A document's reasons go by tag, if it can
-    have tags."""
-    from nbcli.explaining import short_reasons
-    from nbcli.model.tags import TagModel
-
-    def written(reasons: "list[ShortReason]") -> list[dict[str, Any]] | str:
-        return [r.record() for r in reasons] if as_json else in_one_cell(r.name for r in reasons)
-
-    if isinstance(verdicts, Verdicts):
-        pairs = short_reasons.verdict_pairs(verdicts)
-        found = short_reasons.strongest_words(model, documents, pairs, most, not as_json)
-        others = [None if other == own else model.labels[other] for own, other in pairs.tolist()]
-        return {"reasons": list(map(written, found)), "runner_up": others}
-    assert isinstance(model, TagModel)
-    by_tag = short_reasons.strongest_words_by_tag(model, documents, verdicts, most, not as_json)
-    cells = [
-        {tag: written(own) for tag, own in each.items()}
-        if as_json
-        else "; ".join(f"{tag}: {written(own)}" for tag, own in each.items())
-        for each in by_tag
-    ]
-    return {"reasons": cells, "runner_up": verdicts.runners_up()}
-
-
-def in_one_cell(reasons: Iterable[str]) -> str:
-    from nbcli.render.excerpts import shortened
-
-    return ", ".join([shortened(reason, _LONGEST_REASON) for reason in reasons])
 
 
 class Header(NamedTuple):
@@ -129,8 +107,8 @@ def json_section(
 
 def columns_record(document: Document) -> dict[str, Any]:
     """Returns a document's own cells by their columns' names."""
-    columns, _, cells = _kept(document, Style("json", keep_columns=True))
-    return dict(zip(columns or (), map(json_value, cells), strict=False))
+    columns, cells = kept_cells(document, Style("json", keep_columns=True))
+    return dict(zip(columns, map(json_value, cells), strict=False))
 
 
 def error_record(document: Document) -> dict[str, Any]:
@@ -150,14 +128,18 @@ def row_sections(
     sections = []
     kept = (_kept(document, style) for document in documents)
     records = zip(kept, _results(documents, added, style), shown, strict=True)
-    for (columns, schema), group in groupby(records, lambda record: record[0][:2]):
-        pairs = [(row.cells, result) for row, result, is_shown in group if is_shown]
+    for (columns, schema, has_origin), group in groupby(records, lambda each: each[0].frame):
+        pairs = [(row, result) for row, result, is_shown in group if is_shown]
         if columns is None:
-            sections.append(Section(None, [name for (name,), _ in pairs], unread=True))
+            sections.append(Section(None, [row.cells[0] for row, _ in pairs], unread=True))
             continue
+        names = list(added)
+        if has_origin and WROTE in added:
+            names += SOURCE, MARK
+            pairs = [(row, [*result, *row.origin]) for row, result in pairs]
         width = len(columns)  # a row's surplus cells must not push its verdict aside
-        rows = [[*cells[:width], *result, *cells[width:]] for cells, result in pairs]
-        header = Header(columns, _unused_names(added, columns), schema)
+        rows = [[*row.cells[:width], *result, *row.cells[width:]] for row, result in pairs]
+        header = Header(columns, unused_names(names, columns), schema)
         sections.append(Section(header if style.for_spreadsheet else None, encoded(rows, style)))
     return sections
 
@@ -173,8 +155,10 @@ def _quick_tsv(documents: Sequence[Document], added: Columns, shown: Sequence[bo
     return "".join(map("%s\t%s\t%.6f\n".__mod__, rows))
 
 
-def _error_cells(width: int, style: Style) -> list[Any]:
-    return ["error", *[None if style.is_typed else ""] * (width - 1)][:width]
+def _error_cells(names: Sequence[str], style: Style) -> list[Any]:
+    """Returns the added cells of a document that could not be read."""
+    nothing = None if style.is_typed else ""
+    return ["error" if name.endswith((VERDICT, WROTE)) else nothing for name in names]
 
 
 def _results(documents: Sequence[Document], added: Columns, style: Style) -> list[Sequence[Any]]:
@@ -184,7 +168,7 @@ def _results(documents: Sequence[Document], added: Columns, style: Style) -> lis
         columns = [[f"{v:.6f}" if type(v) is float else v or "" for v in each] for each in columns]
     if style.format == "xlsx":
         columns = [list(map(_number_or_text, each)) for each in columns]
-    failed = _error_cells(len(added), style)
+    failed = _error_cells(list(added), style)
     return [failed if d.error else result for d, *result in zip(documents, *columns, strict=True)]
 
 
@@ -192,16 +176,28 @@ class _Kept(NamedTuple):
     columns: tuple[str, ...] | None  # None for an input that could not be read
     schema: bytes
     cells: Sequence[Any]
+    origin: Sequence[str] = ()  # the source and mark of a document that is no row
+
+    @property
+    def frame(self) -> tuple[tuple[str, ...] | None, bytes, bool]:
+        """What rows under one header have in common."""
+        return self.columns, self.schema, bool(self.origin)
+
+
+def kept_cells(document: Document, style: Style) -> tuple[tuple[str, ...], Sequence[Any]]:
+    """Returns a document's columns and cells, with their types as far as the format has any."""
+    kept = _kept(document, style)
+    return kept.columns or (), kept.cells
 
 
 def _kept(document: Document, style: Style) -> _Kept:
-    """Returns a document's own cells, with their types as far as the format has any."""
     row = document.row if style.keep_columns else None
     if row and row.typed and style.format not in ("csv", "tsv"):
         if row.typed.names and style.format != "xlsx":
             return _Kept(row.typed.names, row.typed.schema, row.typed.members)
         return _Kept(row.columns, b"", row.typed.values)
     cells: Sequence[Any]
+    origin: Sequence[str] = ()
     if row:
         columns, cells = row.columns, [*row.cells, *[""] * (len(row.columns) - len(row.cells))]
     elif not style.keep_columns:
@@ -210,31 +206,21 @@ def _kept(document: Document, style: Style) -> _Kept:
         return _Kept(None, b"", [document.id])
     else:
         columns, cells = ("id", "text"), [document.id, document.text]
-    return _Kept(
-        columns, b"", list(map(_number_or_text, cells)) if style.format == "xlsx" else cells
-    )
+        is_whole = document.is_mail or is_stored(document)
+        origin = (origin_of(document), mark_of(document)) if is_whole else ("", "")
+    if style.format == "xlsx":
+        cells = list(map(_number_or_text, cells))
+    return _Kept(columns, b"", cells, origin)
 
 
 def _number_or_text(cell: str) -> float | str:
     return float(cell) if _PLAIN_NUMBER.fullmatch(cell) else cell
 
 
-def _unused_names(added: Iterable[str], columns: Sequence[str]) -> tuple[str, ...]:
-    """Returns the added columns' names, with a prefix if the table already has such columns."""
-    taken, prefix = set(map(str.lower, columns)), ""
-    # A sheet with a best_guess of its own must not change the names that scripts look for.
-    while any(prefix + name in taken for name in added if name != _BEST_GUESS):
-        prefix += "nbcli_"
-    names = [prefix + name for name in added]
-    while names and names[-1] in taken:
-        names[-1] = "nbcli_" + names[-1]
-    return tuple(names)
-
-
 class SectionWriter:
     """Writes all sections under one header."""
 
-    _PLAIN = Header(("id",), ("verdict", "probability"))
+    _PLAIN = Header(("id",), (VERDICT, PROBABILITY))
 
     def __init__(self, table: TableWriter, style: Style) -> None:
         self.table, self.style = table, style
@@ -268,6 +254,6 @@ class SectionWriter:
             return
         kept, added, _ = self.header or self._PLAIN
         gap = [None if self.style.format == "parquet" else ""] * (len(kept) - 1)
-        rows = [[name, *gap, *_error_cells(len(added), self.style)] for name in self.unread]
+        rows = [[name, *gap, *_error_cells(added, self.style)] for name in self.unread]
         self.table.add(encoded(rows, self.style))
         self.unread = []

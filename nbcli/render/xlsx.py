@@ -12,7 +12,8 @@ from typing import Any, BinaryIO
 from rich.cells import cell_len
 
 from nbcli.errors import NbcliError
-from nbcli.render.table_writers import text_value
+from nbcli.render.cell_values import text_value
+from nbcli.sheets.columns import CLASS_LIST, LABEL, is_hidden, sheet_columns
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXACT_DIGITS = 15
@@ -53,7 +54,8 @@ class XlsxWriter:
     """Writes one sheet. Cells keep their types, and text stays text whatever it looks like."""
 
     def __init__(self, book: Any, sheet: Any) -> None:
-        self.sheet, self.height, self.header_width = sheet, 0, 0
+        self.book, self.sheet, self.height = book, sheet, 0
+        self.names: list[str] = []
         self.widths: dict[int, int] = {}
         self.bold = book.add_format({"bold": True, "bottom": 1})
         self.plain = book.add_format({"valign": "top"})
@@ -66,10 +68,11 @@ class XlsxWriter:
     def start(self, names: Sequence[str], schema: bytes = b"") -> None:
         if len(names) > _MOST_COLUMNS:
             raise self._too_large()
-        for column, name in enumerate(map(text_value, names)):
+        self.names = list(map(text_value, names))
+        for column, name in enumerate(self.names):
             self._add_text(column, name, self.bold)
             self.widths[column] = cell_len(name) + _FILTER_BUTTON
-        self.height, self.header_width = 1, len(names)
+        self.height = 1
 
     def add(self, rows: Iterable[Sequence[Any]]) -> None:
         for cells in rows:
@@ -79,12 +82,30 @@ class XlsxWriter:
                 self.widths[column] = max(self.widths.get(column, 0), self._add_cell(column, value))
             self.height += 1
 
+    def offer(self, classes: Sequence[str]) -> None:
+        """Gives the column of labels a drop-down list. A new class can still be typed."""
+        sheet = sheet_columns(self.names)
+        if not (classes and sheet and LABEL in sheet.places):
+            return
+        # A list that is written into the rule itself can have only 255 characters.
+        names = self.book.add_worksheet(CLASS_LIST)
+        names.hide()
+        for row, name in enumerate(sorted(classes, key=str.casefold)):
+            names.write_string(row, 0, name)
+        self.book.define_name(CLASS_LIST, f"={CLASS_LIST}!$A$1:$A${len(classes)}")
+        rule = {"validate": "list", "source": f"={CLASS_LIST}", "show_error": False}
+        column = sheet.places[LABEL]
+        self.sheet.data_validation(1, column, _MOST_ROWS - 1, column, rule)
+        self.widths[column] = max(self.widths[column], *map(cell_len, classes))
+
     def finish(self) -> None:
+        hidden = {column for column, name in enumerate(self.names) if is_hidden(name)}
         for column, width in self.widths.items():
-            self.sheet.set_column(column, column, min(max(width, _NARROWEST), _WIDEST) + 2)
-        if self.header_width:
+            width = min(max(width, _NARROWEST), _WIDEST) + 2
+            self.sheet.set_column(column, column, width, None, {"hidden": column in hidden})
+        if self.names:
             self.sheet.freeze_panes(1, 0)
-            self.sheet.autofilter(0, 0, self.height - 1, self.header_width - 1)
+            self.sheet.autofilter(0, 0, self.height - 1, len(self.names) - 1)
 
     def _add_cell(self, column: int, value: Any) -> int:
         """Writes one cell, and returns about how many characters wide it is."""

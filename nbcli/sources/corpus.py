@@ -7,7 +7,7 @@ import pickle
 import tempfile
 import weakref
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Generic, TypeVar
 
 import numpy as np
@@ -123,6 +123,26 @@ class Corpus:
         part.classes, part.lengths = classes.astype(np.int32), self.lengths[chosen]
         part.is_picked = self.is_picked[chosen]
         return part
+
+    def with_tags_added_up(self, spelt: Callable[[str], str]) -> Corpus:
+        """Returns the corpus with one document for a text that has other tags in other rows."""
+
+        def key(document: Document) -> int:
+            return document.identity or hash((document.text.strip(), document.subject))
+
+        labels: dict[int, set[str]] = {}
+        for document in self:
+            labels.setdefault(key(document), set()).add(document.label or "")
+        sums = {text: spelt("; ".join(sorted(own))) for text, own in labels.items() if len(own) > 1}
+
+        def documents() -> Iterator[Document]:
+            for document in self:
+                if key(document) not in sums:
+                    yield document
+                elif labels.pop(key(document), None):
+                    yield document._replace(label=sums[key(document)])
+
+        return Corpus(documents()) if sums else self
 
     def sample(self, size: int) -> list[Document]:
         """Returns at most `size` documents, evenly spread."""

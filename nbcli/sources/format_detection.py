@@ -1,25 +1,30 @@
-"""Tells a stream's format from its name and first bytes, and refuses what cannot be read."""
+"""The signs by which a stream's format is known, and those of formats that cannot be read."""
 
 import re
-from functools import cache
 from typing import NamedTuple
 
 from nbcli.errors import InputError
 from nbcli.sources import compression
-from nbcli.sources.file_walk import File
-from nbcli.sources.formats import FORMATS
-from nbcli.sources.mail.headers import starts_like_mail, without_preamble
+from nbcli.sources.mail.headers import starts_like_mail
 from nbcli.sources.read_options import ReadOptions
 
 _HTML_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)[\s>]", re.IGNORECASE)
 _PLAINLY_MAIL = re.compile(
-    rb"(?:[!-9;-~]{1,200}+:.*+\n(?:[ \t].*+\n)*+){0,100}?"
+    rb"(?:[!-9;-~]{1,200}+:.*+\n(?>[ \t].*+\n)*+){0,100}?"
     rb"(?i:return-path|delivered-to|message-id|mime-version):"
 )
-_OLE = b"\xd0\xcf\x11\xe0"
+OLE = b"\xd0\xcf\x11\xe0"  # starts the older files of Microsoft Office
+JSON_LINES = (".jsonl", ".ndjson")
+# Prose starts lines with "From " too, so an envelope needs a full date, a bare address or nothing
+# at all, and a header field after it. The envelopes of earlier mailboxes may stand in between.
+ENVELOPE = (
+    rb"From (?:(?:[^\s@]{1,200}@\S{1,200}|MAILER-DAEMON|-)(?: [^\n]{0,60})?\r?| {0,9}\r?"
+    rb"|[^\n]{0,300}?\b(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+ +"
+    rb"(?:\d{4} )?\d\d?:\d\d|(?<=\S )\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)[^\n]{0,80})"
+    rb"\n(?:>+From [^\n]{0,400}\n){0,9}[!-9;-~]{1,200}:"
+)
 # Apple Mail pads the length to ten places. A note may start with a bare number too.
 _EMLX_START = re.compile(rb"(?=[\d ]{10}\n)\d+ +\n[!-9;-~]+:|\d+ *\n[!-9;-~]+:(?s:.*)\n<plist ")
-_pattern = cache(re.compile)  # asked for each file, and several times quicker than re's own cache
 
 
 class Clues(NamedTuple):
@@ -31,55 +36,12 @@ class Clues(NamedTuple):
     reading: ReadOptions
 
 
-def format_of(head: bytes, file: File, reading: ReadOptions) -> str:
-    """Returns a key of `FORMATS`. `head` is the start of the stream, in an ASCII-like encoding."""
-    if reading.input_format:
-        return reading.input_format
-    must_be_table = reading.needs_table(file.label)
-    if reading.lines and not must_be_table:
-        return "lines"
-    if name := _by_magic(head):
-        return name
-    if head.startswith(_OLE) and extension_of(file.path) == ".msg":
-        return "msg"  # its list of streams may lie beyond the head
-    if must_be_table and head.startswith(b"PK\x03\x04"):
-        return "xlsx"
-    if file.scan:
-        return "mail"
-    head = without_preamble(head[:100_000])
-    for name, format in FORMATS.items():
-        if format.mark and _pattern(format.mark).match(head):
-            return name
-    extension = extension_of(file.path)
-    clues = Clues(head, extension, must_be_table, reading)
-    for name, format in FORMATS.items():
-        if extension in format.extensions:
-            return name
-    for name, format in FORMATS.items():
-        if format.guess and format.guess(clues):
-            return name
-    return "text"
-
-
 def extension_of(path: str) -> str:
     """Returns a path's extension in lower case, skipping one that compression added."""
     stem, dot, last = path.rpartition("/")[2].lower().rpartition(".")
     if stem and dot + last in compression.EXTENSIONS:
         stem, dot, last = stem.rpartition(".")
     return dot + last if stem else ""
-
-
-def is_binary(head: bytes, reading: ReadOptions) -> bool:
-    """Returns whether zero bytes are the format's own, and no sign of UTF-16."""
-    name = reading.input_format or _by_magic(head)
-    return bool(FORMATS[name].magic) if name else head.startswith(_OLE)
-
-
-def _by_magic(head: bytes) -> str | None:
-    for name, format in FORMATS.items():
-        if format.magic and _pattern(format.magic).match(head):
-            return name
-    return None
 
 
 def like_emlx(clues: Clues) -> bool:
@@ -100,6 +62,7 @@ def like_html(clues: Clues) -> bool:
 
 _DECRYPT = "decrypt it into a pipe, as in: "
 _UNPACK = "unpack it, and name what is inside"
+_EXPORT = "export it as CSV or .xlsx"
 _FROM_SERVER = "read the mailbox from the server, by its imaps:// URL"
 # A key packet's tag, length and version, in the old spelling and the new; or the text form.
 _OPENPGP = (
@@ -117,6 +80,17 @@ _REFUSALS = {
         "is an Outlook data file (.pst or .ost); turn it into mboxes, as in: readpst -o FOLDER FILE"
     ),
     rb"2 M[0-9a-f]{1,4} C[0-9a-f]{1,16}\n\x01\x02": "is in Dovecot's dbox format; " + _FROM_SERVER,
+    rb"%PDF-\d": "is a PDF file; take out its text first, as in: pdftotext FILE",
+    rb"PK\x03\x04.*?(?:word/document\.xml|word/_rels/|opendocument\.text)": (
+        "is a word processor's document; save it as plain text"
+    ),
+    rb"PK\x03\x04.*?Index/[\w/-]+\.iwa": "is a file of Apple's Numbers; " + _EXPORT,
+    rb"PK\x03\x04.*?xl/workbook\.bin": "is a binary workbook (.xlsb); " + _EXPORT,
+    rb"\$FL[23]@\(#\)|<stata_dta>": "is a file of SPSS or Stata; " + _EXPORT,
+    rb"SQLite format 3\0": "is an SQLite database; " + _EXPORT,
+    rb"(?:\xef\xbb\xbf)?\s{0,9}(?:TY  - [A-Z]+\s|PMID- \d+\s|(?i:@(?:article|inproceedings)\{))": (
+        "is a list of references (RIS, PubMed or BibTeX); have a reference manager " + _EXPORT
+    ),
     rb"PK\x03\x04.{26}nbcli_format\.npy": "is a model, not a source; give it with -m",
     rb"PK\x03\x04..[\x01\x03\x09].": "is an encrypted zip archive; " + _UNPACK,
     rb"PK\x03\x04.{26}[^\0]{1,200}?\.(?:mbox|eml|msg|csv|txt)|PK\x03\x04.{26}Takeout/": (

@@ -10,10 +10,11 @@ from nbcli.sources.document import label_key
 
 _WHOLE = re.compile(r"(-?[0-9]+)\.0+")
 _NO_BREAK = str.maketrans("\xa0\u2007\u202f", "   ")
-_SEPARATOR = re.compile(r"[;,|；，、｜]|(?<!\S)__label__")
+# A comma does not part what stands in brackets, as in "Money (invoices, refunds)".
+_SEPARATOR = re.compile(r"[;|；｜]|[,，、](?![^(\[（;|]{0,200}[)\]）])|(?<!\S)__label__")
 # JSON's and Python's lists, tuples and sets, and what Label Studio puts around a list.
 _LIST = re.compile(r"""(?:\{"choices": ?)?(?:\[|[({](?=['"]))([^;|]*|['"].*)[\])}]""", re.DOTALL)
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?""")
+_QUOTED = re.compile(r"""'(?>[^'\\]|\\.)*+'?|"(?>[^"\\]|\\.)*+"?""")
 _LONGEST_LIST = 10_000  # characters
 
 

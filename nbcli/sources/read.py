@@ -13,8 +13,16 @@ from nbcli.sources.compression import compression_of, unpacked
 from nbcli.sources.decoding import guess
 from nbcli.sources.document import BATCH_CHARACTERS, Document, Piece, in_batches
 from nbcli.sources.file_walk import File, file_of, files_of, not_found, split_label
-from nbcli.sources.format_detection import format_of, is_binary, refuse_unreadable
-from nbcli.sources.formats import FORMATS, UrlReader, url_reader
+from nbcli.sources.format_detection import refuse_unreadable
+from nbcli.sources.formats import (
+    FORMATS,
+    RowStage,
+    UrlReader,
+    format_of,
+    is_binary,
+    plain_rows,
+    url_reader,
+)
 from nbcli.sources.mail.maildir import present_path
 from nbcli.sources.open_file import OpenFile, failure_text, ready
 from nbcli.sources.read_options import ReadOptions
@@ -23,7 +31,9 @@ _HEAD_BYTES = 1 << 16
 Batch = list[Piece]
 
 
-def batches(sources: Sequence[str], reading: ReadOptions) -> Iterator[Batch | None]:
+def batches(
+    sources: Sequence[str], reading: ReadOptions, rows: RowStage = plain_rows
+) -> Iterator[Batch | None]:
     """Yields batches for `documents_in`, with None wherever a pipe paused.
 
     An unreadable input becomes a document with an error. Where labels are needed, a source that
@@ -31,7 +41,7 @@ def batches(sources: Sequence[str], reading: ReadOptions) -> Iterator[Batch | No
     """
     batch: Batch = []
     size = 0
-    for piece in _pieces(sources, reading):
+    for piece in _pieces(sources, reading, rows):
         if piece:
             batch.append(piece)
             size += piece.size
@@ -85,7 +95,9 @@ def _unpacked(blocks: Iterator[bytes], head_bytes: int) -> tuple[bytes, Iterator
     return streams.peek(unpacked(packing, head, blocks), head_bytes) if packing else (head, blocks)
 
 
-def _pieces(sources: Sequence[str], reading: ReadOptions) -> Iterator[Piece | None]:
+def _pieces(
+    sources: Sequence[str], reading: ReadOptions, rows: RowStage = plain_rows
+) -> Iterator[Piece | None]:
     if reading.need_labels and (absent := next(filter(_is_absent, sources), None)) is not None:
         raise InputError(not_found(absent))
     for source in map(present_path, sources):
@@ -97,7 +109,8 @@ def _pieces(sources: Sequence[str], reading: ReadOptions) -> Iterator[Piece | No
             yield ready([Document(path, error=not_found(source))])
             continue
         left_out: Counter[str] = Counter()
-        yield from _path_pieces(path, label, reading._replace(leave_out=partial(_count, left_out)))
+        counting = reading._replace(leave_out=partial(_count, left_out))
+        yield from _path_pieces(path, label, counting, rows)
         if left_out:
             counts = (f"{n:,} {what}s" if n > 1 else f"1 {what}" for what, n in left_out.items())
             reading.warn(f"{path}: left out {', '.join(counts)}")
@@ -107,14 +120,16 @@ def _count(counter: Counter[str], what: str) -> None:
     counter[what] += 1
 
 
-def _path_pieces(path: str, label: str | None, reading: ReadOptions) -> Iterator[Piece | None]:
+def _path_pieces(
+    path: str, label: str | None, reading: ReadOptions, rows: RowStage
+) -> Iterator[Piece | None]:
     pieces_of = _file_pieces if file_of(path) == path else _identified_piece
     if reading.input_format == "lines":
         reading = reading._replace(lines=True)
     for file in files_of(path, label, reading):
         error = file.error
         try:
-            yield from () if error else pieces_of(file, reading)
+            yield from () if error else pieces_of(file, reading, rows)
         except (SettingsError, MemoryError):
             raise
         except Exception as problem:  # even a bug must cost only this file
@@ -151,17 +166,17 @@ def _is_absent(source: str) -> bool:
     return False
 
 
-def _identified_piece(file: File, reading: ReadOptions) -> Iterator[Piece | None]:
+def _identified_piece(file: File, reading: ReadOptions, rows: RowStage) -> Iterator[Piece | None]:
     """Yields the one message, row or line that has the id `file.path`."""
     reading = reading._replace(keep_unseen=True, leave_out=lambda what: None)
-    for piece in filter(None, _file_pieces(file._replace(path=file_of(file.path)), reading)):
+    for piece in filter(None, _file_pieces(file._replace(path=file_of(file.path)), reading, rows)):
         if found := [document for document in piece.read() if document.id == file.path]:
             yield ready(found)
             return
     raise InputError("no document has this id; check the number, and add --lines for a line")
 
 
-def _file_pieces(file: File, reading: ReadOptions) -> Iterator[Piece | None]:
+def _file_pieces(file: File, reading: ReadOptions, rows: RowStage) -> Iterator[Piece | None]:
     descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
     try:
         is_pipe = not file.regular and streams.is_pipe(descriptor)
@@ -170,13 +185,17 @@ def _file_pieces(file: File, reading: ReadOptions) -> Iterator[Piece | None]:
             if reading.lines and not reading.encoding:
                 reading = reading._replace(encoding="utf-8")
         blocks = streams.read_blocks(descriptor, is_pipe)
-        yield from stream_pieces(blocks, file, reading, is_pipe or file.path == "-")
+        yield from stream_pieces(blocks, file, reading, is_pipe or file.path == "-", rows)
     finally:
         os.close(descriptor)
 
 
 def stream_pieces(
-    blocks: Iterator[bytes], file: File, reading: ReadOptions, piped: bool = False
+    blocks: Iterator[bytes],
+    file: File,
+    reading: ReadOptions,
+    piped: bool = False,
+    rows: RowStage = plain_rows,
 ) -> Iterator[Piece | None]:
     # Lines are scored as they come, so they cannot wait for a full head.
     head_bytes = (
@@ -194,12 +213,13 @@ def stream_pieces(
     kind = format_of(opened.head, file, reading)
     if kind == "text" and reading.keep_rows and not reading.input_format:
         opened.warn("was read as one document; for rows, add --input-format csv, or --lines")
-    if not FORMATS[kind].rows:
-        if reading.by_columns:
-            raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
-        if reading.need_labels and file.label is None and not FORMATS[kind].labels:
-            raise opened.no_label(kind)
-    return FORMATS[kind].reader(opened)
+    if FORMATS[kind].rows:
+        return rows(FORMATS[kind].reader(opened), opened)
+    if reading.by_columns:
+        raise InputError(f"is {kind}, but this variant classifies rows; give it a table")
+    if reading.need_labels and file.label is None and not FORMATS[kind].labels:
+        raise opened.no_label(kind)
+    return iter(FORMATS[kind].reader(opened))
 
 
 def _in_narrow_encoding(opened: OpenFile, head_bytes: int) -> OpenFile:

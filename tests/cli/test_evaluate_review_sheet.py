@@ -108,12 +108,12 @@ def test_rows_with_no_id_are_not_learned_twice():
     assert b"--id-column" in run("learn", "-m", "m.npz", "review.csv", expect=1).stderr
 
 
-def test_a_label_like_a_formula_needs_a_workbook():
+def test_a_label_like_a_formula_comes_back():
     rows = [("-ve" if label == "ham" else label, text) for label, text in [*clear(), ("ham", SPAM)]]
     review(table("t.csv", [("label", "text"), *rows]), *QUICK, name="review.xlsx")
     assert learned("review.xlsx") == (0, 0)
-    done = run("evaluate", "t.csv", *QUICK, "--mistakes", 1, "-o", "review.csv", expect=1)
-    assert b".xlsx" in done.stderr and not Path("review.csv").exists()
+    run("evaluate", "t.csv", *QUICK, "--mistakes", 1, "-o", "review.csv")
+    assert [row["label"] for row in sheet()] == ["'-ve"] and learned() == (0, 0)
 
 
 @pytest.mark.parametrize(

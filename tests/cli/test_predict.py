@@ -138,7 +138,7 @@ def test_the_sheet_comes_back_as_text(model, name, mark, separator):
     assert not run("predict", "-m", model, "in.csv", "--keep-columns", "-o", name).stdout
     assert Path(name).read_bytes().startswith(mark + b"id")
     rows = csv.reader(Path(name).read_text("utf-8-sig").splitlines(), delimiter=separator)
-    assert [row[:-1] for row in rows] == [
+    assert [row[:-2] for row in rows] == [
         ["id", "text", "note", "verdict"],
         ["007", SPAM, "'=1+1", "spam"],
         ["", "", "", "unsure"],
@@ -150,11 +150,11 @@ def test_the_sheet_comes_back_as_a_workbook_with_no_formula(model):
     write(Path("in.csv"), SHEET)
     run("predict", "-m", model, "in.csv", "--keep-columns", "-o", "o.xlsx")
     rows = CalamineWorkbook.from_path("o.xlsx").get_sheet_by_index(0).to_python()
-    assert [row[:-1] for row in rows[1::2]] == [
+    assert [row[:-2] for row in rows[1::2]] == [
         ["007", SPAM, "=1+1", "spam"],
         [12, HAM, "中文", "ham"],
     ]
-    assert 0.5 < rows[1][-1] <= 1
+    assert 0.5 < rows[1][-2] <= 1
     assert b"<f>" not in zipfile.Path("o.xlsx", "xl/worksheets/sheet1.xml").read_bytes()
 
 
@@ -169,7 +169,14 @@ def test_errors_line_up_under_the_verdict(model):
     write(Path("in.csv"), "text,verdict,note\n" + "see you at lunch,a,b\n" * 3 + "hi,a,b,surplus\n")
     arguments = "gone", "in.csv", "lost", "--keep-columns", "--format", "csv"
     header, *rows = read_csv(run("predict", "-m", model, *arguments, expect=1).stdout)
-    assert header == ["text", "verdict", "note", "nbcli_verdict", "nbcli_probability"]
+    assert header == [
+        "text",
+        "verdict",
+        "note",
+        "nbcli_verdict",
+        "nbcli_probability",
+        "nbcli_nbcli_wrote",
+    ]
     assert [row[3] for row in rows] == ["error", "ham", "ham", "ham", "error", "error"]
     assert (rows[0][0], rows[4][-1], rows[5][0]) == ("gone", "surplus", "lost")
 
@@ -203,12 +210,12 @@ def test_a_sheet_that_may_have_unsure_rows_ends_with_the_best_guess(model, limit
     write(Path("in.csv"), f'text,best_guess\n"{SPAM}",x\n"{HAM}",y\n')
     arguments = "predict", "-m", model, "in.csv", "--format", "csv", "--reasons", 1, *limit
     header, *rows = read_csv(run(*arguments, "--keep-columns").stdout)
-    assert header[2:] == ["verdict", "probability", "reasons", "runner_up", "nbcli_best_guess"]
-    assert [row[-1] for row in rows] == ["spam", "ham"]
+    assert header[2:-1] == ["verdict", "probability", "reasons", "runner_up", "nbcli_best_guess"]
+    assert [row[-2] for row in rows] == ["spam", "ham"]
     assert b"best_guess" not in run(*arguments).stdout
 
 
 def test_repeated_columns_keep_their_names(model):
     write(Path("in.csv"), f'text,Comment,Comment\n"{SPAM}",x,y\n')
     header = run("predict", "-m", model, "in.csv", "--keep-columns").stdout.splitlines()[0]
-    assert header == b"text\tComment\tComment\tverdict\tprobability"
+    assert header == b"text\tComment\tComment\tverdict\tprobability\tnbcli_wrote"

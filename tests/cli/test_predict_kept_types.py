@@ -46,7 +46,7 @@ def keep(model, source, output, **options):
 
 
 def test_from_a_workbook_to_a_workbook(model, book):
-    assert typed(sheet_rows(keep(model, book, "o.xlsx"))[1][:-2]) == typed(sheet_rows(book)[1])
+    assert typed(sheet_rows(keep(model, book, "o.xlsx"))[1][:-3]) == typed(sheet_rows(book)[1])
 
 
 def test_from_a_workbook_to_json(model, book):

@@ -1,5 +1,6 @@
 import pytest
 
+from nbcli.sheets.rows import sheet_pieces
 from nbcli.sources.read import batches, documents_in
 from nbcli.sources.read_options import ReadOptions
 from support import write
@@ -10,7 +11,7 @@ def documents():
     """The documents of some SOURCE arguments. Keywords are fields of `ReadOptions`."""
 
     def documents(*sources, **options):
-        found = batches(list(map(str, sources)), ReadOptions(**options))
+        found = batches(list(map(str, sources)), ReadOptions().changed(**options), sheet_pieces)
         return [document for batch in found for document in documents_in(batch or [])]
 
     return documents

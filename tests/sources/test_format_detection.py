@@ -2,12 +2,12 @@ import pytest
 
 from nbcli.errors import InputError
 from nbcli.sources.file_walk import File
-from nbcli.sources.format_detection import format_of
+from nbcli.sources.formats import format_of
 from nbcli.sources.read_options import ReadOptions
 
 
 def kind(content, name="-", **options):
-    return format_of(content.encode(), File(name, None), ReadOptions(**options))
+    return format_of(content.encode(), File(name, None), ReadOptions().changed(**options))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -15,10 +16,13 @@ from nbcli.errors import SettingsError, some_of
 from nbcli.labelling.guesses import Guesses, classes_of
 from nbcli.labelling.picking import pick
 from nbcli.labelling.pool import DocumentPool
-from nbcli.labelling.sheet import SKIPPED, LabelRow, LabelSheet
 from nbcli.model.counting import check_labels
-from nbcli.render.label_rows import CELL_CHARACTERS, check_class_name, label_row, progress_sentences
+from nbcli.render.label_rows import check_class_name, label_row, progress_sentences
 from nbcli.render.plain_text import counted
+from nbcli.sheets.cells import CELL_CHARACTERS
+from nbcli.sheets.columns import SKIPPED
+from nbcli.sheets.label_sheet import LabelSheet
+from nbcli.sheets.waiting import LabelRow
 from nbcli.sources.class_list import read_classes
 from nbcli.training.requested_settings import request_of
 
@@ -89,11 +93,13 @@ def command(
     inputs.follow(request.draft(), trained=False)
     with sheet.claimed():
         if wanted:
-            sheet.check_closed()
+            sheet.file.check_closed()
         rows = sheet.rows()
         check_labels(classes_of(rows, list(classes)))
         with working() as work:
-            pool = DocumentPool(inputs.corpus(work, need_labels=False), label_row, rows, classes)
+            corpus, layout = inputs.corpus(work, need_labels=False), inputs.layout()
+            row_of = partial(label_row, text_columns=layout.text_columns if layout else ())
+            pool = DocumentPool(corpus, row_of, rows, classes)
             pool.extract(request, path, work)
         if pool.text_count > pool.size:
             complain(f"chooses from a sample of {pool.size:,} of the {pool.text_count:,} texts")
@@ -103,6 +109,10 @@ def command(
             guesses, added = _ask(pool, sheet, rows), 0
         rows = sheet.rows()
     _warn(pool, rows)
+    if overruled := [f"{row.label} for {row.source}" for row in sheet.overruled]:
+        complain(f"{path}: has later answers than these, which were dropped: {some_of(overruled)}")
+    if sheet.file.kept:
+        complain(f"{path}: the version that you saved is kept as {sheet.file.kept}")
     progress = guesses.progress()
     waiting = sum(not row.label and row.picked != SKIPPED for row in rows)
     summary = {"sheet": path, "added": added, "waiting": waiting, **progress._asdict()}
@@ -119,7 +129,7 @@ def _append(pool: DocumentPool, sheet: LabelSheet, wanted: int) -> tuple[Guesses
     rows = sheet.rows()  # again, as reading and embedding may have taken minutes
     guesses = Guesses(pool, rows)
     picks = pick(guesses, list(pool.numbered(rows)), wanted)
-    questions = [label_row(pool.documents[n], guesses.best(n), how) for n, how in picks]
+    questions = [pool.row_of(pool.documents[n], guesses.best(n), how) for n, how in picks]
     sheet.save(guesses.classes, questions)
     if len(picks) < wanted:
         complain(f"every text of the source is now in {sheet.path}")
@@ -138,10 +148,7 @@ def _ask(pool: DocumentPool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> Gue
     finally:
         session.save()
         if sheet.unsaved_count:
-            complain(
-                f"{session.problem}; {sheet.unsaved_path} keeps "
-                f"{counted(sheet.unsaved_count, 'answer')} until you run nbcli label again"
-            )
+            complain(f"{session.problem}; {sheet.waiting.whereabouts('label')}")
     return Guesses(pool, sheet.rows())
 
 
@@ -158,5 +165,6 @@ def _warn(pool: DocumentPool, rows: Sequence[LabelRow]) -> None:
         )
     if cut := sum(not each.is_mail and len(each.text) > CELL_CHARACTERS for each, _ in found):
         complain(
-            f"the sheet has only the first {CELL_CHARACTERS:,} characters of {counted(cut, 'text')}"
+            f"the sheet has only the first {CELL_CHARACTERS:,} characters of "
+            f"{counted(cut, 'text')}; keep the source, where training finds the rest"
         )

@@ -13,7 +13,7 @@ from nbcli.cli.exit_codes import VerdictExit
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
-from nbcli.cli.output import check_output, complain
+from nbcli.cli.output import check_output, check_standard_output, complain
 from nbcli.cli.parallel_setup import working
 from nbcli.cli.predict_output import Output, output_for
 from nbcli.errors import InputError, SettingsError
@@ -118,10 +118,12 @@ def command(
     output = output_for(output_format, path, keep_columns, prints, reasons)
     if path:
         check_output("--output", path, [model_path, *inputs.paths()])
+    else:
+        check_standard_output(inputs.paths())
     model = with_options(Store(model_path).scorer(), options)
     output = output.keeping(only, model)
     inputs.follow(model.settings)
-    needs = {"keep_rows": keep_columns, "keep_originals": prints}
+    needs = {"keep_rows": keep_columns, "keep_originals": prints, "for_learning": output.comes_back}
     if exit_verdict:
         return _one_verdict(model, output, inputs, inputs.batches(**needs, split_mailboxes=False))
     written: Output | Summary = output

@@ -20,6 +20,7 @@ from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
 from nbcli.render.terminal_reports import draw_training
 from nbcli.settings import Settings
+from nbcli.sheets.columns import TEXT
 from nbcli.sources.class_list import read_classes
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
@@ -73,6 +74,7 @@ def command(
     classes = read_classes(classes_path) if classes_path else {}
     others = Inputs({**options, "sources": unlabelled, "texts": ()}) if unlabelled else None
     inputs = Inputs(options, standard_input=not classes_path)
+    inputs.report_columns_later()
     check_folder(model_path)
     store = store_to_change(model_path, lock_timeout)
     store.check_replaceable()
@@ -104,9 +106,13 @@ def _train(
     settings = request.draft()
     inputs.follow(settings, trained=False, classes=classes)
     corpus = inputs.corpus(work, may_be_empty=True) if classes else inputs.training_corpus(work)
-    unlabelled = _read_unlabelled(others, settings, work) if others else Corpus(())
-    layout, source = inputs.layout(), others.layout() if others else None
-    if layout and source and corpus.is_picked.any():  # `label` has renamed the source's column
+    layout = inputs.layout()
+    # A sheet of labels from release 1.2 does not say which of the source's columns it shows.
+    is_renamed = bool(layout and layout.text_columns == (TEXT,) and corpus.is_picked.any())
+    known = layout.text_columns if layout and not is_renamed else ()
+    unlabelled = _read_unlabelled(others, settings, known, work) if others else Corpus(())
+    source = others.layout() if others else None
+    if layout and source and is_renamed:
         layout = layout._replace(text_columns=source.text_columns)
     request = request.found_in(layout or source)
 
@@ -154,10 +160,14 @@ def _save(trained: fit.Trained, store: Store) -> None:
         )
 
 
-def _read_unlabelled(others: Inputs, settings: Settings, work: Work) -> Corpus:
-    """Reads the documents of --unlabelled, and drops any labels that they have."""
+def _read_unlabelled(
+    others: Inputs, settings: Settings, text_columns: tuple[str, ...], work: Work
+) -> Corpus:
+    """Reads --unlabelled in the columns that were labelled, and drops any labels that it has."""
     others.follow(settings, trained=False)
-    others.reading = others.reading._replace(label_column=None, id_column=None)
+    others.reading = others.reading.changed(
+        label_columns=(), id_column=None, known_columns=text_columns
+    )
     corpus = others.corpus(work, need_labels=False, may_be_empty=True)
     if not corpus:
         raise InputError(

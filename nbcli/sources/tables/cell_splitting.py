@@ -145,7 +145,7 @@ def _split_loosely(line: str, separator: str) -> list[str]:
     """Splits a malformed line. Quotes around a cell still count if space follows them."""
     line = line.rstrip("\r\n")
     tight = separator.join(
-        cell.rstrip(" ") if '"' in cell else cell for cell in line.split(separator)
+        cell.rstrip(" \t") if '"' in cell else cell for cell in line.split(separator)
     )
     try:
         return next(csv.reader([tight], delimiter=separator, skipinitialspace=True, strict=True))

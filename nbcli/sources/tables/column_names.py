@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 # ruff: noqa: SIM905
 
-TEXT_NAMES = frozenset(
+# A heading is text, but seldom all of it.
+HEADING_NAMES = frozenset("subject title headline summary 标题 標題 主题 主旨".split())
+TEXT_NAMES = HEADING_NAMES.union(
     """text texts message messages msg body content contents review reviews comment comments
-    sentence tweet sms email mail document description query utterance question post subject title
-    headline summary feedback messagetext reviewtext commenttext tweettext emailtext emailbody
-    文本 内容 內容 正文 评论 評論 评价 評價 短信 簡訊 消息 訊息 邮件 郵件 标题 標題 主题 主旨 句子
+    sentence tweet sms email mail document description query utterance question post abstract
+    feedback messagetext reviewtext commenttext tweettext emailtext emailbody
+    文本 内容 內容 正文 评论 評論 评价 評價 短信 簡訊 消息 訊息 邮件 郵件 句子
     评论内容 短信内容 邮件内容 文本内容""".split()
 )
 # A name in an earlier group wins over one in a later group.

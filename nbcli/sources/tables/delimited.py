@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nbcli.sources.document import Piece
 from nbcli.sources.open_file import OpenFile
 from nbcli.sources.tables.cell_splitting import Dialect, Splitter, has_only_escapes, text_lines
-from nbcli.sources.tables.column_detection import header_names
 from nbcli.sources.tables.column_names import name_key
-from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line
-from nbcli.sources.tables.row_documents import row_pieces
+from nbcli.sources.tables.grid import PREFACE_ROWS, SAMPLE_ROWS, Grid, Line
+from nbcli.sources.tables.header import header_names
 
 _SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas are in prose and in numbers
 _NO_SEPARATOR = "\x1f"
@@ -40,18 +38,17 @@ class _Trial(NamedTuple):
     fit: _Fit
 
 
-def csv_pieces(opened: OpenFile, tabs: bool = False) -> Iterator[Piece]:
+def csv_grid(opened: OpenFile, tabs: bool = False) -> Grid:
     text = opened.text()
-    return row_pieces(_grid(Splitter(text_lines(text)), tabs, opened), opened, text)
+    return _grid(Splitter(text_lines(text)), tabs, opened)._replace(text=text)
 
 
 def _grid(splitter: Splitter, tabs: bool, opened: OpenFile) -> Grid:
-    reading, names = opened.reading, header_names(opened.reading)
+    reading, names = opened.reading, header_names(opened.reading.columns)
     sample = splitter.ahead(SAMPLE_ROWS)
     present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
     best = _best(sample, ["\t"] if tabs and "\t" in present else present, names)
-    named = reading.text_columns or reading.label_column or reading.id_column
-    needs_columns = reading.needs_table(opened.label) or bool(named)
+    needs_columns = reading.needs_table(opened.label) or bool(reading.columns.asked)
     if best and not best.fit.has_known_header:
         if best.fit.steadiness < 0.6 or _is_lone_header(sample, best.dialect.separator, names):
             best = None
@@ -160,14 +157,11 @@ def _fit(rows: list[list[str]], dialect: Dialect, uses_quotes: bool, names: froz
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not widths:
         return _Fit()
-    named = any(
-        len(cells) > 1
-        and all(len(cell) <= 40 for cell in cells)
-        and not names.isdisjoint(name_key(cell.strip('"')) for cell in cells)
-        for cells in rows[:10]
-    )
     first = next(number for number, cells in enumerate(rows) if len(cells) > 1)
-    titles = first if first < min(10, len(rows) - first) else 0
+    named = any(_is_header(cells, names) for cells in rows[:10])
+    if 10 <= first < PREFACE_ROWS:  # under a long preface
+        named = _is_header(rows[first], names)
+    titles = first if first < min(PREFACE_ROWS, len(rows) - first) or named else 0
     steady = max(widths.values())
     steadiness = steady / (len(rows) - titles)
     unsplit = len(rows) - titles - widths.total()
@@ -176,3 +170,10 @@ def _fit(rows: list[list[str]], dialect: Dialect, uses_quotes: bool, names: froz
     if not named and not unsplit:
         steadiness = max(steadiness, 0.6 + steadiness / 10)  # in every row, if also in the text
     return _Fit(named, steadiness, uses_quotes and dialect.separator != "\t", steady, uses_quotes)
+
+
+def _is_header(cells: list[str], names: frozenset[str]) -> bool:
+    """Returns whether a row has a known name, and is not just a sentence with a comma."""
+    short = sum(len(cell) <= 40 for cell in cells)
+    is_known = not names.isdisjoint(name_key(cell.strip('"')) for cell in cells)
+    return is_known and len(cells) > 1 and short >= min(len(cells), 3)

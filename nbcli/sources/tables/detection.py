@@ -12,7 +12,7 @@ _JSON_ARRAY = re.compile(rb'\s*\[\s*(?:\{\s*"|(?:\[\s*)?"(?:[^"\\\n]|\\.)*"\s*[,
 _JSON_OBJECT = re.compile(rb'\s*\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 # To the end of the head, which may cut the last one short.
 _ONLY_STRINGS = re.compile(
-    rb'\s*\[(?:\s*"(?:[^"\\\n]|\\.)*+"\s*,)++\s*(?:"(?:[^"\\\n]|\\.)*+(?:\\|"\s*\]?\s*)?)?'
+    rb'\s*\[(?>\s*"(?>[^"\\\n]|\\.)*+"\s*,)++\s*(?:"(?>[^"\\\n]|\\.)*+(?:\\|"\s*\]?\s*)?)?'
 )
 
 
@@ -25,7 +25,7 @@ def like_json(clues: Clues) -> bool:
         clues.extension == ".json" or _ONLY_STRINGS.fullmatch(clues.head)
     ):
         return True
-    known = [name for name in clues.reading.known_columns if not name.isdigit()]
+    known = [name for name in clues.reading.columns.known_columns if not name.isdigit()]
     names = {*TEXT_NAMES, *map(name_key, known + [name.rpartition(".")[2] for name in known])}
     keys = re.findall(r'"([^"]*)"\s*:', clues.head[:20_000].decode(errors="replace"))
     return _is_table_by_options(clues) or not names.isdisjoint(map(name_key, keys))
@@ -35,7 +35,7 @@ def like_csv(clues: Clues) -> bool:
     """Returns whether a header names a text column. Without one, a table may well be prose."""
     if _starts_like_json(clues.head):
         return False
-    known = [name for name in clues.reading.known_columns if not name.isdigit()]
+    known = [name for name in clues.reading.columns.known_columns if not name.isdigit()]
     names = {*TEXT_NAMES, *map(name_key, known)}
     # Column names are short, so trying the likely encodings is enough to spot one.
     codecs = ("utf-8",) if clues.head[:2000].isascii() else ("utf-8", "gb18030", "big5hkscs")
@@ -50,7 +50,8 @@ def _starts_like_json(head: bytes) -> bool:
 
 
 def _is_table_by_options(clues: Clues) -> bool:
-    return clues.must_be_table or bool(clues.reading.text_columns or clues.reading.id_column)
+    options = clues.reading.columns
+    return clues.must_be_table or bool(options.text_columns or options.id_column)
 
 
 def _is_table(text: str, separator: str, names: set[str]) -> bool:

@@ -1,13 +1,15 @@
 """The form that all table formats are read into: numbered rows of text cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nbcli.sources import limits
+from nbcli.sources.decoding import TextStream
 from nbcli.sources.document import Typed
 from nbcli.sources.labels import ListCell
 
 SAMPLE_ROWS = 2_000
+PREFACE_ROWS = 100  # among which the header is looked for
 
 
 class Line(NamedTuple):
@@ -32,6 +34,25 @@ class Grid(NamedTuple):
     separator: str | None = None
     syntax: str = ""  # of `Line.written`: an `Original.syntax`
     unit: str = "line"  # what `Line.number` counts
+    text: TextStream | None = None  # what it is read from, if it is text
+    left_out: str = ""  # a warning about the file's other tables
+
+
+def filled(rows: Iterable[Sequence[str]], index: int) -> list[str]:
+    """Returns a column's cells that are not blank, stripped."""
+    return [cell for row in rows if index < len(row) and (cell := row[index].strip())]
+
+
+def filled_count(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def filled_width(cells: Sequence[str]) -> int:
+    """Returns how many cells a row has, up to the last that is not blank."""
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
 
 
 def sample_of(lines: Iterator[Line]) -> list[Line]:

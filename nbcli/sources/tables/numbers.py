@@ -3,10 +3,16 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 SHEET_ERRORS = frozenset(
     ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!")
+)
+# What surveys and databases export where a question got no text.
+NO_ANSWER = SHEET_ERRORS.union(
+    ("N/A", "n/a", "N/a", "NA", "NaN", "nan", "NULL", "null", "-", "--", "—", "."),
+    ("-9", "-66", "-77", "-88", "-97", "-98", "-99", "-999"),
+    ("(blank)", "(no answer)", "(No answer)", "(skipped)", "(空)", "(跳过)", "（空）", "（跳过）"),
 )
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "—", "."}
 _MISSING.update(map(str.lower, SHEET_ERRORS))
@@ -62,6 +68,13 @@ def readings(cell: str, marks: str = ".,") -> dict[str, float]:
             if abs(value) <= _LARGEST:
                 found[mark] = value + 0.0  # -0.0 is 0.0
     return found
+
+
+def is_numeric(values: Sequence[str]) -> bool:
+    """Returns whether nearly all are numbers. A few words are mistakes, to be pointed out."""
+    present = [value for value in values if not is_missing(value)]
+    words = sum(not readings(value) for value in present)
+    return words <= max(1, len(present) // 10) and 2 * words < len(present)
 
 
 def decimal_mark(cells: Iterable[str], separator: str | None) -> str:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from nbcli.errors import InputError, NbcliError, needs_extra
 from nbcli.sources import limits
-from nbcli.sources.document import Piece
 from nbcli.sources.open_file import OpenFile
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line
 from nbcli.sources.tables.records import Flattener, Record
-from nbcli.sources.tables.row_documents import row_pieces
 
 _BATCH_ROWS, _BATCH_BYTES = 100, 200_000_000
 _MEMORY_BYTES = 100_000_000
@@ -26,24 +25,8 @@ def arrow(error: type[NbcliError] = NbcliError) -> Any:
     return pyarrow
 
 
-def parquet_pieces(opened: OpenFile) -> Iterator[Piece]:
-    from tempfile import SpooledTemporaryFile
-
-    # Parquet is read from its end, and the source may be a pipe.
-    with SpooledTemporaryFile(_MEMORY_BYTES) as file:
-        try:
-            for block in opened.blocks:
-                file.write(block)
-        except OSError as error:
-            raise InputError(
-                f"cannot be copied to a temporary file ({error.strerror}); "
-                "point TMPDIR at a folder with room"
-            ) from error
-        yield from row_pieces(_grid(file, opened), opened)
-
-
-def _grid(file: IO[bytes], opened: OpenFile) -> Grid:
-    batches = _batches(file)
+def parquet_grid(opened: OpenFile) -> Grid:
+    batches = _spooled_batches(opened.blocks)
     sample: list[Record] = []
     schema, size = b"", 0
     for batch in batches:
@@ -66,6 +49,20 @@ def _within_limit(line: Line) -> Line:
             "characters; shorten it"
         )
     return line
+
+
+def _spooled_batches(blocks: Iterator[bytes]) -> Iterator[Any]:
+    # Parquet is read from its end, and the source may be a pipe.
+    with SpooledTemporaryFile(_MEMORY_BYTES) as file:
+        try:
+            for block in blocks:
+                file.write(block)
+        except OSError as error:
+            raise InputError(
+                f"cannot be copied to a temporary file ({error.strerror}); "
+                "point TMPDIR at a folder with room"
+            ) from error
+        yield from _batches(file)
 
 
 def _batches(file: IO[bytes]) -> Iterator[Any]:

@@ -9,15 +9,14 @@ from operator import getitem
 from typing import Any
 
 from nbcli.errors import InputError, some_of
-from nbcli.sources.document import Piece, Typed
-from nbcli.sources.formats import FORMATS
+from nbcli.sources.document import Typed
+from nbcli.sources.format_detection import JSON_LINES, extension_of
 from nbcli.sources.open_file import OpenFile
 from nbcli.sources.tables.cell_splitting import text_lines
-from nbcli.sources.tables.column_detection import header_names
 from nbcli.sources.tables.column_names import name_key
 from nbcli.sources.tables.grid import SAMPLE_ROWS, Grid, Line, bytes_text, cell_text
+from nbcli.sources.tables.header import header_names
 from nbcli.sources.tables.json_stream import BROKEN, JSON_DEPTH, Value, json_values, nests_too_deep
-from nbcli.sources.tables.row_documents import row_pieces
 
 # Deeper or wider than this, an object's keys are data rather than names, and it stays one cell.
 _DEEPEST, _MOST_KEYS = 8, 200
@@ -131,18 +130,18 @@ def _values(record: Record, shape: _Shape, prefix: str, late: set[str]) -> Itera
         yield from _values(nested or {}, inner, f"{prefix}{key}.", late)
 
 
-def json_pieces(opened: OpenFile) -> Iterator[Piece]:
+def json_grid(opened: OpenFile) -> Grid:
     text = opened.text()
-    return row_pieces(_json_grid(text, opened), opened, text)
+    return _json_grid(text, opened)._replace(text=text)
 
 
 def _json_grid(blocks: Iterable[str], opened: OpenFile) -> Grid:
     syntax, values = json_values(blocks)
     sample = list(islice(values, SAMPLE_ROWS))
     # In a file that is named as JSON lines, a lone object is a row and no wrapper of rows.
-    by_line = opened.path.lower().removesuffix(".gz").endswith(FORMATS["jsonl"].extensions)
+    by_line = extension_of(opened.path) in JSON_LINES
     is_lone = len(sample) == 1 and syntax != "array" and not by_line
-    names = header_names(opened.reading)
+    names = header_names(opened.reading.columns)
     if is_lone and (inner := _rows_inside(sample[0].value, names, opened.warn)):
         syntax = "array"
         values = (Value(n, row, _written(row)) for n, row in enumerate(inner, 1))
@@ -225,11 +224,11 @@ def _transposed(table: Record, names: frozenset[str]) -> list[Record] | None:
     return members if len(members) > 1 else None
 
 
-def fasttext_pieces(opened: OpenFile) -> Iterator[Piece]:
+def fasttext_grid(opened: OpenFile) -> Grid:
     def cells(line: str) -> list[str]:
-        labels = list(dict.fromkeys(_FASTTEXT_LABEL.findall(line)))
+        labels = list(dict.fromkeys(name.rstrip(",;") for name in _FASTTEXT_LABEL.findall(line)))
         return [cell_text(labels), _FASTTEXT_LABEL.sub("", line).strip()]
 
     text = opened.text()
     lines = (Line(n, cells(line), None, line) for n, line in enumerate(text_lines(text), 1))
-    return row_pieces(Grid(lines, ["label", "text"], syntax="fasttext"), opened, text)
+    return Grid(lines, ["label", "text"], syntax="fasttext", text=text)

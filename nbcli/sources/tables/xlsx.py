@@ -1,4 +1,4 @@
-"""Reads one sheet of an Excel workbook."""
+"""Reads the sheets of a workbook: .xlsx, .ods or .xls."""
 
 import io
 import re
@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from nbcli.errors import InputError, some_of
 from nbcli.sources import limits
-from nbcli.sources.document import Piece, Typed
+from nbcli.sources.document import Typed
+from nbcli.sources.format_detection import OLE
 from nbcli.sources.open_file import OpenFile
 from nbcli.sources.streams import take
 from nbcli.sources.tables.grid import Grid, Line, Merged, cell_text
-from nbcli.sources.tables.row_documents import row_pieces
 
 _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v\b[^<>]*>\s*(\d{1,10})\s*<""")
@@ -38,36 +38,65 @@ class _SheetScan(NamedTuple):
     bare_formulas: list[str]  # the cells whose formula has no saved value
 
 
-def xlsx_pieces(opened: OpenFile) -> Iterator[Piece]:
-    return row_pieces(_grid(take(opened.blocks, limits.SHEET_BYTES), opened), opened)
+_NOTHING_FOUND = _SheetScan(0, 0, {}, [])
 
 
-def _grid(data: bytes, opened: OpenFile) -> Grid:
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+class Workbook:
+    """A workbook that is within the limits. `names` has its visible sheets first."""
 
-    wanted = opened.reading.sheet
-    with _failures_explained():
-        scans = _scan_sheets(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        shown = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
-        names = [_chosen(book.sheet_names, wanted)] if wanted else book.sheet_names
-        sheets = map(book.get_sheet_by_name, sorted(names, key=lambda name: name not in shown))
-        filled = (sheet for sheet in sheets if sheet.height)
-        sheet = next(filled, None)
-        others = [other.name for other in filled if other.name in shown]
-    if not sheet:
+    def __init__(self, data: bytes) -> None:
+        from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+        with _failures_explained():
+            self._scans = {} if data.startswith(OLE) else _scan_sheets(data)
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = self._book.sheets_metadata
+        self.visible = {each.name for each in sheets if each.visible == SheetVisibleEnum.Visible}
+        self.names = sorted(self._book.sheet_names, key=lambda name: name not in self.visible)
+        self._sheets: dict[str, Any] = {}
+
+    def chosen(self, wanted: str) -> str:
+        """Returns the sheet with this name, or else with this number."""
+        names = self._book.sheet_names
+        keys = {str(number): name for number, name in enumerate(names, 1)}
+        keys |= {name.casefold(): name for name in names}
+        if wanted.casefold() not in keys:
+            raise InputError(f"has no sheet {wanted}; give --sheet one of: {', '.join(names)}")
+        return keys[wanted.casefold()]
+
+    def is_filled(self, name: str) -> bool:
+        return bool(self._sheet(name).height)
+
+    def bare_formulas(self, name: str) -> list[str]:
+        return self._scans.get(name, _NOTHING_FOUND).bare_formulas
+
+    def lines(self, name: str, keep_types: bool) -> Iterator[Line]:
+        if not self.is_filled(name):
+            return iter(())
+        return _lines(self._sheet(name), self._scans.get(name, _NOTHING_FOUND).errors, keep_types)
+
+    def _sheet(self, name: str) -> Any:
+        if name not in self._sheets:
+            with _failures_explained():
+                self._sheets[name] = self._book.get_sheet_by_name(name)
+        return self._sheets[name]
+
+
+def workbook_grid(opened: OpenFile) -> Grid:
+    """Returns the sheet that was asked for, or else the first that has content."""
+    book, wanted = Workbook(take(opened.blocks, limits.SHEET_BYTES)), opened.reading.sheet
+    filled = filter(book.is_filled, [book.chosen(wanted)] if wanted else book.names)
+    name = next(filled, None)
+    if name is None:
         return Grid(iter(()))
-    if others:
+    if bare := book.bare_formulas(name):
         opened.warn(
-            f"read the sheet {sheet.name} and left out {', '.join(others)}; choose with --sheet"
-        )
-    scan = scans.get(sheet.name, _SheetScan(0, 0, {}, []))
-    if scan.bare_formulas:
-        opened.warn(
-            f"the formulas in {some_of(scan.bare_formulas, 3)} have no saved value, and are read "
+            f"the formulas in {some_of(bare, 3)} have no saved value, and are read "
             "as empty; open the workbook in a spreadsheet program, and save it"
         )
-    return Grid(_lines(sheet, scan.errors, opened.reading.keeps_types), unit="row")
+    others = ", ".join(other for other in filled if other in book.visible)
+    left_out = others and f"read the sheet {name} and left out {others}; choose with --sheet"
+    return Grid(book.lines(name, opened.reading.keeps_types), unit="row", left_out=left_out)
 
 
 @contextmanager
@@ -78,7 +107,7 @@ def _failures_explained() -> Iterator[None]:
         raise
     except BaseException as error:  # the Rust reader's panics are not Exceptions
         raise InputError(
-            f"cannot be read as an xlsx workbook ({error}); save it again as .xlsx or CSV"
+            f"cannot be read as a workbook ({error}); save it as .xlsx or CSV, with no password"
         ) from error
 
 
@@ -115,15 +144,6 @@ def _as_shown(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return int(value)
     return None if value == "" else value
-
-
-def _chosen(names: list[str], wanted: str) -> str:
-    """Returns the sheet with this name, or else with this number."""
-    keys = {str(number): name for number, name in enumerate(names, 1)}
-    keys |= {name.casefold(): name for name in names}
-    if wanted.casefold() not in keys:
-        raise InputError(f"has no sheet {wanted}; give --sheet one of: {', '.join(names)}")
-    return keys[wanted.casefold()]
 
 
 def _scan_sheets(data: bytes) -> dict[str, _SheetScan]:

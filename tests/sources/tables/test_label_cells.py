@@ -95,7 +95,7 @@ def test_a_guessed_column_must_share_a_label_somewhere_in_the_file(labelled):
         with pytest.raises(InputError, match=f"the column {name} was guessed"):
             labelled(table.format(name), **known)
     assert labelled(table.format("status") + "Cards,more\n", **known)
-    assert labelled(table.format("status"), label_column="status", **known)
+    assert labelled(table.format("status"), label_columns=("status",), **known)
     assert labelled(table.format("status"), known_label_column="Status", **known)
     assert labelled(table.format("label"), **known)
 

@@ -124,9 +124,9 @@ def test_ids_are_first_lines_or_a_column(read):
 
 def test_columns_by_name_or_number(labelled):
     table = "a,b,c\none,x,two\n"
-    assert labelled(table, text_columns=("C", "a"), label_column="2") == [("x", "two\none")]
+    assert labelled(table, text_columns=("C", "a"), label_columns=("2",)) == [("x", "two\none")]
     with pytest.raises(InputError, match="has no column d; give --label-column one of: a, b, c"):
-        labelled(table, text_columns=("a",), label_column="d")
+        labelled(table, text_columns=("a",), label_columns=("d",))
 
 
 def test_the_layout_is_reported(labelled):

@@ -47,7 +47,7 @@ def test_a_sheet_by_name_or_number(labelled):
 
 
 def test_a_damaged_workbook(labelled):
-    with pytest.raises(InputError, match="cannot be read as an xlsx workbook"):
+    with pytest.raises(InputError, match="cannot be read as a workbook"):
         labelled(workbook(Data=TABLE)[:500], "t.xlsx")
 
 

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbcli.errors import NbcliError
-from nbcli.labelling import csv_and_xlsx_editing
-from nbcli.labelling.sheet import LabelRow, LabelSheet
 from nbcli.render.label_rows import label_row
+from nbcli.sheets import editing
+from nbcli.sheets.label_sheet import LabelSheet
+from nbcli.sheets.waiting import LabelRow
 from nbcli.sources.document import Document
 
 LATE = LabelRow("", "my parcel is late", "", "typical", "in.csv:2")
@@ -52,7 +53,7 @@ def test_an_answer_fills_its_row_or_is_appended(path):
     answered(sheet, LATE, "billing")
     answered(sheet, LATE, "delivery")
     assert labels_in(path) == [("delivery", LATE.text), ("billing", FEE.text)]
-    assert [each.name for each in path.parent.iterdir()] == [path.name]
+    assert [each.name for each in path.parent.glob("[!.]*")] == [path.name]
 
 
 def test_edits_between_two_answers_stand(path):
@@ -84,7 +85,7 @@ def test_a_skip_never_clears_a_label(path):
 
 
 def test_an_edit_during_a_save_is_kept(tmp_path, monkeypatch):
-    path, saved, edits = tmp_path / "labels.csv", csv_and_xlsx_editing.CsvFile.saved, ["delivery"]
+    path, saved, edits = tmp_path / "labels.csv", editing.CsvFile.saved, ["delivery"]
     sheet = LabelSheet(str(path))
     sheet.save(CLASSES, [LATE])
 
@@ -93,7 +94,7 @@ def test_an_edit_during_a_save_is_kept(tmp_path, monkeypatch):
             edit(path, 1, 0, edits.pop())
         return saved(*arguments)
 
-    monkeypatch.setattr(csv_and_xlsx_editing.CsvFile, "saved", slowly)
+    monkeypatch.setattr(editing.CsvFile, "saved", slowly)
     answered(sheet, FEE, "billing")
     assert labels_in(path) == [("delivery", LATE.text), ("billing", FEE.text)]
 
@@ -111,17 +112,17 @@ def test_answers_wait_for_a_later_run_while_a_spreadsheet_has_the_sheet(path, lo
     with later.claimed():
         later.save(CLASSES)
     assert labels_in(path) == [("delivery", LATE.text), ("billing", FEE.text)]
-    assert not later.unsaved_path.exists()
+    assert not later.waiting.path.exists()
 
 
 def test_a_second_run_is_kept_out(path):
     first, second = LabelSheet(str(path)), LabelSheet(str(path))
-    with first.claimed(), pytest.raises(NbcliError, match="another nbcli label"), second.claimed():
+    with first.claimed(), pytest.raises(NbcliError, match="another nbcli"), second.claimed():
         pass
 
 
 @pytest.mark.parametrize(
-    ("separator", "encoding"), [(";", "cp1252"), ("\t", "utf-16"), (",", "utf-8")]
+    ("separator", "encoding"), [(";", "utf-8-sig"), ("\t", "utf-16"), (",", "utf-8")]
 )
 def test_a_csv_file_keeps_its_title_columns_and_dialect(tmp_path, separator, encoding):
     path = tmp_path / "labels.csv"
@@ -141,7 +142,8 @@ def test_a_csv_file_keeps_its_title_columns_and_dialect(tmp_path, separator, enc
     [
         ("a.csv", b"name,age\nAda,36\n", "not a sheet of labels"),
         ("a.csv", b'label,text\nx,"open\ny,next\n', "stray quote"),
-        ("a.csv", b"\xef\xbb\xbflabel,text\nx,caf\xe9\n", "not text in one encoding"),
+        ("a.csv", b"\xef\xbb\xbflabel,text\nx,caf\xe9\n", "not in UTF-8"),
+        ("a.csv", "label,text\n退款,late\n".encode("gbk"), "not in UTF-8"),
         ("a.xlsx", b"label,text\n", "cannot be read as an xlsx"),
     ],
 )
@@ -175,7 +177,7 @@ def test_an_answer_for_a_merged_cell_waits(tmp_path):
     book.save(sheet.path)
     with pytest.raises(NbcliError, match="A3 is merged"):
         answered(sheet, FEE, "billing")
-    assert "billing" in sheet.unsaved_path.read_text()
+    assert "billing" in sheet.waiting.path.read_text()
 
 
 def test_a_workbook_offers_every_class_in_one_list(tmp_path):

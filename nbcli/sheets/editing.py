@@ -4,24 +4,23 @@ import codecs
 import csv
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from nbcli.errors import InputError
+from nbcli.sheets.cells import escaped
+from nbcli.sheets.columns import BEST_GUESS, CLASS_LIST, LABEL, SHOWN_PICKED, TEXT, is_hidden
 from nbcli.sources import limits
-from nbcli.sources.decoding import guess
-from nbcli.sources.tables.grid import cell_text
+from nbcli.sources.tables.grid import PREFACE_ROWS, cell_text
 
-_TITLE_ROWS = 20
-_CLASS_LIST = "nbcli_classes"  # the name of a hidden sheet, and of the range on it
-_WIDTHS = {"label": 26, "text": 90, "best_guess": 26, "picked": 10}
+_WIDTHS = {LABEL: 26, TEXT: 90, BEST_GUESS: 26, SHOWN_PICKED: 10}
 _NO_HEADER = (
     "is not a sheet of labels, as no header has the columns label and text; "
     "name them so, or give --output a new file"
 )
 
 
-class SheetFile(Protocol):
+class EditedFile(Protocol):
     """A file whose cells can be read and changed. Rows and columns are counted from 0."""
 
     cells: list[list[str]]  # as they were read
@@ -33,43 +32,61 @@ class SheetFile(Protocol):
         """Returns the whole file, given where its columns are and which classes to offer."""
 
 
+def _names_labels(row: Sequence[str]) -> bool:
+    return {LABEL, TEXT} <= {cell.strip().lower() for cell in row}
+
+
 def _header_row(rows: Sequence[Sequence[str]]) -> int | None:
-    for number, row in enumerate(rows[:_TITLE_ROWS]):
-        if {"label", "text"} <= {cell.strip().lower() for cell in row}:
-            return number
-    return None
+    return next((n for n, row in enumerate(rows[:PREFACE_ROWS]) if _names_labels(row)), None)
+
+
+def csv_rows(
+    text: str, is_header: Callable[[Sequence[str]], object]
+) -> tuple[list[list[str]], str]:
+    """Returns all rows, and the separator that gives a header. Nothing else is guessed."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+    start = text[:100_000].splitlines()[:PREFACE_ROWS]
+    for separator in ",;\t|":
+        if any(map(is_header, csv.reader(start, delimiter=separator))):
+            break
+    else:
+        return [], ","
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+    try:
+        return list(reader), separator
+    except csv.Error as error:
+        raise InputError(
+            f"has a stray quote at or before line {reader.line_num}; mend it"
+        ) from error
+
+
+def certain_text(data: bytes) -> str:
+    """Decodes a file that is to be written again, for which a guessed encoding will not do."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeError as error:
+        raise InputError(
+            'is not in UTF-8, and a guess could garble it; save it as "CSV UTF-8", or as .xlsx'
+        ) from error
 
 
 class CsvFile:
     """A CSV file, which keeps its separator and line ends, and is saved in UTF-8."""
 
     def __init__(self, data: bytes) -> None:
-        text = _decoded(data)
-        self.cells: list[list[str]] = [[]]
-        self.header, self._separator = 0, ","
+        text = certain_text(data)
         self._line_end = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
-        if not text.strip():
-            return
-        start = text.splitlines()[:_TITLE_ROWS]
-        csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
-        for self._separator in ",;\t|":
-            if _header_row(list(csv.reader(start, delimiter=self._separator))) is not None:
-                break
-        else:
+        rows, self._separator = csv_rows(text, _names_labels)
+        if text.strip() and not rows:
             raise InputError(_NO_HEADER)
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=self._separator, strict=True)
-        try:
-            self.cells = list(reader)
-        except csv.Error as error:
-            raise InputError(
-                f"has a stray quote at or before line {reader.line_num}; mend it"
-            ) from error
+        self.cells = rows or [[]]
         self.header = _header_row(self.cells) or 0
 
     def put(self, row: int, column: int, value: str) -> None:
         self.cells += ([] for _ in range(row + 1 - len(self.cells)))
         self.cells[row] += [""] * (column + 1 - len(self.cells[row]))
-        self.cells[row][column] = value
+        self.cells[row][column] = escaped(value)
 
     def saved(self, columns: Mapping[str, int], classes: Sequence[str]) -> bytes:
         text, width = io.StringIO(), len(self.cells[self.header])
@@ -78,17 +95,8 @@ class CsvFile:
         return codecs.BOM_UTF8 + text.getvalue().encode()
 
 
-def _decoded(data: bytes) -> str:
-    """Decodes strictly, as the file is to be written again and nothing may be lost."""
-    codec = "utf-8" if data.startswith(codecs.BOM_UTF8) else guess(data).codec
-    try:
-        return data.decode(codec or "utf-8").removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise InputError("is not text in one encoding; save it as CSV in UTF-8") from error
-
-
 class WorkbookFile:
-    """A workbook, whose table is on the first sheet with the header. All else stays as it is."""
+    """A workbook, whose table is on the first sheet with the header. Cells and styles stay."""
 
     def __init__(self, data: bytes) -> None:
         from openpyxl import Workbook
@@ -134,9 +142,11 @@ class WorkbookFile:
             self._sheet.freeze_panes = "A2"
             for name, width in _WIDTHS.items():
                 self._sheet.column_dimensions[letters[name]].width = width
+            for name in filter(is_hidden, letters):
+                self._sheet.column_dimensions[letters[name]].hidden = True
         self._keep_results(columns)
         if classes:
-            self._offer(classes, letters["label"])
+            self._offer(classes, letters[LABEL])
         self._book.save(packed := io.BytesIO())
         return packed.getvalue()
 
@@ -144,7 +154,7 @@ class WorkbookFile:
         """Saving drops the results of formulas until a spreadsheet works them out again, so a
         label or a text that a formula gave, such as =C2, becomes a plain one."""
         for row, cells in enumerate(self.cells):
-            for column in (columns["label"], columns["text"]):
+            for column in (columns[LABEL], columns[TEXT]):
                 has_result = column < len(cells) and cells[column]
                 if has_result and self._sheet.cell(row + 1, column + 1).data_type == "f":
                     self.put(row, column, cells[column])
@@ -155,17 +165,17 @@ class WorkbookFile:
         from openpyxl.worksheet.datavalidation import DataValidation
 
         # A list that is written into the rule itself can have only 255 characters.
-        if _CLASS_LIST in self._book:
-            del self._book[_CLASS_LIST]
-        names = self._book.create_sheet(_CLASS_LIST)
+        if CLASS_LIST in self._book:
+            del self._book[CLASS_LIST]
+        names = self._book.create_sheet(CLASS_LIST)
         names.sheet_state = "hidden"
         for row, name in enumerate(sorted(classes, key=str.casefold), 1):
             names.cell(row, 1, name).data_type = "s"
-        cells = f"{_CLASS_LIST}!$A$1:$A${len(classes)}"
-        self._book.defined_names[_CLASS_LIST] = DefinedName(_CLASS_LIST, attr_text=cells)
+        cells = f"{CLASS_LIST}!$A$1:$A${len(classes)}"
+        self._book.defined_names[CLASS_LIST] = DefinedName(CLASS_LIST, attr_text=cells)
         first = f"{letter}{self.header + 2}"
         if not any(first in rule for rule in self._sheet.data_validations.dataValidation):
-            rule = DataValidation(type="list", formula1=_CLASS_LIST, allow_blank=True)
+            rule = DataValidation(type="list", formula1=CLASS_LIST, allow_blank=True)
             rule.add(f"{first}:{letter}1048576")
             self._sheet.add_data_validation(rule)
 
