@@ -1,7 +1,7 @@
 """A verdict's reason in one line, to stand in a log under the mail's sender and subject."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -44,26 +44,30 @@ def _reasons(document: Document, kind: TextKind, passages: list[Passage]) -> lis
     """Returns the strongest passages, then the technical headers if they outweigh all else."""
     technical = [passage for passage in passages if kind.is_summary(passage.field)]
     readable = [passage for passage in passages if not kind.is_summary(passage.field)]
-    telling = [each for each in readable if each.value > 0 and each.text and _has_content(each)]
-    telling = [each for each in telling if each.value >= _WORTH_NAMING * telling[0].value]
+    rest = sum(passage.value for passage in readable)
+    deciding = [passage.text for passage in technical if passage.value > max(2 * rest, 0)]
 
     recipient = _recipient_pattern(document)
-    quotable, named = [], []
-    for passage in telling:
-        if name := _name_instead(passage, document, recipient):
-            named.append(name)
-        else:
-            quotable.append(passage)
-    # The message says more than an address does, and a quote more than "its subject".
-    lead = [passage for passage in quotable if passage.field == kind.body][:1]
-    quotes = [_quoted(passage, kind) for passage in (lead + quotable)[: _MOST_REASONS + 1]]
-    reasons = list(dict.fromkeys(quotes))
-    if telling and (name := _name_instead(telling[0], document, recipient)):
-        reasons.insert(1, name)
-    reasons = list(dict.fromkeys(reasons + named))[:_MOST_REASONS]
+    said, from_body = [], []
+    for passage in _telling(readable):
+        name = _name_instead(passage, document, recipient)
+        said.append(name or _quoted(passage, kind))
+        if not name and passage.field == kind.body:
+            from_body = from_body or said[-1:]
+        if from_body and len(set(said)) >= _MOST_REASONS:
+            break
+    # The message comes first, as it says more than an address does.
+    return list(dict.fromkeys(from_body + said))[:_MOST_REASONS] + deciding
 
-    rest = sum(passage.value for passage in readable)
-    return reasons + [each.text for each in technical if each.value > max(2 * rest, 0)]
+
+def _telling(passages: list[Passage]) -> Iterator[Passage]:
+    """Yields those of the ranked passages that speak for the verdict and are worth naming."""
+    strongest = 0.0
+    for passage in passages:
+        is_strong = passage.value > 0 and passage.value >= _WORTH_NAMING * strongest
+        if is_strong and passage.text and _has_content(passage):
+            strongest = max(strongest, passage.value)
+            yield passage
 
 
 def _has_content(passage: Passage) -> bool:

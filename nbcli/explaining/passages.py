@@ -60,12 +60,11 @@ def _passages(table: RankedTable, document: int) -> Iterator[Passage]:
         if part.words and not kind.is_technical(part.field):
             yield from _in_part(part, part.words, number, kind)
     rows = table.rows_of_document(document)
-    for row in range(rows.start, rows.stop):
-        if table.is_technical[row]:
-            yield Passage(TECHNICAL_FIELD, TECHNICAL_TEXT, float(table.values[row]))
-        for finding in table.findings_in(row):
-            place = whole_part(parts, finding.field)
-            yield Passage(finding.field, finding.text, finding.value, place, findings=(finding,))
+    for value in table.values[rows][table.is_technical[rows]].tolist():
+        yield Passage(TECHNICAL_FIELD, TECHNICAL_TEXT, value)
+    for finding in table.findings_of(document):
+        place = whole_part(parts, finding.field)
+        yield Passage(finding.field, finding.text, finding.value, place, findings=(finding,))
 
 
 def _in_part(part: Part, words: WordSpans, number: int, kind: TextKind) -> Iterator[Passage]:
@@ -77,8 +76,9 @@ def _in_part(part: Part, words: WordSpans, number: int, kind: TextKind) -> Itera
     for start, end, members in whole if kind.is_one_passage(part.field) else _sentences(written):
         text = written.text[start:end] if is_shown else ""
         value = float(words.values[members].sum())
-        place, shown = (number, start, end), on_one_line(without_quoting(text))
-        yield Passage(part.field, on_one_line(text), value, place, shown, words, members)
+        line, place = on_one_line(text), (number, start, end)
+        shown = on_one_line(without_quoting(text)) if ">" in text else line
+        yield Passage(part.field, line, value, place, shown, words, members)
 
 
 def _sentences(written: Written) -> Iterator[tuple[int, int, np.ndarray]]:

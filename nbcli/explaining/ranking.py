@@ -4,7 +4,7 @@ A document has a row for each different word of a field, a row for each cell, li
 one row for all its technical headers. The rows add up to all its evidence.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
@@ -121,6 +121,13 @@ class RankedTable:
         start = self._offsets[self._fields.index(words)]
         return self._rows[start : start + len(words)]
 
+    def findings_of(self, document: int) -> list[Finding]:
+        start, end = (
+            bisect_left(self.findings, number, key=lambda finding: finding.document)
+            for number in (document, document + 1)
+        )
+        return self.findings[start:end]
+
     def findings_in(self, row: int) -> list[Finding]:
         return self._findings_by_row.get(row, [])
 
@@ -164,7 +171,7 @@ def _findings(attribution: Attribution) -> list[Finding]:
         for text, document, key, value, against_all in zip(places.texts, *columns, strict=True):
             on_one_line, counted = " ".join(text.split()), key if places.is_counted else None
             found.append(Finding(document, places.field, on_one_line, counted, value, against_all))
-    return found
+    return sorted(found, key=lambda finding: finding.document)
 
 
 def _finding_places(findings: list[Finding]) -> _Places:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 _HAN = "\u2e80-\ud7a3\uf900-\ufaff"  # and the scripts beside it, which wrap anywhere too
 _UNBREAKABLE = re.compile(f" *(?:[{_HAN}][，。、；：！？”）》:,!?]{{0,3}}|[^ {_HAN}]+)")
 _CUT_WORD = re.compile(r"^(?:[!-~]* |[^，、；：]*[，、；：])")
+_ARROW = " → "  # between what a link shows and where it leads
 _MOST_IN_A_CELL = 8  # characters, with accents and joiners
 
 
@@ -28,45 +29,58 @@ def shortened(text: str, width: int) -> str:
     """Cuts a text to `width` cells with an ellipsis, but keeps the site that a link leads to."""
     if 2 * len(text) <= width or cell_width(text) <= width:
         return text
-    shown, arrow, site = text.rpartition(" → ")
-    if arrow and " " not in site:
-        site = site if len(site) <= width - 6 else "…" + site[7 - width :]
-        return shortened(shown, max(width - len(site) - 3, 1)) + arrow + site
-    return head(text, width - 1).rstrip() + "…"
+    shown, arrow, site = text.rpartition(_ARROW)
+    if not arrow or " " in site:
+        return head(text, width - 1).rstrip() + "…"
+    longest_site = width - 2 * len(_ARROW)
+    if len(site) > longest_site:
+        site = "…" + site[1 - longest_site :]
+    return shortened(shown, max(width - len(site) - len(arrow), 1)) + arrow + site
 
 
 def wrapped(text: str, width: int) -> list[str]:
     """Breaks a text into lines, at spaces or between Chinese characters."""
-    lines = [""]
+    lines, line = [], ""
     for run in _UNBREAKABLE.findall(text):
-        if cell_width(lines[-1] + run) > width and cell_width(run.lstrip()) <= width:
-            lines.append("")
-        run = run if lines[-1] else run.lstrip()
-        while cell_width(lines[-1] + run) > width:
-            part = head(run, width - cell_width(lines[-1]))
-            lines[-1:], run = [(lines[-1] + part).rstrip(), ""], run[len(part) :].lstrip()
-        lines[-1] += run
-    return lines
+        fits_on_its_own = cell_width(run.lstrip()) <= width
+        if cell_width(line + run) > width and fits_on_its_own:
+            lines.append(line)
+            line = ""
+        if not line:
+            run = run.lstrip()
+        while cell_width(line + run) > width:  # it is longer than a line, and is cut anywhere
+            part = head(run, width - cell_width(line))
+            lines.append((line + part).rstrip())
+            line, run = "", run[len(part) :].lstrip()
+        line += run
+    return [*lines, line]
 
 
 def excerpt(title: str, quote: str, keep: str, width: int, height: int) -> list[str]:
     """Returns at most `height` lines. A quote that is too long starts late, to show `keep`."""
-    if title and " → " in quote:
+    if title and _ARROW in quote:
         quote = shortened(quote, max((height - 1) * width, width - cell_width(title) - 1))
     opening, close = ("“", "”") if quote[:1] + quote[-1:] == "“”" else ("", "")
+    plenty = 2 * width * height  # characters; more could never be shown
+    lines = wrapped(f"{title} {quote[:plenty]}", width)
+    if len(lines) <= height:
+        return lines
+
     place = max(quote.find(keep), 0)
-    lines = wrapped(f"{title} {quote[: 2 * width * height]}", width)
-    through = wrapped(
-        f"{title} {quote[:place][-2 * width * height :]}{keep[: width // 2]} …”", width
-    )
-    if len(lines) > height and len(through) > height:
-        room = width * height * 3 // 4 - cell_width(title) - cell_width(head(quote[place:], width))
-        before = head(quote[:place][::-1], max(room, 0))[::-1]
-        quote = f"{opening}…{_CUT_WORD.sub('', before)}{quote[place:]}"
-        lines = wrapped(f"{title} {quote[: 2 * width * height]}", width)
+    before, onward = quote[:place], quote[place:]
+    up_to_keep = f"{title} {before[-plenty:]}{keep[: width // 2]} …”"
+    if len(wrapped(up_to_keep, width)) > height:
+        room = width * height * 3 // 4 - cell_width(title) - cell_width(head(onward, width))
+        lead_in = _CUT_WORD.sub("", _tail(before, max(room, 0)))
+        quote = f"{opening}…{lead_in}{onward}"
+        lines = wrapped(f"{title} {quote[:plenty]}", width)
     if len(lines) > height:
         last = lines[height - 1]
         if cell_width(last) < width // 2:
             last += " " + lines[height]
         lines[height - 1] = head(last, width - 1 - len(close)).rstrip() + "…" + close
     return lines[:height]
+
+
+def _tail(text: str, width: int) -> str:
+    return head(text[::-1], width)[::-1]

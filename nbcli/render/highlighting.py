@@ -33,16 +33,22 @@ def shaded(highlights: Highlights, kind: TextKind, label_is_warm: bool = True) -
         for number, (name, spans) in enumerate(highlights)
         if not (name and kind.is_technical(name))
     ]
-    sizes: dict[bool, list[float]] = {False: [0.0], True: [0.0]}
-    for _, name, spans in fields:
-        sizes[not name] += (abs(value) for _, value in spans if value)
-    strongest = {is_body: sorted(own)[-1 - len(own) // _OUTLIERS] for is_body, own in sizes.items()}
-    return [
-        ShadedField(
-            number, kind.title(name), list(_spans(spans, strongest[not name], label_is_warm))
+    body_scale = _scale([spans for _, name, spans in fields if not name])
+    other_scale = _scale([spans for _, name, spans in fields if name])
+    found = []
+    for number, name, spans in fields:
+        scale = other_scale if name else body_scale
+        found.append(
+            ShadedField(number, kind.title(name), list(_spans(spans, scale, label_is_warm)))
         )
-        for number, name, spans in fields
-    ]
+    return found
+
+
+def _scale(texts: list[WeightedText]) -> float:
+    """Returns the evidence of the strongest word in some texts that is no outlier."""
+    sizes = [abs(value) for spans in texts for _, value in spans if value]
+    ranked = sorted([0.0, *sizes], reverse=True)
+    return ranked[len(ranked) // _OUTLIERS]
 
 
 def _spans(spans: WeightedText, strongest: float, label_is_warm: bool) -> Iterator[ShadedSpan]:

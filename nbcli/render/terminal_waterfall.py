@@ -22,7 +22,7 @@ from nbcli.render.waterfall import (
 )
 
 _FOR, _AGAINST, _SLIVER, _AXIS = "█", "▒", "▏", "┊"
-_NARROWEST, _WIDEST = 30, 160
+_NARROWEST, _NARROW, _WIDEST = 30, 70, 160
 _SHORT_NAME = 12  # a class with a longer name goes by its bars' pattern in the rows
 SHADES = {
     3: "bold #000000 on #f08a3c",
@@ -85,12 +85,11 @@ def shaded_text(fields: Iterable[ShadedField]) -> Text:
 
 def _with_signs(field: ShadedField, label_is_warm: bool) -> ShadedField:
     """Writes strong words as [+word] or [-word], for a terminal with no colours."""
-    spans = [
-        span._replace(text=f"[{'+' if (span.shade > 0) == label_is_warm else '-'}{span.text}]")
-        if abs(span.shade) > 1
-        else span
-        for span in field.spans
-    ]
+    spans = []
+    for span in field.spans:
+        sign = "+" if (span.shade > 0) == label_is_warm else "-"
+        is_strong = abs(span.shade) > 1
+        spans.append(span._replace(text=f"[{sign}{span.text}]") if is_strong else span)
     return field._replace(spans=spans)
 
 
@@ -100,18 +99,17 @@ class _Waterfall:
     def __init__(self, report: ExplanationReport, width: int) -> None:
         self.report, self.why, self.width = report, report.why, width
         self.colours = (WARM, COOL) if report.label_is_warm else (COOL, WARM)
+        is_narrow = width < _NARROW
         longest = max(cell_len(self.why.label), cell_len(self.why.against))
-        are_short = longest <= (_SHORT_NAME if width >= 70 else _SHORT_NAME // 2)
+        are_short = longest <= (_SHORT_NAME // 2 if is_narrow else _SHORT_NAME)
         self.rows = rows_of(report, None if are_short else (_FOR, _AGAINST))
         self.is_by_word = report.reasons.by == "word"
         values = [self.why.log_odds, *(row.value for row in self.rows)]
         self.value_width = max(len(signed(value)) for value in values)
-        self.bar_width = width * (28 if self.is_by_word else 24) // 100 - 4 * (width < 70)
+        percent_for_bars = 28 if self.is_by_word else 24
+        self.bar_width = width * percent_for_bars // 100 - (4 if is_narrow else 0)
         self.room = width - self.bar_width - self.value_width - 4
-        quotes = (
-            cell_len(printable(f"{r.title} {r.quote}".strip())) for r in self.rows if r.remark
-        )
-        self.quote_width = max((size for size in quotes if size <= self.room // 2), default=0)
+        self.quote_width = self._widest_word() if self.is_by_word else 0
         ends = [0.0, *(row.end for row in self.rows)]
         self.low, self.span = min(ends), (max(ends) - min(ends)) or 1.0
 
@@ -125,6 +123,14 @@ class _Waterfall:
         yield from self._row(WaterfallRow(self.why.log_odds, total), text)
         for note in footnotes(self.rows):
             yield from (Text(line, "dim") for line in wrapped(note, self.width))
+
+    def _widest_word(self) -> int:
+        """Returns the width after which the words' remarks line up. A long word goes its own way."""
+        words = (
+            f"{row.title} {row.quote}".strip() for row in self.rows if row.quote and row.remark
+        )
+        widths = (cell_len(printable(word)) for word in words)
+        return max((width for width in widths if width <= self.room // 2), default=0)
 
     def _key(self) -> Iterator[Text]:
         plus, minus = self.report.legend()
@@ -151,10 +157,11 @@ class _Waterfall:
                 line.stylize("italic")
         lines[0].stylize("italic", 0, len(title))
         if remark:
-            beside = max(lines[-1].cell_len, self.quote_width * self.is_by_word) + 2
-            beside = max(min(beside, self.room - cell_len(remark)), lines[-1].cell_len + 2)
-            if beside + cell_len(remark) <= self.room:
-                lines[-1].append(" " * (beside - lines[-1].cell_len)).append(remark, "dim")
+            used = lines[-1].cell_len
+            spare = self.room - used - cell_len(remark)
+            if spare >= 2:
+                gap = min(max(self.quote_width - used, 0) + 2, spare)
+                lines[-1].append(" " * gap).append(remark, "dim")
             else:
                 lines += [Text("  " + line, "dim") for line in wrapped(remark, self.room - 2)]
         yield from lines

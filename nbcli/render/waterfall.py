@@ -74,12 +74,11 @@ def _baseline(report: ExplanationReport, sides: Sides) -> Iterator[WaterfallRow]
     start = baseline["prior"] + baseline.get("offset", 0.0)
     sources = _counts(report, why.documents, sides) if any(why.documents.values()) else []
     sources += report.side_sources
-    origin = (
-        "with the prior that was set"
-        if report.has_own_prior
-        else f"after training on {listed(sources)}"
+    remark = (
+        "with the prior that was set" if report.has_own_prior else f"training had {listed(sources)}"
     )
-    yield WaterfallRow(start, f"Where every {report.kind.noun} starts, {origin}")
+    title = f"Starting point, before any {report.kind.unit} is read"
+    yield WaterfallRow(start, title, remark=remark)
     for step in why.steps:
         if step.kind == "absent":
             examples = step.name.partition(": ")[2]
@@ -182,7 +181,8 @@ def explanation_lines(
     room, indent = width - _VALUE - 2, " " * (_VALUE + 2)
     rows = rows_of(report)
     for row in rows:
-        quote = printable(f"{row.quote} ({row.remark.strip('()')})" if row.remark else row.quote)
+        remark = f" ({row.remark.strip('()')})" if row.remark else ""
+        quote = printable(row.quote + remark).lstrip()
         keep = row.words[0].text if row.words else ""
         first, *others = excerpt(printable(row.title), quote, keep, room, 2)
         lines += [f"{signed(row.value):>{_VALUE}}  {first}", *(indent + line for line in others)]

@@ -46,7 +46,7 @@ def test_plain_text_gives_both_sources(model):
     assert "jackpot (from unlabelled texts)" in text
     assert "cash (in 1 spam, 0 ham *)" in text and "win (in 1 spam, 0 ham)" in text
     assert text.endswith("\n* Most of this word's evidence is from unlabelled texts.")
-    assert "training on 1 spam, 1 ham and unlabelled texts" in " ".join(text.split())
+    assert "training had 1 spam, 1 ham and unlabelled texts" in " ".join(text.split())
 
 
 def test_built_in_mail_is_not_passed_off_as_the_users_own():

@@ -49,12 +49,12 @@ def bar(text, name):
 
 def test_each_bar_starts_where_the_last_ended():
     text = drawn(report([word("免费领取", 4.0), word("lunch", -1.5)]))
-    prior, free, lunch, total = (bar(text, n) for n in ("Where", "免费领取", "lunch", "Total"))
+    prior, free, lunch, total = (bar(text, n) for n in ("Starting", "免费领取", "lunch", "Total"))
     assert free[0] == prior[0] and lunch[1] == free[1]
     assert total[:2] == (prior[1], lunch[0])
     assert (prior[2], free[2], lunch[2]) == ({"▒"}, {"█"}, {"▒"})
     assert re.search(r"-1\.50  lunch +in 12 spam, 3 ham", text)
-    assert "Where every message starts" in text and "+1.50  Total: 90.00% spam" in text
+    assert "training had 40 spam and 1,200 ham" in text and "+1.50  Total: 90.00% spam" in text
 
 
 def test_what_speaks_for_it_comes_before_what_speaks_against():
