@@ -5,6 +5,7 @@ import shutil
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
 from nbcli.errors import ModelError, NbcliError
@@ -14,12 +15,14 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def replacing(path: str, tag: str, before: Callable[[], None] | None = None) -> Iterator[BinaryIO]:
+def replacing(
+    path: str, tag: str, before: Callable[[], None] | None = None, mode: int = 0o666
+) -> Iterator[BinaryIO]:
     """Yields a file that takes the place of `path` when the block ends without an error.
 
     Writers that may run at once need different tags. One that holds a lock can always use the
     same, and so clears away what a killed writer left. `before` is called once the new file is
-    whole, just before it takes that place.
+    whole, just before it takes that place. A file that replaces none gets `mode`.
     """
     if is_special(path):
         with open(path, "wb") as stream:
@@ -31,7 +34,7 @@ def replacing(path: str, tag: str, before: Callable[[], None] | None = None) -> 
     with suppress(FileNotFoundError):
         os.unlink(temporary)
     try:
-        with open(temporary, "xb") as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             copy_access(path, file.fileno())
             yield file
             file.flush()

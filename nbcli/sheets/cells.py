@@ -58,6 +58,15 @@ def words_key(text: str) -> bytes:
     return blake2b(" ".join(words).encode(errors="replace"), digest_size=8).digest()
 
 
+def text_mark(text: str) -> str:
+    """Returns what a row keeps of its text, in letters that every encoding has."""
+    return "text-" + words_key(harmless(text)).hex()
+
+
+def key_in_mark(mark: str) -> bytes | None:
+    return bytes.fromhex(mark[-16:]) if re.fullmatch("text-[0-9a-f]{16}", mark) else None
+
+
 def is_garbled(cell: str) -> bool:
     """Returns whether a cell is mostly the question marks that stand for lost letters."""
     return cell.count("?") >= max(2, len("".join(cell.split())) / 2)

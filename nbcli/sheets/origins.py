@@ -7,7 +7,14 @@ with a mark that only the same document has.
 import os
 from collections.abc import Iterable, Iterator
 
-from nbcli.sheets.cells import CELL_CHARACTERS, harmless, is_garbled_copy, readable, words_key
+from nbcli.sheets.cells import (
+    CELL_CHARACTERS,
+    harmless,
+    is_garbled_copy,
+    readable,
+    text_mark,
+    words_key,
+)
 from nbcli.sources.document import Document
 from nbcli.sources.file_walk import file_of
 from nbcli.sources.mail.maildir import present_path
@@ -32,10 +39,6 @@ def mark_of(document: Document) -> str:
     if document.is_mail or document.identity:
         return f"{MAIL if document.is_mail else FILE}{document.identity:016x}"
     return text_mark(document.text)
-
-
-def text_mark(text: str) -> str:
-    return "text-" + words_key(harmless(text)).hex()
 
 
 def sheet_text(document: Document, whole: bool = False) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from nbcli.errors import InputError
-from nbcli.sheets.cells import CELL_CHARACTERS, is_garbled, unescaped
+from nbcli.sheets.cells import CELL_CHARACTERS, is_garbled, text_mark, unescaped
 from nbcli.sheets.columns import (
     LABEL,
     MARK,
@@ -19,7 +19,7 @@ from nbcli.sheets.columns import (
     is_hidden,
     sheet_columns,
 )
-from nbcli.sheets.origins import FILE, MAIL, Origins, text_mark
+from nbcli.sheets.origins import FILE, MAIL, Origins
 from nbcli.sheets.waiting import Answer, WaitingAnswers
 from nbcli.sources.document import Document, Piece, label_key
 from nbcli.sources.open_file import OpenFile
@@ -188,8 +188,14 @@ class SheetReader(RowReader):
         return document
 
     def check_labels(self) -> None:
-        if self.labels:
-            self.labels.check_parted(self.opened.warn)
+        if not self.labels:
+            return
+        self.labels.check_parted(self.opened.warn)
+        if self.sheet.kind == "scored" and self.reading.need_labels and not self.labels.has_read:
+            self.opened.warn(
+                "has no verdict that was changed; correct some, or take them all with "
+                "--label-column verdict"
+            )
 
     def layout(self) -> TableLayout:
         """Names the source's text columns, as a model is to read those of other tables."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nbcli.errors import InputError
 from nbcli.files import copy_access, naming_write_errors, replacing
-from nbcli.sheets.cells import is_garbled_copy, words_key
+from nbcli.sheets.cells import is_garbled, is_garbled_copy, key_in_mark, words_key
 
 _COMPARED = 150  # characters
 
@@ -28,7 +28,10 @@ class LabelRow(NamedTuple):
 
     @property
     def key(self) -> bytes:
-        return words_key(self.text)
+        """What rows of one text share. Texts that became question marks all look alike."""
+        if "?" in self.text and (marked := key_in_mark(self.mark)):
+            return marked
+        return words_key(self.text + self.source if is_garbled(self.text) else self.text)
 
     def is_rewording_of(self, other: "LabelRow") -> bool:
         """Whether it is the other, after a typo was mended or a spreadsheet lost some letters."""

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from nbcli.sheets import origins
-from nbcli.sheets.cells import CELL_CHARACTERS
-from nbcli.sheets.origins import mark_of, origin_of, sheet_text, text_mark
+from nbcli.sheets.cells import CELL_CHARACTERS, text_mark
+from nbcli.sheets.origins import mark_of, origin_of, sheet_text
 from support import mail, write
 
 HEADER = "label,text,nbcli_source,nbcli_mark,nbcli_columns"

@@ -35,6 +35,11 @@ class LabelReader:
             if len(samples) > 1 and _is_switch(values, samples.values())
         }
 
+    @property
+    def has_read(self) -> bool:
+        """Whether any row has had a label."""
+        return any(self._first_lines)
+
     def read(self, cells: Sequence[str], line: int) -> str | None:
         """Returns the label in a row's label cells, or None. No tags at all are the label ""."""
         if not SHEET_ERRORS.isdisjoint(cells):

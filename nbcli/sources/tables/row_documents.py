@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 
 from nbcli.sources.decoding import TextStream
 from nbcli.sources.document import Document, Original, Piece, Row, Typed, size_of, within_limit
+from nbcli.sources.labels import ListCell
 from nbcli.sources.open_file import OpenFile
 from nbcli.sources.read_options import TableLayout
 from nbcli.sources.tables.grid import Grid, Line, filled_width
@@ -16,6 +17,7 @@ from nbcli.sources.tables.roles import Roles
 from nbcli.sources.tables.table import Table
 
 _PIECE_SIZE = 20_000
+_UNTAGGED_RUN = 20
 
 
 def row_pieces(grid: Grid, opened: OpenFile) -> Iterator[Piece]:
@@ -43,6 +45,7 @@ class RowReader:
             self.labels = LabelReader(samples, table.grid.unit, self.options)
         # A list of single words may well have "null" among them.
         self._blanks = [(i, NO_ANSWER if roles.is_prose(i) else SHEET_ERRORS) for i in roles.text]
+        self._is_label_blank = False  # in the latest row
         self._keeps_rows = reading.by_columns or reading.keeps_types
         self._label_name, self._decimal = roles.label_name, ""
         if reading.by_columns:
@@ -53,7 +56,10 @@ class RowReader:
         """Yields the documents, and then reports the table's layout."""
         some: list[Document] = []
         size = 0
-        for document in self.documents():
+        documents = self.documents()
+        if self.labels and self.options.tags:
+            documents = self._without_untagged_end(documents)
+        for document in documents:
             some.append(document)
             size += size_of(document)
             if size >= _PIECE_SIZE:
@@ -94,7 +100,9 @@ class RowReader:
         """Returns a row's label, or None if it has none. No tags at all are the label ""."""
         if not self.roles.labels or (self.roles.is_rejected and self.roles.is_rejected(cells)):
             return None
-        label = labels.read([cells[index] for index in self.roles.labels], line)
+        own = [cells[index] for index in self.roles.labels]
+        self._is_label_blank = not any(cell.strip() or isinstance(cell, ListCell) for cell in own)
+        label = labels.read(own, line)
         return label if self.reading.need_labels else label or None
 
     def check_labels(self) -> None:
@@ -116,6 +124,27 @@ class RowReader:
             text.codec if text else self.opened.codec,
             self.roles.is_text_guessed,
         )
+
+    def _without_untagged_end(self, documents: Iterator[Document]) -> Iterator[Document]:
+        """Takes a long run of empty cells at the end for rows that nobody has tagged yet."""
+        held: list[Document] = []
+        tagged = untagged = 0
+        for document in documents:
+            if self._is_label_blank and document.label == "":
+                held.append(document)
+                continue
+            tagged, untagged = tagged + 1, untagged + len(held)
+            yield from (*held, document)
+            held = []
+        # Where most rows have no tag, a long run of them is no surprise.
+        by_chance = (untagged / (tagged + untagged)) ** len(held) if tagged else 1
+        if len(held) >= _UNTAGGED_RUN and by_chance < 1e-4:
+            self.opened.warn(
+                f"its last {len(held):,} rows have no tags, and were taken as not yet tagged; "
+                "if they truly have none, write [] in their cells"
+            )
+            held = [document._replace(label=None) for document in held]
+        yield from held
 
     def _written_header(self, source: TextStream) -> bytes:
         if not self.table.header:
