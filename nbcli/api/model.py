@@ -116,7 +116,7 @@ class Model:
             Explanation._of(explanation_report(breakdown, top, by))
             for breakdown in breakdowns(self._core, document, against)
         ]
-        return found if self._core.settings.features.tags else found[0]
+        return found if self._core.has_tags else found[0]
 
     def learn(
         self, items: Item | Iterable[Item], labels: Any, recalibrate: bool = False

@@ -10,9 +10,8 @@ import numpy as np
 from nbcli.api.inputs import as_documents, as_labelled, is_missing, is_single
 from nbcli.api.model import Model, train
 from nbcli.bayes.counts import class_numbers
-from nbcli.errors import InputError, NbcliError, SettingsError, needs_extra, some_of
+from nbcli.errors import InputError, NbcliError, needs_extra, some_of
 from nbcli.model.counting import require_readable
-from nbcli.model.tags import TagVerdicts
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches, label_key
@@ -102,23 +101,33 @@ class Classifier(_Estimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learns as `nbcli learn --recalibrate` does: a known document is skipped or moved."""
         if self.tags:
-            raise SettingsError("partial_fit is not built for tags; use model_.learn")
+            return self._partial_fit_tags(X, y)
         known = _distinct(y, getattr(self, "classes_", None), classes)
-        if not hasattr(self, "model_"):
-            self._remember_columns(X)
-        items, labels = self._items(X), _labels(y)
-        if not hasattr(self, "model_") and len(_distinct(y)) > 1:
+        if hasattr(self, "model_"):
+            self._learn(X, _labels(y))
+        elif len(_distinct(y)) > 1:
             self.fit(X, y)
         else:
-            if not hasattr(self, "model_"):
-                request = request_of(self.get_params() | {"unlabelled": None, "classes": None})
-                corpus = Corpus(as_labelled(items, labels, request.draft()))
-                self.model_ = Model(empty_model(corpus, request))
-            model = self.model_._core
-            corpus = Corpus(as_labelled(items, labels, model.settings, model.labels))
-            self.model_._adopt(learn(model, corpus, recalibrate=True))
+            self._remember_columns(X)
+            request = request_of(self.get_params() | {"unlabelled": None, "classes": None})
+            corpus = Corpus(as_labelled(self._items(X), _labels(y), request.draft()))
+            self.model_ = Model(empty_model(corpus, request))
+            self._learn(X, _labels(y))
         self.classes_ = known
         return self
+
+    def _partial_fit_tags(self, X: Any, y: Any) -> Self:
+        if not hasattr(self, "model_"):
+            return self.fit(X, y)
+        labels, columns = _tag_lists(y)
+        self._learn(X, labels)
+        self.classes_ = np.array(self.model_.labels) if columns is None else columns
+        return self
+
+    def _learn(self, X: Any, labels: list[Any]) -> None:
+        model = self.model_._core
+        corpus = Corpus(as_labelled(self._items(X), labels, model.settings, model.labels))
+        self.model_._adopt(learn(model, corpus, recalibrate=True))
 
     def predict(self, X: Any) -> np.ndarray:
         """Returns the most probable classes, or those that a threshold picks. Never "unsure".
@@ -146,7 +155,7 @@ class Classifier(_Estimator):
             rows = slice(start, start + len(batch))
             start = rows.stop
             probabilities[rows, columns] = verdicts.probabilities
-            if isinstance(verdicts, TagVerdicts):
+            if self.tags:
                 chosen[rows, columns] = verdicts.given
             else:
                 chosen[rows] = columns[verdicts.chosen]

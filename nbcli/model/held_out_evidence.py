@@ -22,7 +22,7 @@ class Trials(NamedTuple):
     """
 
     labels: tuple[str, ...]
-    evidence: Mapping[str, Evidence]  # by channel; each view is (documents, listed), centred
+    evidence: Mapping[str, Evidence]  # by channel; each view is (documents, listed)
     listed: np.ndarray  # (documents, listed): the classes, ascending
     digests: np.ndarray  # (documents,), as are the next three
     is_mail: np.ndarray

@@ -17,7 +17,7 @@ def for_mail(model: BayesModel, policy: Mapping[str, Any]) -> tuple[BayesModel, 
     """
     if model.variant.reads_columns:
         raise ModelError("classifies the rows of a table, not mail; train a model on mail")
-    if model.settings.features.tags:
+    if model.has_tags:
         raise ModelError(
             "is a model of tags, which sweep and serve cannot use; train one on spam and ham "
             "without --tags"

@@ -174,6 +174,19 @@ class BayesModel:
         return positive_class(self.settings.policy.positive, self)
 
     @property
+    def has_weights_to_fit(self) -> bool:
+        """Whether its head is fitted on trials. A textbook variant's is not."""
+        return bool(self.head.weights)
+
+    def with_starting_head(self, share: float = 1.0) -> Self:
+        """Returns the model with a `share` of its variant's weights, from which a fit starts."""
+        weights = {
+            channel: {view: share * weight for view, weight in views.items()}
+            for channel, views in self.variant.starting_weights(self.settings).items()
+        }
+        return self.replace(head=Head(weights))
+
+    @property
     def is_fitted(self) -> bool:
         """Whether its probabilities were fitted on held-out scores, unlike the textbook's."""
         return bool(self.head.weights) or self.settings.scoring.calibrate != "none"

@@ -119,6 +119,9 @@ class TagModel(BayesModel):
     def tag_head(self) -> TagHead:
         return TagHead.of(self.head.tags, self.labels)
 
+    def with_tag_head(self, head: TagHead) -> TagModel:
+        return self.replace(head=self.head._replace(tags=head.stored(self.labels)))
+
     @lazy
     def weighers(self) -> dict[str, Weigher]:
         return {
@@ -129,6 +132,13 @@ class TagModel(BayesModel):
     @property
     def positive(self) -> None:
         return None
+
+    @property
+    def has_weights_to_fit(self) -> bool:
+        return True
+
+    def with_starting_head(self, share: float = 1.0) -> TagModel:
+        return self  # its evidence does not depend on the head, which is always fitted afresh
 
     @property
     def is_fitted(self) -> bool:

@@ -9,10 +9,11 @@ import numpy as np
 from nbcli.bayes.counts import class_numbers
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import InputError
+from nbcli.model.corrections import with_counts
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
 from nbcli.model.ordinary_mail import with_ordinary_mail
-from nbcli.model.variants import variant_named
+from nbcli.model.tags import model_of
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
@@ -44,8 +45,6 @@ def train(corpus: Corpus, request: Request, work: Work = LOCAL) -> Trained:
     """Trains a model on labelled documents."""
     settings, notes = request.settle(corpus)
     extracted = extract_corpus(corpus, settings, work)
-    if settings.features.tags:
-        return _train_tags(extracted, settings, work)
     tuned, sample = fit(extracted, settings, work)
     if tuned.model.svm and sample.copies.sum() < len(corpus):
         notes.append(f"the SVM was fitted on a sample of {len(sample.classes):,} documents")
@@ -56,27 +55,18 @@ def fit(corpus: CorpusFeatures, settings: Settings, work: Work) -> tuple[Tuned, 
     """Tunes a model of the corpus, which may be a fold's and lack a class that settings name."""
     model = _untuned(corpus, settings)
     _require_features(model)
+    if model.has_tags and len(np.unique(corpus.digests)) < 2:
+        raise InputError("all documents have the same text; check --text-column")
     sample = draw_sample(corpus, model)
     tuned = tune(model, sample, work)
     return tuned._replace(model=with_svm(tuned.model, sample)), sample
-
-
-def _train_tags(corpus: CorpusFeatures, settings: Settings, work: Work) -> Trained:
-    from nbcli.training.tag_fitting import fit_tags
-
-    _require_features(_untuned(corpus, settings))
-    tuned = fit_tags(corpus, settings, work)
-    notes = [*tuned.warnings, *warnings.about_settings(settings)]
-    untagged = corpus.counts.documents[0] if corpus.counts.labels[0] == "" else 0
-    tags = {"micro_f1": tuned.micro_f1(), "untagged": int(untagged)}
-    return Trained(tuned.model, None, len(tuned.truth), warnings=notes, tags=tags)
 
 
 def train_like(corpus: Corpus, old: BayesModel, work: Work = LOCAL) -> Trained:
     """Counts the documents afresh, under another model's settings, head and guesses."""
     check_classes(corpus, old.settings.features.tags)
     extracted = extract_corpus(corpus, old.settings, work)
-    model = old.replace(counts=extracted.counts)
+    model = with_counts(old, extracted.counts)
     if not model.variant.counts_only:
         model = with_svm(model, draw_sample(extracted, model))
     return Trained(model)
@@ -120,15 +110,15 @@ def train_with_unlabelled(
     without = guess._replace(unlabelled=guess.unlabelled.take(np.arange(0)))
     plain = without(start, random_labels) if descriptions else start
     other = tune(plain, sample._replace(self_training=without if descriptions else None), work)
-    if size and model.guesses and _helped(tuned, other, sample):
+    if size and model.guesses and _helped(tuned, other):
         return _summarised(tuned, sample, corpus, notes)._replace(unlabelled=size)
     notes.append("the unlabelled documents did not help, so the model does without them")
     return _summarised(other, sample, corpus, notes)
 
 
-def _helped(with_guesses: Tuned, without: Tuned, sample: Sample) -> bool:
+def _helped(with_guesses: Tuned, without: Tuned) -> bool:
     """Compares the held-out verdicts. With few labels, guesses get the benefit of the doubt."""
-    right, was_right = (tuned.predicted == sample.classes for tuned in (with_guesses, without))
+    right, was_right = with_guesses.is_right, without.is_right
     fixed, broken = (right & ~was_right).sum(), (was_right & ~right).sum()
     if without.model.counts.documents.mean() < _FEW_LABELS:
         return bool(broken - fixed <= 2 * np.sqrt(fixed + broken))
@@ -136,16 +126,24 @@ def _helped(with_guesses: Tuned, without: Tuned, sample: Sample) -> bool:
 
 
 def _untuned(corpus: CorpusFeatures, settings: Settings) -> BayesModel:
-    start = Head(variant_named(settings.variant).starting_weights(settings))
-    return with_ordinary_mail(BayesModel(settings, corpus.counts, start))
+    return with_ordinary_mail(model_of(settings, corpus.counts, Head()).with_starting_head())
 
 
 def _summarised(tuned: Tuned, sample: Sample, corpus: Corpus, notes: list[str]) -> Trained:
     notes = [*notes, *tuned.warnings, *warnings.about_training(tuned, sample, corpus)]
     size = len(sample.classes)
-    return Trained(
-        tuned.model, tuned.accuracy, size, tuned.alphas, notes, policy_costs(tuned, sample)
-    )
+    outlook = policy_costs(tuned, sample)
+    if tuned.model.has_tags:
+        return Trained(tuned.model, None, size, [], notes, outlook, tags=_tag_figures(tuned))
+    return Trained(tuned.model, tuned.accuracy, size, tuned.alphas, notes, outlook)
+
+
+def _tag_figures(tuned: Tuned) -> dict[str, float]:
+    counts, given, truth = tuned.model.counts, tuned.given, tuned.truth
+    return {
+        "micro_f1": float(2 * (given & truth).sum() / max(given.sum() + truth.sum(), 1)),
+        "untagged": int(counts.documents[0]) if counts.labels[0] == "" else 0,
+    }
 
 
 def _require_features(model: BayesModel) -> None:

@@ -135,6 +135,7 @@ def fit_weights(
         return start
     by_length = list(evidence) if len(truth.columns) <= _MOST_CLASSES_FOR_LENGTH else []
     stacked = np.stack([evidence[name].views[view][truth.rows] for name, view in views], axis=2)
+    stacked -= stacked.mean(axis=1, keepdims=True)  # which changes no odds, and keeps digits
     lengths = [evidence[name].length[truth.rows] for name in by_length]
     covariates = np.column_stack([np.ones(len(truth.rows)), *lengths])
     listed = held.listed[truth.rows]

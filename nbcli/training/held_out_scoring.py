@@ -74,7 +74,9 @@ def draw_sample(corpus: CorpusFeatures, model: BayesModel) -> Sample:
 def held_out_trials(model: BayesModel, sample: Sample, work: Work) -> Trials | None:
     """Returns the evidence on each document of the sample, from counts without its fold."""
     size = len(sample.classes)
-    width = min(len(model.labels), max(_MOST_LISTED // size, _SHORTEST_LIST))
+    width = len(model.labels)
+    if not model.has_tags:  # a tag's score takes in the evidence on all the others
+        width = min(width, max(_MOST_LISTED // size, _SHORTEST_LIST))
     return assembled(by_fold(partial(trials_of, width), model, sample, work), size)
 
 
@@ -92,7 +94,7 @@ def trials_of(width: int, model: BayesModel, sample: Sample) -> Trials:
 
     def kept(scores: np.ndarray) -> np.ndarray:
         own = np.take_along_axis(scores, listed, axis=1) if width < scores.shape[1] else scores
-        return (own - scores.mean(axis=1, keepdims=True)).astype(np.float32)
+        return own.astype(np.float32)
 
     evidence = {
         name: Evidence({view: kept(scores) for view, scores in views.items()}, length)
@@ -146,7 +148,7 @@ def _fold(
     own = sample.take(places := np.flatnonzero(sample.folds == fold))
     assignment = Assignment(model.counts.labels, own.classes, own.copies)
     rest = model.replace(counts=model.counts.minus(count(model.channels, own.block, assignment)))
-    if not rest.documents.any():
+    if not rest.counts.documents.any():
         return []
     if sample.self_training:
         rows = (sample.folds != fold) & ~sample.is_picked

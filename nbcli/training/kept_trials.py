@@ -15,6 +15,7 @@ from nbcli.training.head_fitting import FEWEST_TO_FIT
 _MOST_LISTED = 20  # classes for which one trial has evidence
 _MOST_PER_CLASS = 1_500  # trials
 _MOST_SCORES = 40_000  # trials × listed classes
+_MOST_TAG_SCORES = 100_000  # trials × tags, as each tag has weights of its own to fit
 
 
 def with_classes(model: BayesModel, trials: Trials) -> tuple[Trials, np.ndarray]:
@@ -24,41 +25,46 @@ def with_classes(model: BayesModel, trials: Trials) -> tuple[Trials, np.ndarray]
 
 
 def up_to_date(model: BayesModel, trials: Trials) -> Trials:
-    """Returns the trials of the documents that the model holds, for the classes that it has today.
+    """Returns the trials of the documents that the model holds, for the labels that it has today.
 
-    A class that is newer than a trial borrows the evidence of one of that document's wrong
-    classes. If it had none, it would never be seen to lose, and the fit would favour it.
+    A label that is newer than a trial borrows the evidence of one of that document's wrong
+    labels. If it had none, it would never be seen to lose, and the fit would favour it.
     """
     trials, classes = with_classes(model, trials)
+    old_truth = model.truth(model.counts.labels, among=trials.labels)[classes]
+    truth = model.truth(model.counts.labels)[classes]
+    # A document may have been moved to a label on which its trial has no evidence.
+    listed_truth = np.take_along_axis(old_truth, trials.listed, axis=1)
+    usable = np.flatnonzero(listed_truth.sum(axis=1) == truth.sum(axis=1))
+    trials = trials.take(usable)
     old_numbers = class_numbers(model.labels, trials.labels)
-    # A document may have been moved to a class on which its trial has no evidence.
-    has_own_class = (trials.listed == old_numbers[classes, None]).any(axis=1)
-    trials, classes = trials.take(np.flatnonzero(has_own_class)), classes[has_own_class]
-    stand_ins = _wrong_classes(trials, old_numbers[classes], len(model.labels))
+    stand_ins = _wrong_labels(trials.digests, old_truth[usable], len(model.labels))
     sources = np.where(old_numbers >= 0, old_numbers, stand_ins)
-    return rearranged(model, trials, classes, sources)
+    return rearranged(model, trials, classes[usable], sources)
 
 
-def _wrong_classes(trials: Trials, own: np.ndarray, count: int) -> np.ndarray:
-    """Returns (documents, count): classes other than a document's `own`, drawn by its digest."""
-    others = max(len(trials.labels) - 1, 1)
-    first = (trials.digests % np.uint64(others)).astype(np.intp)
-    steps = 1 + (first[:, None] + np.arange(count)) % others
-    return (own[:, None] + steps) % len(trials.labels)
+def _wrong_labels(digests: np.ndarray, truth: np.ndarray, count: int) -> np.ndarray:
+    """Returns (documents, count): labels that a document lacks, drawn by its digest."""
+    wrong_first = np.argsort(truth, axis=1, kind="stable")
+    wrong_count = np.maximum((~truth).sum(axis=1, keepdims=True), 1)
+    draws = digests.astype(np.uint32)[:, None] + np.arange(count)
+    return np.take_along_axis(wrong_first, draws % wrong_count, axis=1)
 
 
 def rearranged(
     model: BayesModel, trials: Trials, classes: np.ndarray, sources: np.ndarray
 ) -> Trials:
-    """Returns trials for the model's classes, which list each document's likeliest and its own.
+    """Returns trials for the model's labels. Of many classes, they list only the likeliest.
 
-    `sources` is (documents, classes): the class of the trials whose evidence each one takes.
+    `sources` is (documents, labels): the label of the trials whose evidence each one takes.
     """
     rows = np.arange(len(classes))[:, None]
-    merits = trials.total(model.head)[rows, sources]
-    merits[rows, classes[:, None]] = np.inf
-    likeliest = np.argsort(-merits, axis=1, kind="stable")[:, :_MOST_LISTED]
-    listed = np.sort(likeliest, axis=1)
+    listed = np.tile(np.arange(len(model.labels)), (len(classes), 1))
+    if not model.has_tags and len(model.labels) > _MOST_LISTED:
+        merits = trials.total(model.head)[rows, sources]
+        merits[rows, classes[:, None]] = np.inf
+        likeliest = np.argsort(-merits, axis=1, kind="stable")[:, :_MOST_LISTED]
+        listed = np.sort(likeliest, axis=1)
     # A source that was not listed has the evidence of the least likely one that was.
     worst = trials.listed_total(model.head).argmin(axis=1)
     columns = np.repeat(worst[:, None], len(trials.labels), axis=1)
@@ -70,9 +76,13 @@ def rearranged(
 def to_keep(model: BayesModel, trials: Trials) -> Trials | None:
     """Returns as many of the trials as a model's file has room for, if any are of use."""
     trials, classes = with_classes(model, trials)
-    if not len(classes):
+    if not len(classes) or not model.variant.counts_only:
         return None
-    return up_to_date(model, trials.take(newest(classes, len(model.labels))))
+    if model.has_tags:
+        rows = np.arange(len(classes))[-(_MOST_TAG_SCORES // len(model.labels)) :]
+    else:
+        rows = newest(classes, len(model.labels))
+    return up_to_date(model, trials.take(rows))
 
 
 def newest(classes: np.ndarray, class_count: int) -> np.ndarray:

@@ -39,6 +39,4 @@ def empty_model(corpus: Corpus, request: Request) -> BayesModel:
     chosen, _ = request.variant.choices(request.asked, request.draft(), corpus)
     if any(document.is_mail for document in corpus):  # one short mail says little of the next
         chosen = {**chosen, "char_ngrams": request.asked.get("char_ngrams", ())}
-    settings = request.draft(**chosen)
-    head = Head(request.variant.starting_weights(settings))
-    return BayesModel(settings, NO_COUNTS, head)
+    return BayesModel(request.draft(**chosen), NO_COUNTS, Head()).with_starting_head()

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.model import ledger
-from nbcli.model.head import Head
 from nbcli.model.held_out_evidence import Trials, stacked
 from nbcli.model.model import BayesModel
 from nbcli.parallel.batches import LOCAL, Work
@@ -39,11 +38,9 @@ def recalibrate(
 
     `before` is the model as it was before it learned some of them. The counts stay the same.
     """
-    if model.settings.features.tags:
-        return Refit(model, "that is not built for tags; train it again instead")
-    if not model.head.weights:
+    if not model.has_weights_to_fit:
         return Refit(model, f"a {model.settings.variant} model has no weights to fit")
-    if len(model.labels) < 2:
+    if len(model.counts.labels) < 2:
         return Refit(model, _TOO_SMALL)
     sample = _learned_sample(model, corpus, work)
     if sample is None:
@@ -81,11 +78,11 @@ def refitted(model: BayesModel, parts: Sequence[Trials], mail_share: float = 1.0
     share = mail_share if trials.is_mail.mean() > 0.5 else 1.0
     # A trial by a model of half the size says half as much of today's.
     worth = trials.learned
-    model, total = fit_head(_with_starting_head(model, share), trials, classes, worth)
+    model, total = fit_head(model.with_starting_head(share), trials, classes, worth)
     importance = worth * model.counts.documents[classes] / np.bincount(classes, worth)[classes]
     scores = held_out_scores(model, total, trials.likeness)
     model, warnings = with_limits(model, scores, classes, importance)
-    return Refit(model, None if model.head.offsets else _TOO_SMALL, warnings)
+    return Refit(model, None if model.head.offsets or model.head.tags else _TOO_SMALL, warnings)
 
 
 def _learned_sample(model: BayesModel, corpus: Corpus, work: Work) -> Sample | None:
@@ -114,19 +111,11 @@ def _fresh_trials(
         is_new[:] = False
     if not is_new.all():
         known = sample.take(np.flatnonzero(~is_new))
-        if trials := held_out_trials(_with_starting_head(model), known, work):
+        if trials := held_out_trials(model.with_starting_head(), known, work):
             yield trials
     if is_new.any():
         new = sample.take(np.flatnonzero(is_new))
-        yield trials_of(len(model.labels), _with_starting_head(before), new)
-
-
-def _with_starting_head(model: BayesModel, share: float = 1.0) -> BayesModel:
-    weights = {
-        channel: {view: share * weight for view, weight in views.items()}
-        for channel, views in model.variant.starting_weights(model.settings).items()
-    }
-    return model.replace(head=Head(weights))
+        yield trials_of(len(model.labels), before.with_starting_head(), new)
 
 
 def __getattr__(name: str) -> object:

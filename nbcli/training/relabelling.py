@@ -74,12 +74,26 @@ def class_map(
 
 
 def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]]:
-    """Returns the model with the new classes, and any warnings. Renaming changes no score."""
+    """Returns the model with new classes or tags, and any warnings. Renaming changes no score."""
     if not classes.only_renames:
         require_counts_only(model.settings)
-    model = model.with_settings(renamed=_former_names(model, classes))
     if isinstance(model, TagModel):
-        return _relabelled_tags(model, classes)
+        new, warnings = _with_new_tags(model, classes), list[str]()
+    else:
+        new, warnings = _with_new_classes(model, classes)
+    new = new.with_settings(renamed=_former_names(model, classes))
+    new = new.replace(trials=_relabelled_trials(model, new, classes))
+    if classes.only_renames:
+        return new, warnings
+    if new.trials and not (refit := refitted(new, [new.trials])).why_not:
+        return refit.model, [*warnings, *refit.warnings]
+    policy = new.settings.policy
+    if model.is_fitted or policy.threshold or policy.unsure_below:
+        warnings.append(_CARRIED_OVER)
+    return new, warnings
+
+
+def _with_new_classes(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]]:
     check_labels(classes.new)
     counts = relabelled_counts(model.counts, classes, model.channels)
     settings, warnings = _with_positive(_with_prior(model, classes), model, classes, counts)
@@ -90,20 +104,13 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
         head=_relabelled_head(model.head, classes, np.maximum(model.counts.documents, 1)),
         svm={name: _renumbered(table, classes) for name, table in model.svm.items()},
     )
-    new = new.replace(trials=_relabelled_trials(model, new, classes))
     if new.ordinary:  # it stays ham, whichever class that is now
         new = with_ordinary_mail(new)
-    if classes.only_renames:
-        return new, warnings
     if classes.numbers.min() < 0 and model.settings.features.meaning:
         warnings.append(
             "--meaning keeps one covariance for all classes, so a dropped class's part of it is "
             "only estimated; train again for an exact one"
         )
-    if new.trials and not (refit := refitted(new, [new.trials])).why_not:
-        return refit.model, [*warnings, *refit.warnings]
-    if model.is_fitted or settings.policy.threshold or settings.policy.unsure_below:
-        warnings.append(_CARRIED_OVER)
     return new, warnings
 
 
@@ -135,7 +142,7 @@ def _former_names(model: BayesModel, classes: ClassMap) -> dict[str, str]:
     return {key: name for key, name in sorted((earlier | new_names).items()) if key not in in_use}
 
 
-def _relabelled_tags(model: TagModel, tags: ClassMap) -> tuple[BayesModel, list[str]]:
+def _with_new_tags(model: TagModel, tags: ClassMap) -> BayesModel:
     """Changes the tags in each set. A dropped tag's documents stay, with their other tags."""
     if several := [tag for tag in tags.new if ";" in tag]:
         raise SettingsError(f"{several[0]}: a semicolon parts tags, so give one tag without it")
@@ -145,11 +152,8 @@ def _relabelled_tags(model: TagModel, tags: ClassMap) -> tuple[BayesModel, list[
     classes = ClassMap(model.counts.labels, new_sets, class_numbers(sets, new_sets))
     joins = tags.numbers == np.arange(len(tags.new))[:, None]
     head = model.tag_head.regrouped(joins.astype(float), model.documents)
-    new = model.replace(
-        counts=relabelled_counts(model.counts, classes, model.channels),
-        head=model.head._replace(tags=head.stored(tags.new)),
-    )
-    return new, [] if tags.only_renames else [_CARRIED_OVER]
+    counts = relabelled_counts(model.counts, classes, model.channels)
+    return model.replace(counts=counts).with_tag_head(head)
 
 
 def relabelled_counts(
@@ -280,7 +284,7 @@ def _relabelled_head(head: Head, classes: ClassMap, sizes: np.ndarray) -> Head:
 
 
 def _relabelled_trials(old: BayesModel, new: BayesModel, classes: ClassMap) -> Trials | None:
-    """Returns the trials, in which a merged class has the evidence of its best-scoring member.
+    """Returns the trials, in which a merged label has the evidence of its best-scoring member.
 
     That comes closer to training again than the members' mean does.
     """

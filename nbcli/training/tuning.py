@@ -9,10 +9,11 @@ from nbcli.model.held_out_evidence import Trials
 from nbcli.model.model import BayesModel
 from nbcli.model.ordinary_mail import with_caution_for_strangers
 from nbcli.model.probabilities import log_loss, log_odds_against_rest, softmax
+from nbcli.model.tags import TagModel
 from nbcli.model.verdicts import Scores
 from nbcli.parallel.batches import Work
 from nbcli.sources.document import label_key
-from nbcli.training import calibration
+from nbcli.training import calibration, kept_trials, tag_fitting
 from nbcli.training.head_fitting import (
     FEWEST_TO_FIT,
     HeldOutLabels,
@@ -24,8 +25,6 @@ from nbcli.training.held_out_scoring import Sample, held_out_totals, held_out_tr
 
 _ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _NEARLY_ALL_MAIL = 0.95  # such a model gets a second head, for plain text
-MOST_CLASSES_TO_REFIT = 20
-_TRIALS_PER_CLASS, _TRIAL_SCORES = 1_500, 40_000
 
 
 class Tuned(NamedTuple):
@@ -33,21 +32,26 @@ class Tuned(NamedTuple):
 
     model: BayesModel
     scores: Scores  # of the sample, each held out
-    predicted: np.ndarray  # (documents,): the most probable class that could be known
+    given: np.ndarray  # (documents, labels): its tags, or the likeliest class that could be known
+    truth: np.ndarray  # (documents, labels)
     accuracy: float
     alphas: list[dict[str, float]]  # the grid of --alpha auto
     warnings: list[str]
+
+    @property
+    def is_right(self) -> np.ndarray:
+        """Returns (documents,): whether each was given exactly its labels."""
+        return (self.given == self.truth).all(axis=1)
 
 
 def tune(model: BayesModel, sample: Sample, work: Work) -> Tuned:
     """Fits all that is free in a model that has its counts and its starting head."""
     scoring, warnings = model.settings.scoring, []
     alphas: list[dict[str, float]] = []
-    if model.head.weights and (trials := held_out_trials(model, sample, work)):
+    if model.has_weights_to_fit and (trials := held_out_trials(model, sample, work)):
         model, total = fit_head(model, trials, sample.classes)
         likeness = trials.likeness
-        if model.variant.counts_only and len(model.labels) <= MOST_CLASSES_TO_REFIT:
-            model = model.replace(trials=trials.take(newest(sample.classes, len(model.labels))))
+        model = model.replace(trials=kept_trials.to_keep(model, trials))
     else:
         model, total, likeness, alphas = _with_best_alpha(model, sample, work)
         model = _calibrated(model, total, likeness, held_out_labels(model.counts, sample.classes))
@@ -57,9 +61,13 @@ def tune(model: BayesModel, sample: Sample, work: Work) -> Tuned:
         )
     scores = held_out_scores(model, total, likeness)
     model, notes = with_limits(model, scores, sample.classes, importance_of(model, sample))
-    predicted = _predicted(scores.values, sample)
-    accuracy = _accuracy(predicted, model, sample)
-    return Tuned(model, scores, predicted, accuracy, alphas, warnings + notes)
+    truth = model.truth(model.counts.labels)[sample.classes]
+    if model.has_tags:
+        given = model.decide(scores).given
+    else:
+        given = _predicted(scores.values, sample)[:, None] == np.arange(len(model.labels))
+    accuracy = _accuracy((given == truth).all(axis=1), model, sample)
+    return Tuned(model, scores, given, truth, accuracy, alphas, warnings + notes)
 
 
 def held_out_scores(model: BayesModel, total: np.ndarray, likeness: np.ndarray) -> Scores:
@@ -73,6 +81,8 @@ def with_limits(
 ) -> tuple[BayesModel, list[str]]:
     """Sets the limits of caution, `--max-false-positive-rate` and `--min-precision` from held-out
     scores. Returns the model and any warnings."""
+    if isinstance(model, TagModel):
+        return tag_fitting.with_threshold(model, scores, classes)
     scoring, warnings = model.settings.scoring, []
     model = model.replace(head=model.head._replace(caution=_caution(model, scores, classes)))
     model = with_caution_for_strangers(model)
@@ -114,6 +124,9 @@ def fit_head(
 
     `worth` weighs each trial against the others of its class.
     """
+    if isinstance(model, TagModel):
+        model, total = tag_fitting.fit_head(model, trials, classes)
+        return _calibrated(model, total, trials.likeness, None), total
     head = start = model.head
     if truth := held_out_labels(model.counts, classes, worth):
         ridge = sum(c.few_label_ridge for c in model.channels if c.name in trials.evidence)
@@ -123,14 +136,6 @@ def fit_head(
             head = head._replace(plain=fit_plain_weights(start, trials, truth, channels, ridge))
     total = trials.total(head)
     return _calibrated(model.replace(head=head), total, trials.likeness, truth), total
-
-
-def newest(classes: np.ndarray, class_count: int) -> np.ndarray:
-    """Returns the rows of the trials to keep: the last of each class, so none is crowded out."""
-    room = min(_TRIALS_PER_CLASS, _TRIAL_SCORES // class_count**2)
-    return np.sort(
-        np.concatenate([np.flatnonzero(classes == c)[-room:] for c in range(class_count)])
-    )
 
 
 def _with_best_alpha(
@@ -145,7 +150,7 @@ def _with_best_alpha(
     rows = []
     for alpha, total in zip(_ALPHAS, totals, strict=True):
         scores = model.finish(total)
-        accuracy = _accuracy(_predicted(scores, sample), model, sample)
+        accuracy = _accuracy(_predicted(scores, sample) == sample.classes, model, sample)
         loss = log_loss(softmax(scores), sample.classes)
         rows.append({"alpha": alpha, "accuracy": accuracy, "log_loss": loss})
     best = min(range(len(grid)), key=lambda n: (-rows[n]["accuracy"], rows[n]["log_loss"]))
@@ -179,9 +184,9 @@ def _predicted(scores: np.ndarray, sample: Sample) -> np.ndarray:
 
 def importance_of(model: BayesModel, sample: Sample) -> np.ndarray:
     """Returns how many documents of the corpus each one of the sample stands for."""
-    sizes = np.bincount(sample.classes, sample.copies, len(model.labels))
+    sizes = np.bincount(sample.classes, sample.copies, len(model.counts.labels))
     return sample.copies * (model.counts.documents / np.maximum(sizes, 1))[sample.classes]
 
 
-def _accuracy(predicted: np.ndarray, model: BayesModel, sample: Sample) -> float:
-    return float(np.average(predicted == sample.classes, weights=importance_of(model, sample)))
+def _accuracy(is_right: np.ndarray, model: BayesModel, sample: Sample) -> float:
+    return float(np.average(is_right, weights=importance_of(model, sample)))

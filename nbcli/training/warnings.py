@@ -41,13 +41,13 @@ def about_training(tuned: Tuned, sample: Sample, corpus: Corpus) -> Iterator[str
     """Yields all warnings about a model that was just trained on the corpus."""
     settings = tuned.model.settings
     yield from _about_picks(tuned, sample) if sample.is_picked.any() else _about_labels(tuned)
-    yield from _about_leaks(corpus, settings)
+    yield from _about_leaks(corpus, tuned.model)
     yield from _about_correlation(corpus, settings)
     yield from about_settings(settings)
 
 
 def _about_picks(tuned: Tuned, sample: Sample) -> Iterator[str]:
-    hits = (tuned.predicted == sample.classes)[~sample.is_picked]
+    hits = tuned.is_right[~sample.is_picked]
     fair = f"; of the {len(hits):,} others, {hits.mean():.0%} were right" if len(hits) else ""
     yield (
         f"{sample.is_picked.sum():,} documents were picked as hard cases, so expect more than "
@@ -56,24 +56,28 @@ def _about_picks(tuned: Tuned, sample: Sample) -> Iterator[str]:
 
 
 def _about_labels(tuned: Tuned) -> Iterator[str]:
-    labels, sizes = tuned.model.labels, tuned.model.counts.documents
+    model = tuned.model
+    labels, sizes = model.labels, model.counts.documents
+    never = [labels[number] for number in np.flatnonzero(~tuned.given.any(axis=0))]
     if sizes.sum() >= _ENOUGH_TO_DOUBT and len(labels) > sizes.sum() / 2:
         yield "most documents have a label of their own; check --label-column and --text-column"
-    elif never := [labels[c] for c in np.setdiff1d(range(len(labels)), tuned.predicted)]:
+    elif never:
+        fix = "a lower --threshold" if model.has_tags else "--prior uniform"
         yield (
             f"never predicted in cross-validation: {some_of(never, 10)}; "
-            "add more documents of each, or try --prior uniform"
+            f"add more documents of each, or try {fix}"
         )
-    elif len(tuned.predicted) >= _ENOUGH_TO_DOUBT and _is_chance(tuned, sizes.max() / sizes.sum()):
+    elif len(tuned.given) >= _ENOUGH_TO_DOUBT and _is_chance(tuned, sizes.max() / sizes.sum()):
+        commonest = model.counts.labels[sizes.argmax()] or "no tag"
         yield (
-            f"no more accurate than always saying {labels[sizes.argmax()]}, or hardly; "
+            f"no more accurate than always saying {commonest}, or hardly; "
             "check the labels, and which columns were read"
         )
 
 
 def _is_chance(tuned: Tuned, commonest: float) -> bool:
     """Whether the accuracy is within two standard errors of the commonest class's share."""
-    noise = 2 * np.sqrt(commonest * (1 - commonest) / len(tuned.predicted))
+    noise = 2 * np.sqrt(commonest * (1 - commonest) / len(tuned.given))
     # Where one class is rare, finding half of it is no chance, though it moves the accuracy little.
     return bool(tuned.accuracy <= commonest + min(noise, (1 - commonest) / 4))
 
@@ -101,26 +105,27 @@ def about_settings(settings: Settings) -> Iterator[str]:
         )
 
 
-def _about_leaks(corpus: Corpus, settings: Settings) -> Iterator[str]:
-    """Yields a warning for each class that some boilerplate, such as a header, gives away.
+def _about_leaks(corpus: Corpus, model: BayesModel) -> Iterator[str]:
+    """Yields a warning for each class or tag that some boilerplate, such as a header, gives away.
 
     A model that learns it is right in every test, and wrong on documents that arrive without it.
     """
-    documents = corpus.sample(_SAMPLE)
-    sizes = Counter(label_key(document.label or "") for document in documents)
+    documents, settings = corpus.sample(_SAMPLE), model.settings
+    sizes: Counter[str] = Counter()
     holders: dict[str, Counter[Trait]] = defaultdict(Counter)
+    everywhere: Counter[Trait] = Counter()
     written: dict[Trait, str] = {}
     for document in documents:
         traits = {
             (kind, text.translate(_SAME_NUMBER) if kind == "the line" else text): text
             for kind, text in _traits(document, settings)
         }
-        holders[label_key(document.label or "")].update(traits.keys())
+        everywhere.update(traits.keys())
         written.update(traits)
-    everywhere: Counter[Trait] = Counter()
-    for own in holders.values():
-        everywhere.update(own)
-    for label in corpus.labels:
+        for key in map(label_key, model.labels_in([document.label or ""])):
+            sizes[key] += 1
+            holders[key].update(traits.keys())
+    for label in model.labels:
         size, own = sizes[label_key(label)], holders[label_key(label)]
         others = len(documents) - size
         found = [

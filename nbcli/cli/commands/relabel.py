@@ -80,6 +80,6 @@ def _in_words(classes: ClassMap, old: BayesModel) -> list[str]:
             changes.append(f"renamed {names[0]} to {label}")
     for label, number, size in zip(classes.old, classes.numbers, old.documents, strict=True):
         if number < 0:
-            how = "from" if old.settings.features.tags else "with"
+            how = "from" if old.has_tags else "with"
             changes.append(f"dropped {label}, {how} {counted(size, 'document')}")
     return changes

@@ -47,7 +47,7 @@ def command(model_path: str, lock_timeout: float, output_format: str | None) -> 
     }
     size = int(restored.counts.documents.sum())
     line = f"{model_path}: took back {_in_words(last)}; it has {size:,} documents"
-    if len(documents) > 1 and not restored.settings.features.tags:
+    if len(documents) > 1 and not restored.has_tags:
         line += f" in {len(documents):,} classes"
     if replaced not in (0, size):
         line += f", in place of {replaced:,}"
