@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from nbcli.cli.output import complain
+from nbcli.model.corrections import Correction, Result, require_counts_only
 from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
 from nbcli.settings import Policy, Settings
-
-if TYPE_CHECKING:
-    from nbcli.model.corrections import Correction, Result
 
 
 def store_to_change(path: str, lock_timeout: float, to_share: bool = False) -> Store:
@@ -39,8 +37,6 @@ def with_options(model: BayesModel, options: dict[str, Any]) -> BayesModel:
 
 def correctable_settings(store: Store) -> Settings:
     """Returns the model's settings, or refuses a model whose counts cannot be corrected."""
-    from nbcli.model.corrections import require_counts_only
-
     settings = store.settings()
     with store.named():
         require_counts_only(settings)
@@ -49,9 +45,9 @@ def correctable_settings(store: Store) -> Settings:
 
 def correct(
     store: Store,
-    change: Callable[[BayesModel], "Correction[Result]"],
+    change: Callable[[BayesModel], Correction[Result]],
     start: BayesModel | None = None,
-) -> tuple[BayesModel, "Correction[Result]"]:
+) -> tuple[BayesModel, Correction[Result]]:
     """Reads, changes and writes under the lock, and returns the old model and the correction.
 
     `start` stands in for a file that is not there.

@@ -1,5 +1,6 @@
 """`nbcli forget` takes documents out of a model."""
 
+import shlex
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from nbcli.cli.model_access import correct, correctable_settings, store_to_chang
 from nbcli.cli.output import complain, show_summary
 from nbcli.cli.parallel_setup import working
 from nbcli.model import corrections
+from nbcli.model.history import History
 
 
 @click.command("forget", cls=Command)
@@ -42,7 +44,9 @@ def command(model_path: str, lock_timeout: float, output_format: str | None, **o
         "unknown": len(unknown),
         "unknown_ids": unknown,
     }
-    show_summary(
-        data, output_format, "{model}: forgot {forgotten:,}, unknown {unknown:,}".format(**data)
-    )
+    line = f"{model_path}: forgot {forgotten:,}, unknown {len(unknown):,}"
+    if forgotten:
+        folder = shlex.quote(History(model_path).folder)
+        line += f". Earlier versions still hold the words; to clear them, run: rm -r {folder}"
+    show_summary(data, output_format, line)
     return Exit.FAILED if done.stuck else inputs.exit_code

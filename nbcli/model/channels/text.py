@@ -10,6 +10,7 @@ from nbcli.bayes.counts import Counts
 from nbcli.bayes.likelihood import Likelihood
 from nbcli.bayes.log_ratios import VIEWS, Weighted, unit_amounts
 from nbcli.bayes.svm import SVM_VIEW, SvmTable, WeightedWithSvm
+from nbcli.bayes.tag_counts import TagRatios
 from nbcli.features import keys, occurrences
 from nbcli.features.feature_matrix import FeatureMatrix, character_matrix, feature_matrix_of
 from nbcli.features.occurrences import Occurrences
@@ -39,8 +40,6 @@ class WeightedChannel(SparseChannel):
         return {view: words * self.usual_weight * w for view, w in _VIEW_WEIGHTS.items()}
 
     def tag_weigher(self, counts: Counts) -> Weigher:
-        from nbcli.bayes.tag_counts import TagRatios
-
         ratios = TagRatios(counts, self.name, self.settings.features.weighting == "tfidf")
         return SparseWeigher(ratios, len(counts.labels) - 1, counts.table(self.name))
 

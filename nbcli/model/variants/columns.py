@@ -21,7 +21,7 @@ from nbcli.model.channels.text import textbook_terms
 from nbcli.model.counting import require_readable
 from nbcli.model.ledger import row_key
 from nbcli.model.variants.base import WORD_OPTIONS, Values, Variant
-from nbcli.model.variants.multinomial import Multinomial
+from nbcli.model.variants.textbook import Multinomial
 from nbcli.settings import Settings
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.tables.column_detection import is_numeric, words_per_cell

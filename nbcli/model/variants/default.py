@@ -1,9 +1,13 @@
-"""The default variant: multinomial channels, whose weights are fitted on held-out scores."""
+"""The default variant and nbsvm, whose channels' weights are fitted on held-out scores."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.log_ratios import Weighted
+from nbcli.bayes.svm import SVM_VIEW, fit_svm
+from nbcli.features.feature_matrix import FeatureMatrix
 from nbcli.model.channels import Channel, links_senders, text
 from nbcli.model.variants.base import TEXT_OPTIONS, Values, Variant
 from nbcli.settings import Settings
@@ -66,6 +70,28 @@ class Auto(Variant):
             channel.name: {view: share * w for view, w in channel.starting_weights(words).items()}
             for channel in self.channels(settings)
         }
+
+
+class Nbsvm(Auto):
+    """The default's channels, each with a linear SVM as one more view."""
+
+    counts_only = False
+
+    def starting_weights(self, settings: Settings) -> dict[str, dict[str, float]]:
+        start = super().starting_weights(settings)
+        for channel in self.channels(settings):
+            if SVM_VIEW in channel.views:
+                halved = {view: weight / 2 for view, weight in start[channel.name].items()}
+                start[channel.name] = halved | {SVM_VIEW: 1.0}
+        return start
+
+    def svm_weights(self, counts: Counts, features: Values, classes: np.ndarray) -> Values:
+        channels = {
+            name: (Weighted(counts, name, (), None, False), own.keys, own.flat())
+            for name, own in features.items()
+            if isinstance(own, FeatureMatrix)
+        }
+        return fit_svm(channels, classes, len(counts.labels)) if channels else {}
 
 
 def _meaning(name: str, settings: Settings) -> Channel:
