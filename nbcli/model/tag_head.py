@@ -27,6 +27,7 @@ class TagHead(NamedTuple):
     own: np.ndarray  # (tags, inputs): added to the shared weights
     offsets: np.ndarray  # (tags,)
     others: np.ndarray  # (tags, tags): in each row, the weights of all tags' shared scores
+    sizes: np.ndarray  # (tags,): how many documents had each when it was fitted, or 0 if it is new
     threshold: float | None = None  # that training picked, and that recalibration may pick again
 
     def stored(self, tags: Sequence[str]) -> dict[str, Any]:
@@ -41,6 +42,7 @@ class TagHead(NamedTuple):
                 key: {
                     "weights": self.own[tag].round(6).tolist(),
                     "offset": round(float(self.offsets[tag]), 6),
+                    "documents": int(self.sizes[tag]),
                     "others": dict(zip(keys, self.others[tag].round(6).tolist(), strict=True)),
                 }
                 for tag, key in enumerate(keys)
@@ -60,6 +62,7 @@ class TagHead(NamedTuple):
             np.array([each["weights"] for each in own]),
             np.array([each["offset"] for each in own]),
             np.array([[each["others"].get(key, 0.0) for key in keys] for each in own]),
+            np.array([each.get("documents", 0) for each in own]),
             stored.get("threshold"),
         )
 
@@ -84,8 +87,21 @@ class TagHead(NamedTuple):
         A merged tag gets its members' mean weights, and counts for others as all of them did.
         """
         means = joins * sizes / (joins @ sizes)[:, None]
+        is_merged = joins.sum(axis=1) > 1
         return self._replace(
-            own=means @ self.own, offsets=means @ self.offsets, others=means @ self.others @ joins.T
+            own=means @ self.own,
+            offsets=means @ self.offsets,
+            others=means @ self.others @ joins.T,
+            sizes=np.where(is_merged, 0, joins @ self.sizes),
+        )
+
+    def mixed(self, other: TagHead, shares: np.ndarray) -> TagHead:
+        """Returns the head with, for each tag, a share of one that has the same shared weights."""
+        by_row = shares[:, None]
+        return self._replace(
+            own=(1 - by_row) * self.own + by_row * other.own,
+            offsets=(1 - shares) * self.offsets + shares * other.offsets,
+            others=(1 - by_row) * self.others + by_row * other.others,
         )
 
 

@@ -138,7 +138,7 @@ class TagModel(BayesModel):
         return True
 
     def with_starting_head(self, share: float = 1.0) -> TagModel:
-        return self  # its evidence does not depend on the head, which is always fitted afresh
+        return self  # its evidence does not depend on the head, and a fit may build on the old one
 
     @property
     def is_fitted(self) -> bool:

@@ -26,15 +26,33 @@ def fit_head(model: TagModel, trials: Trials, classes: np.ndarray) -> tuple[TagM
     """
     truth, shares = model.truth(model.counts.labels)[classes], model.shares_of_tags()
     names, inputs = _inputs_of(trials)
-    head = fit_tag_head(names, inputs, truth, shares)
+    old = model.tag_head if model.head.tags else None
+    # The share of the documents behind the old head for which there is no trial any more.
+    lost = 1 - len(truth) / max(model.head.documents, 1)
+    if old and old.inputs == names and lost > 0:
+        fresh = fit_tag_head(names, inputs, truth, shares, like=old)
+        head = old.mixed(fresh, _fresh_shares(old.sizes, model.documents, lost))
+    else:
+        head = fit_tag_head(names, inputs, truth, shares)
     log_odds = np.zeros(truth.shape)
     folds = np.arange(len(truth)) % _HEAD_FOLDS
     for fold in np.unique(folds):
         held = folds == fold
         other = fit_tag_head(names, inputs[:, ~held], truth[~held], shares)
         log_odds[held] = _log_odds(other, inputs[:, held], shares)
-    model = model.with_tag_head(head._replace(threshold=model.head.tags.get("threshold")))
+    threshold = old.threshold if old else None
+    model = model.with_tag_head(head._replace(sizes=model.documents, threshold=threshold))
     return model, log_odds - model.tag_head.start(shares)
+
+
+def _fresh_shares(then: np.ndarray, now: np.ndarray, lost: float) -> np.ndarray:
+    """Returns (tags,): how much a fit on the trials counts, against a head that saw far more.
+
+    The trials speak for a tag's new documents, and the old head for those that they have lost.
+    """
+    new = np.abs(now - then)
+    old = lost * then * np.minimum(then / now, 1)  # it says less as the tag outgrows it
+    return new / (new + old)
 
 
 def with_threshold(
@@ -83,11 +101,16 @@ def _inputs_of(trials: Trials) -> tuple[list[tuple[str, str]], np.ndarray]:
 
 
 def fit_tag_head(
-    names: list[tuple[str, str]], inputs: np.ndarray, truth: np.ndarray, shares: np.ndarray
+    names: list[tuple[str, str]],
+    inputs: np.ndarray,
+    truth: np.ndarray,
+    shares: np.ndarray,
+    like: TagHead | None = None,
 ) -> TagHead:
     """Fits weights for all tags, then each tag's departure from them, then the others' scores.
 
-    `inputs` is (tags, documents, inputs), and `truth` is (documents, tags).
+    `inputs` is (tags, documents, inputs), and `truth` is (documents, tags). With `like`, the
+    weights for all tags are that head's.
     """
     targets, width = truth.T, len(names)
     units = _typical_sizes(inputs[targets])
@@ -96,7 +119,10 @@ def fit_tag_head(
     np.divide(inputs, units, out=design[:, :, :width])
     design[:, :, -1] = np.log(shares)[:, None]
 
-    shared = _shared_weights(names, design, targets)
+    if like:
+        shared = np.append(like.shared * units, like.baseline)
+    else:
+        shared = _shared_weights(names, design, targets)
     ridges = np.array([*[_OWN_RIDGE] * width, _OFFSET_RIDGE, _FIXED_RIDGE])
     own = _logistic(design, targets, np.tile(shared, (len(shares), 1)), ridges)
     shared_scores = design[:, :, :width] @ shared[:width].astype(np.float32)
@@ -109,6 +135,7 @@ def fit_tag_head(
         own=departures[:, :width] / units,
         offsets=departures[:, width] + offsets,
         others=others,
+        sizes=truth.sum(axis=0),
     )
 
 

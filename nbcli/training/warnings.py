@@ -67,17 +67,18 @@ def _about_labels(tuned: Tuned) -> Iterator[str]:
             f"never predicted in cross-validation: {some_of(never, 10)}; "
             f"add more documents of each, or try {fix}"
         )
-    elif len(tuned.given) >= _ENOUGH_TO_DOUBT and _is_chance(tuned, sizes.max() / sizes.sum()):
-        commonest = model.counts.labels[sizes.argmax()] or "no tag"
+    elif not model.has_tags and _is_chance(tuned, sizes.max() / sizes.sum()):
         yield (
-            f"no more accurate than always saying {commonest}, or hardly; "
+            f"no more accurate than always saying {labels[sizes.argmax()]}, or hardly; "
             "check the labels, and which columns were read"
         )
 
 
 def _is_chance(tuned: Tuned, commonest: float) -> bool:
     """Whether the accuracy is within two standard errors of the commonest class's share."""
-    noise = 2 * np.sqrt(commonest * (1 - commonest) / len(tuned.given))
+    if (size := len(tuned.truth)) < _ENOUGH_TO_DOUBT:
+        return False
+    noise = 2 * np.sqrt(commonest * (1 - commonest) / size)
     # Where one class is rare, finding half of it is no chance, though it moves the accuracy little.
     return bool(tuned.accuracy <= commonest + min(noise, (1 - commonest) / 4))
 

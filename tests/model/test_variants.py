@@ -27,7 +27,7 @@ class Voting(Variant):
 
 
 def test_a_variant_is_one_file_and_one_line(monkeypatch, tmp_path):
-    monkeypatch.setitem(VARIANTS, "voting", Voting)
+    monkeypatch.setitem(VARIANTS, "voting", f"{__name__}:Voting")
     texts = ["win cash", "win now", "lunch now", "lunch soon"]
     nbcli.train(texts, ["spam", "spam", "ham", "ham"], variant="voting").save(tmp_path / "m.npz")
 

@@ -14,20 +14,20 @@ if TYPE_CHECKING:
     from nbcli.settings import Settings
 
 VARIANTS = {
-    "auto": "default:Auto",
-    "nbsvm": "default:Nbsvm",
-    "multinomial": "textbook:MultinomialVariant",
-    "bernoulli": "textbook:BernoulliVariant",
-    "complement": "textbook:ComplementVariant",
-    "gaussian": "columns:GaussianVariant",
-    "categorical": "columns:CategoricalVariant",
-    "mixed": "columns:MixedVariant",
+    "auto": ".default:Auto",
+    "nbsvm": ".default:Nbsvm",
+    "multinomial": ".textbook:MultinomialVariant",
+    "bernoulli": ".textbook:BernoulliVariant",
+    "complement": ".textbook:ComplementVariant",
+    "gaussian": ".columns:GaussianVariant",
+    "categorical": ".columns:CategoricalVariant",
+    "mixed": ".columns:MixedVariant",
 }
 
 
 def variant_named(name: str) -> Variant:
     module, kind = VARIANTS[name].split(":")
-    variant: Variant = getattr(import_module(f"{__name__}.{module}"), kind)()
+    variant: Variant = getattr(import_module(module, __name__), kind)()
     return variant
 
 
