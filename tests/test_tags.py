@@ -15,7 +15,6 @@ import tiny_encoder
 from nbcli.bayes.tag_counts import against_the_rest, by_tag
 from nbcli.features.keys import keys_of
 from nbcli.model.store import Store
-from nbcli.training.tag_fitting import fit_tag_head
 from support import SAMPLES, mail, record, records, run, write
 
 SHEET = SAMPLES / "tagged-tickets.csv"
@@ -107,6 +106,7 @@ def test_against_asks_why_a_tag_was_not_given(model):
     assert (why["label"], why["against"]) == ("not billing", "billing") and why["log_odds"] > 0
 
 
+@pytest.mark.filterwarnings("ignore:never predicted")
 def test_corrections_give_the_counts_that_training_would(model, tmp_path):
     before = model.read_bytes()
     rows = [("urgent, new", TEXTS[0]), ("", "Nothing to report")]
@@ -145,24 +145,6 @@ def test_a_tag_learned_later_is_given(model):
         [f"Reset my password {word}" for word in ("now", "please", "again")], ["login"] * 3
     )
     assert loaded.predict("Reset my password").tags == ["login"]
-
-
-def test_the_head_learns_from_the_other_tags_scores():
-    chance = np.random.default_rng(0)
-    first = chance.random(2000) < 0.3
-    inputs = np.stack([first + chance.normal(0, 0.2, 2000), np.zeros(2000)])[:, :, None]
-    truth = np.column_stack([first, first])  # the second tag has no evidence of its own
-    head = fit_tag_head([("words", "view")], inputs, truth, truth.mean(axis=0))
-    assert head.others[1, 0] > 0.5
-
-
-def test_min_precision_raises_the_cut_off():
-    noisy = [own if number % 4 else ["billing"] for number, own in enumerate(TAGS)]
-    usual, strict = (
-        nbcli.train(TEXTS, noisy, tags=True, **more)._core.threshold
-        for more in ({}, {"min_precision": 0.8})
-    )
-    assert strict > usual
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from nbcli.files import copy_access, replacing
+from nbcli.files import copy_access, link_or_copy, replacing
 
 MOST_VERSIONS = 6
 _VERSION = re.compile(r"(\d+)-(\d{1,11})-([\w.]+)(-unattended)?\.npz")
@@ -59,7 +59,7 @@ class History:
         command = re.sub(r"[^\w.]", "_", command[:40])
         name = f"{old[-1].number + 1 if old else 1}-{int(time.time())}-{command}"
         name += "-unattended.npz" if unattended else ".npz"
-        self._link_model(os.path.join(self.folder, name))
+        link_or_copy(self._model, os.path.join(self.folder, name))
         # Unattended changes in a row take two places, the first and the latest, however many come.
         if unattended and len(old) > 1 and old[-1].unattended and old[-2].unattended:
             os.unlink(old.pop().path)
@@ -73,7 +73,7 @@ class History:
         if os.path.exists(self._model):
             with suppress(FileNotFoundError):
                 os.unlink(self.undone)
-            self._link_model(self.undone)
+            link_or_copy(self._model, self.undone)
         # A copy gets the model's present owner and mode, and a time that tells of the change.
         with open(version.path, "rb") as old, replacing(self._model, "tmp") as new:
             if not os.path.exists(self._model):
@@ -96,12 +96,3 @@ class History:
             copy_access(self._model, descriptor, mode=0o770 if is_shared else 0o700)
         finally:
             os.close(descriptor)
-
-    def _link_model(self, path: str) -> None:
-        """Gives the model a second name, or copies it where the file system has no hard links."""
-        try:
-            os.link(self._model, path)
-        except OSError:
-            with open(self._model, "rb") as model, replacing(path, "tmp") as copy:
-                copy_access(self._model, copy.fileno())
-                shutil.copyfileobj(model, copy)

@@ -143,7 +143,7 @@ def test_a_scored_sheet_goes_back_without_its_unsure_rows(model):
     run("predict", "-m", model, "new.csv", "--keep-columns", *limit, "-o", "scored.csv")
     scored = Path("scored.csv")
     scored.write_bytes(scored.read_bytes().replace(b"zzz,unsure", b"zzz,ham"))
-    done = run("learn", "-m", "m.npz", scored)
+    done = run("learn", "-m", "m.npz", scored, "--label-column", "verdict")
     assert done.stdout.startswith(b"m.npz: added 1,")
     assert b"left out 1 with the verdict unsure: scored.csv:3" in done.stderr
     assert b"no class may be" in run("learn", "-m", model, "unsure=new.csv", expect=1).stderr
@@ -157,14 +157,23 @@ def test_a_rare_label_that_is_nearly_a_common_one_is_pointed_out():
     assert said.count(b"is nearly") == 1 and b"the rare label spam. is nearly spam;" in said
 
 
-def test_learning_a_model_s_own_verdicts_gets_a_word(model):
+def test_a_model_s_own_verdicts_are_not_learned(model):
     write(Path("new.csv"), "text\nclaim a free prize\nlunch at noon\n")
     run("predict", "-m", model, "new.csv", "--keep-columns", "-o", "sorted.csv")
-    assert b"a model's verdicts" in run("learn", "-m", model, "sorted.csv").stderr
+    assert record("learn", "-m", model, "sorted.csv")["added"] == 0
+
+
+def test_an_old_sheet_is_learned_under_the_new_names(model):
+    run("relabel", "-m", model, "ham=wanted", "spam=junk")
+    write(Path("old.csv"), "status,text\nham,lunch at one\nspam,cheap watches\n")
+    done = run("learn", "-m", model, "old.csv")
+    assert b"added 2" in done.stdout and b"new class" not in done.stdout
+    assert b"ham as wanted, spam as junk" in done.stderr
 
 
 def test_a_model_that_was_never_calibrated_is_by_documents_that_it_knows():
     sheet = SAMPLES / "messages.csv"
     assert b"never been calibrated" in run("learn", "-m", "new.npz", "--create", sheet).stderr
-    run("learn", "-m", "new.npz", "--recalibrate", sheet)
+    found = record("learn", "-m", "new.npz", "--recalibrate", sheet)
+    assert (found["recalibrated"], found["why_not_recalibrated"]) == (True, None)
     assert record("inspect", "-m", "new.npz")["calibration"]["documents"] == 360

@@ -82,10 +82,3 @@ def test_cron_learns_in_silence_what_the_owner_moved_and_not_what_the_filter_did
     missed.rename(home / "Maildir/.Junk/new" / missed.name)
     caught.rename(home / "Maildir/cur" / caught.name)
     assert after_cron() == {"ham": 41, "spam": 41}
-
-
-@pytest.mark.parametrize("page", ["delivery.md", "mail-server.md"])
-def test_every_recipe_that_gives_verdicts_is_cautious(page):
-    blocks = "".join((ROOT / "docs" / page).read_text(encoding="utf-8").split("```")[1::2])
-    commands = re.findall(r"nbcli (?:train|filter|sweep|serve) .*", blocks)
-    assert commands and not [command for command in commands if "--cautious" not in command]

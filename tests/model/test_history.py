@@ -1,4 +1,5 @@
 import os
+import shutil
 import stat
 
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from examples import sample_model
 from nbcli.model.history import MOST_VERSIONS, History
 from nbcli.model.store import Store
-from support import ENVIRONMENT, SAMPLES, record, run
+from support import ENVIRONMENT, ROOT, SAMPLES, record, run
 
 
 @pytest.fixture
@@ -113,3 +114,25 @@ def test_undo_leaves_the_model_if_the_earlier_version_is_damaged(path):
     os.truncate(History(path).versions()[0].path, 100)
     assert b"damaged" in run("undo", "-m", path, expect=1).stderr
     assert path.read_bytes() == before
+
+
+def test_a_change_after_an_undo_leaves_nothing_stale_to_redo(path):
+    save(path, 1)
+    history = History(path)
+    history.restore(history.versions()[-1])
+    assert Store(history.undone).settings().scoring.seed == 1
+    save(path, 2)
+    assert not os.path.exists(history.undone)
+
+
+def test_the_history_that_release_1_2_saved_is_taken_back_and_added_to(tmp_path):
+    shutil.copytree(ROOT / "tests/models/history-1.2", tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "m.npz"
+    run("learn", "-m", path, "spam=-", stdin=b"cheap watches")
+    steps = [record("undo", "-m", path) for _ in range(4)]
+    assert [(s["undone"]["command"], s["undone"]["unattended"], s["documents"]) for s in steps] == [
+        ("learn", False, {"spam": 3, "wanted": 3}),
+        ("relabel", False, {"ham": 3, "spam": 3}),
+        ("cron", True, {"ham": 3, "spam": 2}),
+        ("learn", False, {"ham": 2, "spam": 2}),
+    ]

@@ -24,8 +24,8 @@ from nbcli.model.variants.base import WORD_OPTIONS, Values, Variant
 from nbcli.model.variants.textbook import Multinomial
 from nbcli.settings import Settings
 from nbcli.sources.document import Document, label_key
-from nbcli.sources.tables.column_detection import is_numeric, words_per_cell
-from nbcli.sources.tables.numbers import is_missing, number_in, readings
+from nbcli.sources.tables.column_detection import words_per_cell
+from nbcli.sources.tables.numbers import is_missing, is_numeric, number_in, readings
 
 if TYPE_CHECKING:
     from nbcli.sources.corpus import Corpus
