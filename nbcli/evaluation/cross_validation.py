@@ -107,7 +107,8 @@ class Validation(NamedTuple):
             )
         if len(classes) < _WORTH_WORKERS:
             work = work._replace(executor=None)
-        light = self._replace(corpus=self.corpus._replace(counts=self.corpus.counts.for_scoring()))
+        counts = self.corpus.counts.for_scoring()  # less to send to each worker
+        light = self._replace(corpus=self.corpus._replace(counts=counts))
         return list(work.map(light._test, splits, "Cross-validating", len(splits)))
 
     def mistakes(

@@ -19,9 +19,13 @@ _FAR_LESS = 0.15  # documents like the training data have a median of about 0.5
 def sampled_familiarity(
     model: BayesModel, documents: Sequence[Document], number: int
 ) -> list[float]:
-    """Returns the familiarity of some documents of batches 1, 2, 4, 8 and so on, by `number`."""
+    """Returns the familiarity of a sample of a run's `number`th batch.
+
+    Only batches 1, 2, 4, 8 and so on are sampled, so a long run pays next to nothing.
+    """
     is_wanted = model.head.likeness and model.settings.policy.min_familiarity != 0
-    if not is_wanted or number.bit_count() > 1 or len(documents) < _SMALLEST_BATCH:
+    is_power_of_two = number.bit_count() <= 1
+    if not is_wanted or not is_power_of_two or len(documents) < _SMALLEST_BATCH:
         return []
     size = min(_FIRST_SAMPLE if number == 1 else _LATER_SAMPLE, len(documents))
     picked = (documents[n * len(documents) // size] for n in range(size))

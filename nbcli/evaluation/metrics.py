@@ -94,11 +94,13 @@ def coverage(
     """Returns, for several limits of --unsure-below, the share that is decided and its error."""
     confidence, chance = probabilities.max(axis=1), 1 / probabilities.shape[1]
     limits = [0.0, *(limit for limit in _UNSURE_BELOW if limit > chance)]
-    return [
-        {"unsure_below": limit, "decided": float(own.mean()), "error": float(is_wrong[own].mean())}
-        for limit in limits
-        if (own := (confidence >= limit) & ~undecidable).any()
-    ]
+    steps = []
+    for limit in limits:
+        is_decided = (confidence >= limit) & ~undecidable
+        if is_decided.any():
+            decided, error = float(is_decided.mean()), float(is_wrong[is_decided].mean())
+            steps.append({"unsure_below": limit, "decided": decided, "error": error})
+    return steps
 
 
 def threshold_steps(probabilities: np.ndarray, has: np.ndarray) -> list[dict[str, float]]:
@@ -145,17 +147,16 @@ def ranking_metrics(log_odds: np.ndarray, is_positive: np.ndarray) -> dict[str, 
     """Returns ROC AUC and the curves. Log odds rank even probabilities that round to 1."""
     if is_positive.all() or not is_positive.any():
         return {"roc_auc": None}
-    cutoffs, which = np.unique(-log_odds, return_inverse=True)
-    caught = np.append(0, np.cumsum(np.bincount(which, is_positive)))
-    lost = np.append(0, np.cumsum(np.bincount(which, ~is_positive)))
+    # Each distinct score is a cut-off, from the highest down. The first point flags nothing.
+    negated, cutoff_of = np.unique(-log_odds, return_inverse=True)
+    caught = np.append(0, np.cumsum(np.bincount(cutoff_of, is_positive)))
+    lost = np.append(0, np.cumsum(np.bincount(cutoff_of, ~is_positive)))
     recall, false_rate = caught / caught[-1], lost / lost[-1]
     precision = np.append(1, caught[1:] / (caught + lost)[1:])
-    thresholds = np.append(1, np.exp(-np.logaddexp(0, cutoffs)))
-    # Keeps a point wherever the curves have moved, with the first false positives in full.
-    travel = recall + false_rate + thresholds[0] - thresholds + np.log1p(lost) / np.log1p(lost[-1])
-    steps = np.floor(travel / travel[-1] * _CURVE_POINTS)
-    moved = np.flatnonzero(np.diff(steps))
-    kept = np.unique(np.concatenate([[0, len(steps) - 1], moved, moved + 1]))
+    thresholds = np.append(1, np.exp(-np.logaddexp(0, negated)))
+    # The log scale makes room for the first false positives, which are the ones that people weigh.
+    lost_on_log_scale = np.log1p(lost) / np.log1p(lost[-1])
+    kept = _thinned(recall + false_rate + (1 - thresholds) + lost_on_log_scale)
     curves = {
         "threshold": thresholds,
         "recall": recall,
@@ -169,6 +170,14 @@ def ranking_metrics(log_odds: np.ndarray, is_positive: np.ndarray) -> dict[str, 
         },
         "curves": {name: values[kept].tolist() for name, values in curves.items()},
     }
+
+
+def _thinned(distance: np.ndarray) -> np.ndarray:
+    """Returns the points that are enough to draw a curve, from how far along it each one is."""
+    stretches = np.floor(distance / distance[-1] * _CURVE_POINTS)
+    last_of_stretch = np.flatnonzero(np.diff(stretches))
+    ends = [0, len(distance) - 1]
+    return np.unique(np.concatenate([ends, last_of_stretch, last_of_stretch + 1]))
 
 
 def pooled_ranking_metrics(log_odds: np.ndarray, has: np.ndarray) -> dict[str, Any]:

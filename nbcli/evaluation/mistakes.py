@@ -119,16 +119,19 @@ def with_twins(mistakes: list[Mistake], corpus: Corpus, settings: Settings) -> l
     if not mistakes:
         return []
     digests_of = partial(digest, channels_of(settings), settings.features)
-    keyed = list(zip(digests_of([m["document"] for m in mistakes]).tolist(), mistakes, strict=True))
-    listed = {(key, label_key(mistake["truth"])) for key, mistake in keyed}
-    twins: dict[int, list[Document]] = {key: [] for key, _ in keyed}
+    keys = digests_of([mistake["document"] for mistake in mistakes]).tolist()
+    labels_seen = defaultdict(set)
+    for key, mistake in zip(keys, mistakes, strict=True):
+        labels_seen[key].add(label_key(mistake["document"].label or ""))
+    twins = defaultdict(list)
     for batch in corpus.batches():
         for key, document in zip(digests_of(batch).tolist(), batch, strict=True):
-            if key in twins and (pair := (key, label_key(document.label or ""))) not in listed:
-                listed.add(pair)
+            label = label_key(document.label or "")
+            if key in labels_seen and label not in labels_seen[key]:
+                labels_seen[key].add(label)
                 twins[key].append(document)
     rows = []
-    for key, mistake in keyed:
+    for key, mistake in zip(keys, mistakes, strict=True):
         rows.append(mistake)
-        rows += (mistake | {"truth": d.label, "document": d} for d in twins.pop(key, ()))
+        rows += (mistake | {"truth": twin.label, "document": twin} for twin in twins.pop(key, ()))
     return rows

@@ -24,17 +24,20 @@ _WORTH_CALIBRATING = 50
 def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]:
     """Returns the sizes, settings and fitted weights that `train` and `inspect` report."""
     settings, counts = model.settings, model.counts
-    numeric = sum(kind == "numeric" for kind in settings.features.columns.values())
     every = counts.for_scoring().plus(model.guesses) if model.guesses else counts
     feature_counts = {name: every.tables[name].feature_count() for name in sorted(every.tables)}
-    counted = {*feature_counts, *(key[0] for key in (*every.arrays, *every.totals))}
+    features = sum(feature_counts.values())
+    if not settings.features.bin_widths:  # a numeric column without bins has no table
+        features += list(settings.features.columns.values()).count("numeric")
+    with_sums = {channel for channel, _ in (*every.arrays, *every.totals)}
+    counted = feature_counts.keys() | with_sums
     return {
         "variant": settings.variant,
         "documents": dict(zip(model.labels, model.documents.tolist(), strict=True)),
         "labelled": int(counts.documents.sum()),
         "guesses": _about_guesses(model),
         "ordinary_mail": int(model.ordinary.documents.sum()) if model.ordinary else 0,
-        "features": sum(feature_counts.values()) + (0 if settings.features.bin_widths else numeric),
+        "features": features,
         "families": feature_counts,
         "channels": {
             channel.name: {
@@ -86,18 +89,18 @@ def most_informative_words(
     wanted, total = keys.keys_of(words), max(counts.documents.sum(), 1)
     everywhere = _cells(counts, wanted)
     counts = _by_label(counts, settings)
-    cells = _cells(counts, wanted)
+    cells = _cells(counts, wanted)  # one for each word and class that have met
     elsewhere = everywhere.sum(everywhere.documents)[cells.features] - cells.documents
     sizes = counts.documents[cells.classes]
-    # Both sides get the same imagined share, so the size of a class does not decide.
-    ratios = np.log(
-        (cells.documents / sizes + 2 / total)
-        / (elsewhere / np.maximum(total - sizes, 1) + 2 / total)
-    )
+    share_inside = cells.documents / sizes
+    share_outside = elsewhere / np.maximum(total - sizes, 1)
+    smoothing = 2 / total  # the same on both sides, so that the size of a class does not decide
+    ratios = np.log((share_inside + smoothing) / (share_outside + smoothing))
     merits = ratios * np.log1p(cells.documents)
     found = {}
     for number, label in enumerate(counts.labels):
         own = np.flatnonzero((cells.classes == number) & (merits > 0))
+        best = own[np.argsort(-merits[own], kind="stable")][: top or None]
         found[label] = [
             {
                 "word": words[cells.features[cell]],
@@ -105,7 +108,7 @@ def most_informative_words(
                 "elsewhere": int(elsewhere[cell]),
                 "log_ratio": float(ratios[cell]),
             }
-            for cell in own[np.argsort(-merits[own], kind="stable")[: top or None]]
+            for cell in best
         ]
     return found
 
@@ -114,7 +117,8 @@ def _by_label(counts: Counts, settings: Settings) -> Counts:
     """Returns counts whose classes are the model's labels, which for tags they are not."""
     if not settings.features.tags:
         return counts
-    counts = by_tag(counts, tags := tags_in(counts.labels))
+    tags = tags_in(counts.labels)
+    counts = by_tag(counts, tags)  # whose last class holds all documents
     tables = {name: table.where(table.classes < len(tags)) for name, table in counts.tables.items()}
     return counts._replace(labels=tags, documents=counts.documents[:-1], tables=tables)
 

@@ -59,7 +59,10 @@ def compared(
 def _contenders(
     corpus: Corpus, settings: Settings, work: Work, everyone: bool
 ) -> dict[str, Callable[[], Contender]]:
-    """Returns makers of the given settings' contender, and of the other variants' by default."""
+    """Returns the contenders by name: the given settings, and if `everyone` the other variants.
+
+    Each comes as a function that makes it, so that extracting its features counts in its time.
+    """
     chosen = {_name(settings): settings}
     for asked in _rivals(settings) if everyone else ():
         rival = request_of(asked).settle(corpus)[0]
@@ -75,6 +78,7 @@ def _name(settings: Settings) -> str:
 
 
 def _rivals(settings: Settings) -> Iterator[dict[str, Any]]:
+    """Yields the options that ask for each variant that could read the same documents."""
     features = settings.features
     if not features.columns:
         words = {"stopwords": features.stopwords, "user_dict": features.user_dict}
@@ -169,7 +173,8 @@ def _inputs(documents: list[Any], training: int, settings: Settings) -> Any:
     for name, own in features_of(channels, Texts(documents, settings.features)).items():
         if name in numeric:
             values = numbers_of(documents, name)[:, None]
-            blocks.append(np.nan_to_num(StandardScaler().fit(values[:training]).transform(values)))
+            scaler = StandardScaler().fit(values[:training])
+            blocks.append(np.nan_to_num(scaler.transform(values)))
             continue
         matrix = own.matrix.to_scipy().tocsr()
         seen = np.flatnonzero(np.bincount(matrix[:training].indices))

@@ -144,7 +144,8 @@ def coverage_curve(data: Data) -> Markup:
     axes, steps = _unit_axes("share decided", "wrong among those"), data["coverage"]
     decided, errors = ([step[key] for step in steps] for key in ("decided", "error"))
     axes.plot(decided, errors, color=_WARM, marker="o", markersize=4, clip_on=False)
-    low, high = max(min(decided) - (1 - min(decided)) * 0.15 - 0.01, 0), 1.15 * max(errors) or 0.01
+    margin = 0.15 * (1 - min(decided)) + 0.01
+    low, high = max(min(decided) - margin, 0), 1.15 * max(errors) or 0.01
     axes.set(xlim=(low, 1), ylim=(0, high))
     last = 2.0
     for step, share, error in zip(steps, decided, errors, strict=True):
@@ -185,7 +186,10 @@ def heat_map(data: Data) -> Markup:
     size, order = len(counts), _neighbourly_order(counts)
     counts = counts[np.ix_(order, order)]
     names, inches = _shortened([list(data["confusion"])[number] for number in order], 34)
-    cell, font = (0.8, 9.5) if size <= 4 else (0.36, 9.5) if size <= _MANY_CLASSES else (0.135, 8.5)
+    cell = 0.8 if size <= 4 else 0.36  # inches
+    font = 9.5
+    if size > _MANY_CLASSES:
+        cell, font = 0.135, 8.5
     upright = inches <= cell
     left, side = inches * font / 9.5 + 0.3, cell * size
     bottom = 0.6 if upright else left

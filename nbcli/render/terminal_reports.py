@@ -116,10 +116,13 @@ def _draw_bars(console: ReportConsole, title: str, named: list[tuple[str, Data]]
     """Draws each count as a bar that is solid up to its estimate, and pale up to its high end."""
     most = max(1, *(row["high"] for _, row in named))
     digits = len(f"{most:,}")
-    counts, ends = max(digits, len("estimate")), max(2 * digits + len(" to "), len("95% interval"))
-    names = max(map(console.width_of, [title, *(name for name, _ in named)]))
-    names = max(min(names, console.width - counts - ends - 6 - _SHORTEST_BAR), _SHORTEST_BAR)
-    size = min(max(console.width - names - counts - ends - 6, _SHORTEST_BAR), _LONGEST_BAR)
+    # The widths of the four columns: names, counts, the intervals' ends and the bars.
+    counts = max(digits, len("estimate"))
+    ends = max(2 * digits + len(" to "), len("95% interval"))
+    room = console.width - counts - ends - 6
+    longest_name = max(map(console.width_of, [title, *(name for name, _ in named)]))
+    names = max(min(longest_name, room - _SHORTEST_BAR), _SHORTEST_BAR)
+    size = min(max(room - names, _SHORTEST_BAR), _LONGEST_BAR)
     header = f"{console.fitted(title, names)}  {'estimate':>{counts}}  {'95% interval':>{ends}}"
     console.line((header, "dim"))
     for name, row in named:
