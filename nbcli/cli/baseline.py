@@ -43,7 +43,8 @@ def compared_with_baseline(
     """
     truth = truth_of(corpus, model)
     check_labels(path, model, truth)
-    verdicts = _paired(corpus, _verdicts(path, model, inputs, work), bool(inputs.reading.id_column))
+    by_id = bool(inputs.reading.columns.id_column)
+    verdicts = _paired(corpus, _verdicts(path, model, inputs, by_id, work), by_id)
     if unread := verdicts.count(None):
         complain(f"{path} could not read {unread:,} of the documents, so they are its errors")
     columns, given = class_numbers(model.labels, truth.labels), np.zeros_like(truth.has)
@@ -104,20 +105,19 @@ def _paired(
 
 
 def _verdicts(
-    path: str, model: BayesModel, inputs: Inputs, work: Work
+    path: str, model: BayesModel, inputs: Inputs, by_id: bool, work: Work
 ) -> dict[str, deque[_Verdict]]:
-    first = inputs.reading
+    """Reads the sources as the baseline does, and returns its verdicts by `_key`."""
+    label_column = inputs.reading.columns.known_label_column
     inputs.follow(model.settings, classes=model.labels)
     batches = inputs.batches(
         need_labels=True,
         for_learning=True,
-        known_label_column=first.known_label_column,
+        known_label_column=label_column,
         found_table=lambda layout: None,
         warn=lambda message: complain(f"for {path}, {message}"),
     )
-    scoring = partial(
-        _score, model.replace(counts=model.counts.for_scoring()), bool(first.id_column)
-    )
+    scoring = partial(_score, model.replace(counts=model.counts.for_scoring()), by_id)
     found: dict[str, deque[_Verdict]] = defaultdict(deque)
     try:
         for part in work.map(

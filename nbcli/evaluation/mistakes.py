@@ -8,7 +8,7 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.evaluation.outcomes import IMPOSSIBLE, Outcome
-from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
+from nbcli.explaining.short_reasons import strongest_words, telling_phrases, verdict_pairs
 from nbcli.model.counting import digest
 from nbcli.model.model import BayesModel
 from nbcli.model.variants import channels_of
@@ -100,10 +100,10 @@ def _add_words_for_tags(model: BayesModel, mistakes: list[Mistake]) -> None:
 def _add_words(model: BayesModel, mistakes: list[Mistake], pairs: np.ndarray) -> None:
     documents = [mistake["document"] for mistake in mistakes]
     found = strongest_words(model, documents, pairs, _MISLEADING_WORDS)
-    plainer = strongest_words(model, documents, pairs, _MISLEADING_WORDS, skip_filler=True)
-    for mistake, words, reasons in zip(mistakes, found, plainer, strict=True):
+    phrases = telling_phrases(model, documents, pairs, _MISLEADING_WORDS)
+    for mistake, words, reasons in zip(mistakes, found, phrases, strict=True):
         mistake["words"] = [{"name": word.name, "value": word.value} for word in words]
-        mistake["reasons"] = [reason.name for reason in reasons]
+        mistake["reasons"] = reasons
 
 
 def _excerpt(document: Document) -> str:

@@ -1,4 +1,4 @@
-"""Escapes users' text for terminals, sheets, headers and JSON, and puts numbers into words."""
+"""Escapes users' text for terminals, headers and JSON, and puts numbers into words."""
 
 import json
 import re
@@ -7,8 +7,6 @@ from typing import Any
 
 # Controls, line separators, direction overrides, and bytes that were not text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-# A signed number, a lone sign, or the id of a line of standard input.
-_NO_FORMULA = re.compile(r"[-+](?:[\d.,]+(?:[eE][-+]?\d+)?%?)?|-:\d+")
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -16,13 +14,6 @@ def printable(text: str, keep: str = "") -> str:
     if text.isprintable():
         return text
     return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
-
-
-def defused(cell: str) -> str:
-    """Puts an apostrophe before a cell that a spreadsheet would run as a formula."""
-    bare = cell.strip()
-    runs = bare.startswith(("=", "+", "-", "@")) and not _NO_FORMULA.fullmatch(bare)
-    return "'" + cell if runs else cell
 
 
 def header_word(text: str) -> str:

@@ -1,3 +1,4 @@
+import csv
 import os
 import shutil
 from collections import Counter
@@ -188,3 +189,21 @@ def test_an_unsure_spam_is_not_caught_and_an_unsure_ham_is_not_lost():
     careful = record("evaluate", *source, "--unsure-below", 0.999)
     assert careful["confusion"] == plain["confusion"]
     assert careful["spam"]["lost"] < ham["spam"] and careful["spam"]["caught"] < spam["spam"]
+
+
+def test_a_page_never_replaces_a_source():
+    source = write(Path("t.csv"), (SAMPLES / "messages.csv").read_bytes())
+    run("evaluate", source, "--html", source, expect=2)
+    assert source.read_bytes() == (SAMPLES / "messages.csv").read_bytes()
+
+
+def test_a_sheet_of_wrong_tags_goes_back_to_learn():
+    run("train", TAGGED, "--tags", "-m", "m.npz")
+    run("evaluate", "--tags", TAGGED, "--folds", 2, "--mistakes", 3, "-o", "review.csv")
+    with open("review.csv", encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    rows[0]["label"] = "none"
+    with open("review.csv", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
+    learned = record("learn", "-m", "m.npz", "review.csv")
+    assert (learned["added"], learned["moved"], learned["new_classes"]) == (0, 1, [])

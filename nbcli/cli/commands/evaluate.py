@@ -13,7 +13,7 @@ from nbcli.cli.baseline import check_labels, compared_with_baseline, rereadable,
 from nbcli.cli.help import Command
 from nbcli.cli.inputs import Inputs
 from nbcli.cli.model_access import with_options
-from nbcli.cli.output import check_output, complain, output_file, show_report
+from nbcli.cli.output import check_output, complain, output_file, show_report, table_file
 from nbcli.cli.parallel_setup import working
 from nbcli.errors import InputError, SettingsError
 from nbcli.evaluation import outcomes, variant_comparison
@@ -24,10 +24,14 @@ from nbcli.evaluation.report import report
 from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
 from nbcli.parallel.batches import Work
+from nbcli.render.mistakes_sheet import mistake_rows
+from nbcli.render.table_writers import write_sheet
 from nbcli.render.terminal_reports import draw_evaluation
 from nbcli.settings import Settings
+from nbcli.sheets.returned import check_replaceable
+from nbcli.sheets.rows import NO_IDS
+from nbcli.sheets.saving import SheetFile
 from nbcli.sources.corpus import Corpus
-from nbcli.sources.mistakes_sheet import NO_IDS
 from nbcli.training.requested_settings import request_of
 
 _WORDS_PER_CLASS = 12
@@ -101,10 +105,14 @@ def command(
       nbcli evaluate -m new.npz --baseline old.npz labelled.csv
     """
     inputs = Inputs(options)
+    inputs.report_columns_later()
     if baseline and not model_path:
         raise SettingsError("--baseline compares two models; give the new one with -m")
+    read = [model_path or "", baseline or "", *inputs.paths()]
     if output:
-        _check_review(output, mistakes, [model_path or "", baseline or "", *inputs.paths()])
+        _check_review(output, mistakes, read)
+    if html_path:
+        check_output("--html", html_path, read)
     with working(jobs, scheduler) as work:
         if model_path:
             done = _test(model_path, baseline, inputs, options, mistakes, work)
@@ -132,15 +140,15 @@ def _check_review(path: str, mistakes: int, inputs: list[str]) -> None:
     if os.path.splitext(path)[1].lower() not in (".csv", ".xlsx"):
         raise SettingsError(f"--output {path}: end it in .csv or .xlsx")
     check_output("--output", path, inputs)
+    check_replaceable(SheetFile(path))
 
 
 def _write_review(path: str, done: _Evaluated) -> None:
-    from nbcli.render.mistakes_sheet import review_rows, write_review
-
     mistakes = with_twins(done.data["mistakes"], done.corpus, done.settings)
-    with output_file(path) as file:
-        rows = review_rows(mistakes, done.settings.features)
-        write_review(rows, file, path.lower().endswith(".xlsx"))
+    is_workbook = path.lower().endswith(".xlsx")
+    header, rows = mistake_rows(mistakes, done.settings, is_workbook)
+    with table_file(path, comes_back=True) as file:
+        write_sheet(file, is_workbook, header, rows)
     if done.settings.features.columns and not done.settings.layout.id_column:
         complain(f"{path}: {NO_IDS}")
 
