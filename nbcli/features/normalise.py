@@ -15,7 +15,7 @@ INVISIBLE = re.compile(
 # Western text that has no disguise, and is NFKC as it stands.
 _PLAIN = re.compile("[\x00-\x7f¡-§©«®°·»¿-ÿ–—‘’“”•€]*")
 # Anything but Western or Chinese text and its punctuation, which spares those some passes.
-_RARE = re.compile("[^\x00-\x7f¡-ÿ–—‘’“”•€…、。《》【】\u4e00-\u9fff\uff01-\uff5e]")
+_RARE = "[^\x00-\x7f¡-ÿ–—‘’“”•€…、。《》【】\u4e00-\u9fff\uff01-\uff5e]"
 _MARK_LIKE = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
 _LONG_TEXT, _LONG_LINE = 10_000, 1_000  # characters; a shorter one is cheap whatever it holds
 
@@ -43,7 +43,7 @@ def respelt(text: str, tokenizer: int) -> str:
 def _respelt_line(text: str, tokenizer: int) -> str:
     if _PLAIN.fullmatch(text):
         return text.lower().replace("’", "'")
-    undoes_more = tokenizer >= versions.UNICODE_DISGUISES and bool(_RARE.search(text))
+    undoes_more = tokenizer >= versions.UNICODE_DISGUISES and bool(re.search(_RARE, text))
     if undoes_more:
         text = disguises.unboxed(disguises.in_shown_order(text))
     text = INVISIBLE.sub("", text)
@@ -67,7 +67,10 @@ def _respelt_line(text: str, tokenizer: int) -> str:
 def _short_forms(lines: list[str], most_growth: int) -> dict[int, str]:
     """Returns a table that cuts ligatures to their first letter, if NFKC would otherwise add more
     than `most_growth` characters. It makes 18 of U+FDFA alone."""
-    counts = Counter("".join([line for line in lines if not line.isascii()]))
+    foreign = "".join([line for line in lines if not line.isascii()])
+    if 18 * (len(foreign) - len(foreign.encode("ascii", "ignore"))) <= most_growth:
+        return {}
+    counts = Counter(foreign)
     forms = {character: unicodedata.normalize("NFKC", character) for character in counts}
     if sum(counts[character] * (len(form) - 1) for character, form in forms.items()) <= most_growth:
         return {}

@@ -18,3 +18,4 @@ ICLOUD_RESULTS = 4  # iCloud's results, which stand below the hop that took the 
 BIDI_OVERRIDE = 4  # text that <bdo> or unicode-bidi shows backwards
 SVG_DESCRIPTIONS = 4  # an SVG's <desc> and <metadata>, which are never drawn
 HTML_INVITATIONS = 4  # an invitation's description in HTML, where it adds to the plain one
+FOREIGN_REPORTS = 4  # what looks like SpamAssassin's report is read whole if it came from outside

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.explaining.word_spans import aligned
+from nbcli.explaining.alignment import aligned
 from nbcli.features.normalise import TOKENIZERS, normalise
 from nbcli.features.tokens import Tokens
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -17,7 +17,8 @@ Values = dict[Node, Any]
 
 _UNSTYLED = "hidden text was read too, as the styles pass the limit of"
 _PAINTED = ("table", "tbody", "thead", "tfoot", "tr", "td", "th", "body", "marquee")
-_CONTROL = "color:initial;background:initial;font-size:medium"
+_CONTROLS = ("button", "select", "textarea")
+_SIZED_FONTS = Selector((0, 0, 0), ("font[size]",), {"font"})
 
 
 class PastLimit(Exception):
@@ -52,23 +53,26 @@ class Cascade:
     ) -> None:
         self.root, self.size, self.budget = root, size, budget
         self.count = sum(map(len, tags.values()))
-        self.tables: dict[tuple[str, int], Values] = {}
+        self.tables: dict[tuple[str, int | None], Values] = {}  # by property, and screen if need be
+        self.responsive: set[str] = set()  # those properties asked for that depend on the screen
         self.matches: dict[tuple[str, ...], list[Node]] = {}
         self.named = named = defaultdict(list, tags)
-        inline = self._by_value("style")
+        inline = _by_value("style", root.css("[style]"))
         budget.spend(0, sum(map(len, chain(inline, *sheets))))
+        ruled = []
         if sheets:
-            for names, nodes in self._by_value("class").items():
+            for names, nodes in _by_value("class", root.css("[class]")).items():
                 for name in set(names.split()):
                     named["." + name] += nodes
-            named |= {"#" + name: nodes for name, nodes in self._by_value("id").items()}
-        present = set(named)
-        ruled = [rule for sheet in sheets for rule in rules(*sheet, present)]
-        ruled.sort(key=lambda rule: rule[0].specificity)
-        self.is_responsive = 1 in map(len, map(itemgetter(2), ruled))
+            for name, nodes in _by_value("id", root.css("[id]")).items():
+                named["#" + name] = nodes
+            present = set(named)
+            for sheet, media in sheets:
+                ruled += rules(sheet, media, present)
+            ruled.sort(key=lambda rule: rule[0].specificity)
         # From the weakest: the elements or a selector, a block of declarations, and the screens.
         self.rules: list[tuple[Any, str, Any]] = [
-            *[(nodes, block, SCREENS) for nodes, block in self._implied() if nodes],
+            *[(target, block, SCREENS) for target, block in self._implied()],
             *ruled,
             *[(nodes, block, SCREENS) for block, nodes in inline.items()],
         ]
@@ -78,48 +82,46 @@ class Cascade:
 
     def values(self, name: str, screen: int) -> Values:
         """Returns the winning value of a property for each element that is given one."""
-        if (name, screen) not in self.tables:
-            found, alike = [], set(SCREENS)
-            for _, rule, value in sorted(self.declared[name], key=itemgetter(0)):
-                target, _, screens = self.rules[rule]
-                if len(screens) == 1:
-                    alike = {screen}
-                if screen in screens:
-                    found.append((target if type(target) is list else self._select(target), value))
-            self.budget.spend(sum(map(len, map(itemgetter(0), found))) // 10)
-            table = {node: value for nodes, value in found for node in nodes}
-            self.tables |= {(name, each): table for each in alike}
-        return self.tables[name, screen]
+        key = name, screen if name in self.responsive else None
+        if key in self.tables:
+            return self.tables[key]
+        table: Values = {}
+        for _, rule, value in sorted(self.declared[name], key=itemgetter(0)):
+            target, _, screens = self.rules[rule]
+            if len(screens) == 1:
+                self.responsive.add(name)
+            if screen in screens:
+                nodes = target if type(target) is list else self._select(target)
+                if steps := len(nodes) // 10:
+                    self.budget.spend(steps)
+                for node in nodes:
+                    table[node] = value
+        self.tables[name, screen if name in self.responsive else None] = table
+        return table
 
-    def _by_value(self, attribute: str, among: list[Node] | None = None) -> dict[str, list[Node]]:
-        """Returns the elements that have an attribute, by its value."""
-        found = defaultdict(list)
-        for node in self.root.css(f"[{attribute}]") if among is None else among:
-            found[node.attrs.sget(attribute)].append(node)
-        return found
-
-    def _implied(self) -> list[tuple[list[Node], str]]:
-        """Returns elements, and the style that their tags and attributes imply."""
-        get = self.named.get
-        marked = self.root.css("[bgcolor],[background],[hidden]")
-        painted = [node for node in marked if node.tag in _PAINTED]
-        coloured = [
-            ("color", self._by_value("color", get("font", []))),
-            ("color", self._by_value("text", get("body", []))),
-            ("background-color", self._by_value("bgcolor", painted)),
-        ]
-        return [
-            ([node for node in marked if "hidden" in node.attrs], "display:none"),
-            ([node for node in painted if node.attrs.get("background")], "background-image:url()"),
-            ([node for node in get("font", []) if "size" in node.attrs], "font-size:medium"),
-            ([node for node in get("a", []) if "href" in node.attrs], "color:initial"),
-            (get("button", []) + get("select", []) + get("textarea", []), _CONTROL),
-        ] + [
-            (nodes, f"{name}:{css.attribute_colour(value[:40])}")
-            for name, by_value in coloured
-            for value, nodes in by_value.items()
-            if value
-        ]
+    def _implied(self) -> Iterator[tuple[list[Node] | Selector, str]]:
+        """Yields elements, and the style that their tags and attributes imply."""
+        named, painted = self.named, []
+        if marked := self.root.css("[bgcolor],[background],[hidden]"):
+            painted = [node for node in marked if node.tag in _PAINTED]
+            if hidden := [node for node in marked if "hidden" in node.attrs]:
+                yield hidden, "display:none"
+            if pictured := [node for node in painted if node.attrs.get("background")]:
+                yield pictured, "background-image:url()"
+        if "font" in named:
+            yield _SIZED_FONTS, "font-size:medium"
+        if links := [node for node in named.get("a", ()) if "href" in node.attrs]:
+            yield links, "color:initial"
+        for tag in named.keys() & _CONTROLS:
+            yield named[tag], "color:initial;background:initial;font-size:medium"
+        for name, attribute, among in (
+            ("color", "color", named.get("font", ())),
+            ("color", "text", named.get("body", ())),
+            ("background-color", "bgcolor", painted),
+        ):
+            for value, nodes in _by_value(attribute, among).items():
+                if value:
+                    yield nodes, f"{name}:{css.attribute_colour(value[:40])}"
 
     @cached_property
     def _depth(self) -> int:
@@ -152,17 +154,27 @@ class Cascade:
         return self.matches.setdefault(selector.compounds, found)
 
 
+def _by_value(attribute: str, nodes: Iterable[Node]) -> dict[str, list[Node]]:
+    """Groups elements by their value of an attribute."""
+    found = defaultdict(list)
+    for node in nodes:
+        found[node.attrs.sget(attribute)].append(node)
+    return found
+
+
 def descendants(nodes: Iterable[Node], stops: Values) -> set[Node]:
     """Returns these elements and those within them, down to any with a value of its own."""
-    starts = set(nodes)
-    for node in (found := list(starts)):
+    found = set(nodes)
+    waiting = list(found)
+    for node in waiting:
         for child in node.iter():
-            if stops.get(child, css.INHERIT) in css.INHERITING and child not in starts:
-                found.append(child)
-    return set(found)
+            if child not in found and (child not in stops or stops[child] in css.INHERITING):
+                waiting.append(child)
+    found.update(waiting)
+    return found
 
 
-def inherited(values: Values, inheriting: tuple[str, ...]) -> Callable[[Node], Any]:
+def inherited(values: Values, inheriting: Container[str]) -> Callable[[Node], Any]:
     """Returns a function from an element to its own value, or else its nearest ancestor's."""
     known = {None: None} | values
 

@@ -6,14 +6,13 @@ from functools import lru_cache
 from itertools import accumulate, repeat
 from typing import Any
 
-Colour = tuple[float, float, float, float]  # red, green, blue and opacity, each from 0 to 1
 Style = dict[str, Any]  # each property's Colour or keyword, or whether its value can hide text
 
 STRING = r""""(?>[^"\\\n\0]++|\\[^\0])*+"?|'(?>[^'\\\n\0]++|\\[^\0])*+'?"""
 COMMENT = r"/\*(?>[^*\0]++|\*(?!/))*+(?:\*/)?"
 FILL = "-webkit-text-fill-color"
 INHERIT = "inherit"
-INHERITING = (INHERIT, "currentcolor")
+INHERITING = frozenset((INHERIT, "currentcolor"))
 UNKNOWN = "unknown"  # such as the reader's theme, var() or calc(), which hide nothing
 IMAGE = "image"
 FAINT = 0.03  # an opacity, or a difference in each of red, green and blue
@@ -43,6 +42,13 @@ _ALWAYS_READ = (
 )
 
 
+class Colour:
+    """Each part is from 0 to 1. It is no tuple, as hashing one of floats is slow."""
+
+    def __init__(self, red: float, green: float, blue: float, opacity: float) -> None:
+        self.red, self.green, self.blue, self.opacity = red, green, blue, opacity
+
+
 class Declarations(defaultdict[str, list[tuple[bool, int, Any]]]):
     """For each property, its valid declarations: whether important, the block, and the value."""
 
@@ -67,13 +73,14 @@ class Declarations(defaultdict[str, list[tuple[bool, int, Any]]]):
         blocks = accumulate(map(str.count, parts[::4], repeat("\0")))
         styles = map(_declaration, parts[1::4], parts[2::4])
         for important, block, style in zip(parts[3::4], blocks, styles, strict=False):
-            for name, value in style.items():
-                self[name].append((important is not None, block, value))
+            for name in style:
+                self[name].append((important is not None, block, style[name]))
 
 
 @lru_cache(4096)
 def _declaration(name: str, value: str | None) -> Style:
-    if not (terms := re.findall(_TERM, value := value or "9px")):
+    value = value or "9px"  # a plainly large length
+    if not (terms := re.findall(_TERM, value)):
         return {}
     first = terms[0]
     vague = INHERIT if first in ("inherit", "unset", "revert") else None
@@ -88,11 +95,10 @@ def _declaration(name: str, value: str | None) -> Style:
         colour = vague or next(filter(None, map(_colour, terms)), None)
         has_image = vague == UNKNOWN or re.search(r"(url|gradient|image)[\w-]*\(", value)
         found = {"background-color": colour, "background-image": IMAGE if has_image else ""}
-        found = (
-            {name: found[name]}
-            if name in found
-            else found | {"background-color": colour or INHERIT}
-        )
+        if name in found:
+            found = {name: found[name]}
+        else:  # the shorthand resets a colour that it does not name
+            found["background-color"] = colour or INHERIT
     elif name.endswith("color"):
         found = {name: vague or (_colour(first) if len(terms) == 1 else None)}
     elif keywords := _KEYWORDS.get(name.partition("-")[0]):
@@ -112,6 +118,7 @@ def _declaration(name: str, value: str | None) -> Style:
     return {name: value for name, value in found.items() if value is not None}
 
 
+@lru_cache(1024)
 def pixels(term: str) -> float | None:
     """Returns a rough length, good enough to tell nothing from something and near from far."""
     number = re.fullmatch(_NUMBER, term)
@@ -161,10 +168,10 @@ def _effect(term: str) -> str | None:
 
 @lru_cache(1024)
 def _colour(term: str) -> Colour | str | None:
-    if re.fullmatch(r"#([0-9a-f]{3}){1,2}", term):
+    if re.fullmatch(r"#(?:[0-9a-f]{6}|[0-9a-f]{3})", term):
         digits = term[1:] if len(term) == 7 else "".join(digit * 2 for digit in term[1:])
         red, green, blue = bytes.fromhex(digits)
-        return red / 255, green / 255, blue / 255, 1.0
+        return Colour(red / 255, green / 255, blue / 255, 1.0)
     from tinycss2.color4 import parse_color
 
     try:
@@ -172,7 +179,7 @@ def _colour(term: str) -> Colour | str | None:
         if colour is None or isinstance(colour, str):
             return colour and "currentcolor"
         red, green, blue = (min(max(part or 0, 0), 1) for part in colour.to("srgb").coordinates)
-        return red, green, blue, colour.alpha
+        return Colour(red, green, blue, colour.alpha)
     except (NotImplementedError, ValueError, ArithmeticError, LookupError, AttributeError):
         return UNKNOWN  # another colour space, or arguments that the library trips on
 

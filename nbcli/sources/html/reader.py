@@ -15,12 +15,13 @@ from nbcli.sources.html.visibility import BLOCKS, NOTHING, PICTURES, hidden_elem
 
 _UNSEEN = frozenset(("script", "style", "template", "title", "xml"))
 _FALLBACKS = frozenset(("iframe", "noembed", "noframes"))
-_FOR_OUTLOOK = r"(?is)^\[if\b[^]!]{0,80}\b(?:mso|vml)\b[^]]{0,80}\]>(.*)<!\[endif\]"
+_FOR_OUTLOOK = re.compile(r"(?is)\[if\b[^]!]{0,80}\b(?:mso|vml)\b[^]]{0,80}+\]>(.*)<!\[endif\]")
 _MARKUP = r"(?s)<(style|xml)\b.*?(?:</\1>|\Z)|<[^>]*+>?|&nbsp;"
 # A mark in the text is a NUL, which no page has, and a letter. After `a` comes a link's target,
 # after `i` a picture's alt and after `t` plain text; `z` ends a link.
-_LINK = r"\0a([^\0]*+)((?>\0[it][^\0]*+)*+)"
-_MARKS = r"\0(?:a[^\0]*+|.)"
+_LINK = re.compile(r"\0a([^\0]*+)((?>\0[it][^\0]*+)*+)")
+_MARKS = re.compile(r"\0(?:a[^\0]*+|.)")
+_MARKS_IN_LINK = re.compile(r"\0(?:t|i[^\0]*+)")  # with the pictures' alt text
 _LINK_CHARACTERS = 4_000
 
 
@@ -28,7 +29,7 @@ class HtmlReader:
     """Reads the HTML parts of one message, which share one allowance under each limit."""
 
     def __init__(self, tokenizer: int = TOKENIZERS[-1]) -> None:
-        self.legacy = tokenizer < versions.OUTLOOK_AND_ALT_TEXT
+        self.reads_alt_and_outlook = tokenizer >= versions.OUTLOOK_AND_ALT_TEXT
         self.hides_more = tokenizer >= versions.MORE_HIDING
         self.reads_overrides = tokenizer >= versions.BIDI_OVERRIDE
         self.hides_descriptions = tokenizer >= versions.SVG_DESCRIPTIONS
@@ -59,13 +60,10 @@ class HtmlReader:
             tags[node.tag].append(node)
         levels = self._apply_styles(root, tags, len(source))
         bases = [node.attrs.sget("href")[:_LINK_CHARACTERS] for node in tags["base"]]
-        comments = [node.comment_content for node in tags["-comment"] if node.parent]
-        found = [
-            re.match(_FOR_OUTLOOK, text) for text in comments if "[" in text[:1] and not self.legacy
-        ]
+        for_outlook = _for_outlook(tags["-comment"]) if self.reads_alt_and_outlook else ""
         text = self._marked_text(root, tags, levels)
         self._add_links(text, next(filter(None, bases), ""))
-        return re.sub(_MARKS, "", text), "".join([each[1] for each in found if each])
+        return _MARKS.sub("", text), for_outlook
 
     def _apply_styles(self, root: Node, tags: dict[str, list[Node]], size: int) -> dict[Node, int]:
         """Removes what is hidden, marks what runs backwards, and returns the hidden elements."""
@@ -74,7 +72,7 @@ class HtmlReader:
             for node in tags.get("style", ())
             if node.attrs.sget("type").lower() in ("", "text/css")
             # This sheet hides all of an AMP page until its script has run.
-            if self.legacy or "amp4email-boilerplate" not in node.attrs
+            if not self.reads_alt_and_outlook or "amp4email-boilerplate" not in node.attrs
         ]
         try:
             cascade = Cascade(root, tags, size, sheets, self.style_budget)
@@ -104,11 +102,13 @@ class HtmlReader:
                 for child in node.iter():
                     if child.tag == "table":  # models have learned such a button as a picture
                         child.insert_before("\0z" if node in levels else "\0i\0z")
-        for node in (
-            tags["img"] if self.legacy else tags["img"] + tags["amp-img"] + tags["amp-anim"]
-        ):
+        pictures = tags["img"]
+        if self.reads_alt_and_outlook:
+            pictures = pictures + tags["amp-img"] + tags["amp-anim"]
+        for node in pictures:
             if levels.get(node, PICTURES) == PICTURES:
-                node.insert_before(f"\0i{'' if self.legacy else _alt_text(node)}\0t")
+                alt = _alt_text(node) if self.reads_alt_and_outlook else ""
+                node.insert_before(f"\0i{alt}\0t")
         unseen = _UNSEEN | _FALLBACKS if self.hides_more else _UNSEEN
         for tag in tags.keys() - BLOCKS:
             for node in tags[tag]:
@@ -121,8 +121,8 @@ class HtmlReader:
 
     def _add_links(self, marked: str, base: str) -> None:
         """Adds the links that show a text or a picture. A logo's alt is no claim about its link."""
-        for target, content in re.findall(_LINK, marked):
-            text = " ".join(re.sub(r"\0(?:t|i[^\0]*+)", "", content).split())
+        for target, content in _LINK.findall(marked):
+            text = " ".join(_MARKS_IN_LINK.sub("", content).split())
             if target and not target.startswith("#") and (text or "\0i" in content):
                 link = Link(text[:_LINK_CHARACTERS], _resolved(target, base))
                 if len(self.found_links) == limits.LINKS and link not in self.found_links:
@@ -140,6 +140,15 @@ def _parse(source: bytes) -> Node:
         source = re.sub(rb"(?i)<frameset", b"<wbr", source)
         tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     return tree.root
+
+
+def _for_outlook(comments: list[Node]) -> str:
+    """Returns the HTML within the conditional comments that Outlook shows."""
+    pieces = []
+    for node in comments:
+        if (found := _FOR_OUTLOOK.match(node.comment_content)) and node.parent:
+            pieces.append(found[1])
+    return "".join(pieces)
 
 
 def _svg_descriptions(tags: dict[str, list[Node]]) -> set[Node]:
@@ -164,6 +173,7 @@ def _resolved(target: str, base: str) -> str:
 def _alt_text(picture: Node) -> str:
     """Returns a picture's text. One of a pixel or none, as a tracker is, has no room for it."""
     get = picture.attrs.sget
-    if not get("alt") or any(pixels(get(side)[:20]) in (0, 1) for side in ("width", "height")):
+    alt = get("alt")
+    if not alt or pixels(get("width")[:20]) in (0, 1) or pixels(get("height")[:20]) in (0, 1):
         return ""
-    return f" {get('alt')} "
+    return f" {alt} "

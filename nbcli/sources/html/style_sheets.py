@@ -2,11 +2,14 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from nbcli.sources.html.declarations import COMMENT, STRING, pixels
 
 DESKTOP, PHONE = SCREENS = 1200, 400  # widths in pixels
+Screens = set[int]
+_LONGEST_CACHED = 1_000
 # All but the comments, and the strings whose braces would pass for those of a rule.
 _UNCOMMENTED = (
     r"""((?>[^"'/(]++|"[^"{}\\\n]*+"|'[^'{}\\\n]*+'|\((?:(?<=url\()[^)"'{}]*+)?|/(?!\*))*+)"""
@@ -27,37 +30,45 @@ class Selector(NamedTuple):
     needs: set[str]  # the tags, .classes and #ids without which it matches nothing
 
 
-def rules(sheet: str, media: str, names: set[str]) -> list[tuple[Selector, str, set[int]]]:
+def rules(sheet: str, media: str, names: set[str]) -> list[tuple[Selector, str, Screens]]:
     """Returns each selector that a page with these names may match, its block, and its screens."""
-    found, enclosing = [], [_screens(media[:500])]
+    found = []
+    enclosing = [_screens(media[:500])]  # the screens of each block that is open
     for closed in "".join(re.findall(_UNCOMMENTED, sheet)).split("}"):
-        *preludes, block = closed.split("{")
-        for place, prelude in enumerate(preludes, 1):
-            screens, prelude = enclosing[-1], prelude.strip()
-            if prelude[:1] in "@<-":
-                prelude = re.sub(_STATEMENTS, "", prelude, count=1)
-            if prelude[:1] != "@":
-                split = _selectors if len(prelude) < 1000 else _selectors.__wrapped__
-                for selector in split(prelude) if screens else ():
+        for prelude, block in pairwise(closed.split("{")):
+            prelude = prelude.strip()
+            parse = _cached_prelude if len(prelude) < _LONGEST_CACHED else _prelude
+            selectors, screens_within = parse(prelude)
+            if screens := enclosing[-1]:
+                for selector in selectors:
                     if selector.needs <= names:
-                        own = preludes[place] if place < len(preludes) else block
-                        found.append((selector, own, screens))
-                enclosing.append(set())
-            elif prelude[:6].lower() == "@media":
-                enclosing.append(screens & _screens(prelude[6:500]))
-            else:
-                # Only some mail programs know these, so they can show text but not hide it.
-                is_known = prelude.lower().startswith(("@supports", "@layer"))
-                enclosing.append(screens & {PHONE} if is_known else set())
+                        found.append((selector, block, screens))
+            enclosing.append(screens_within and screens_within & screens)
         if len(enclosing) > 1:
             enclosing.pop()
     return found
 
 
+def _prelude(prelude: str) -> tuple[list[Selector], Screens]:
+    """Reads what stands before a block: its selectors, and the screens of any rules within it."""
+    if prelude[:1] in "@<-":
+        prelude = re.sub(_STATEMENTS, "", prelude, count=1)
+    if not prelude.startswith("@"):
+        return _selectors(prelude), set()
+    if prelude.lower().startswith("@media"):
+        return [], _screens(prelude[6:500])
+    # Only some mail programs know these, so they can show text but not hide it.
+    is_known = prelude.lower().startswith(("@supports", "@layer"))
+    return [], {PHONE} if is_known else set()
+
+
+_cached_prelude = lru_cache(4096)(_prelude)
+
+
 @lru_cache(1024)
-def _screens(media: str) -> set[int]:
+def _screens(media: str) -> Screens:
     """Returns the screens of media queries. Any feature but a width is the phone's alone."""
-    found: set[int] = set()
+    found: Screens = set()
     for query in media.lower().split(","):
         terms = re.findall(r"\([^)]*\)*|[^\s(]+", query)
         screens = set(SCREENS)
@@ -74,7 +85,6 @@ def _screens(media: str) -> set[int]:
     return found
 
 
-@lru_cache(4096)
 def _selectors(prelude: str) -> list[Selector]:
     """Splits a rule's selectors at their combinators. An invalid one voids all, as in a browser."""
     selectors, compounds, needs = [], [""], set[str]()
@@ -96,11 +106,8 @@ def _selectors(prelude: str) -> list[Selector]:
                 needs.add(token.lower() if sign.isalpha() else token)
             compounds[-1] += ":not(*)" if sign == ":" and re.fullmatch(_NEVER, token) else token
             depth += token.endswith("(") - (token == ")")
-    return (
-        selectors
-        if re.fullmatch(_SURELY_VALID, prelude) or (not depth and _are_valid(selectors))
-        else []
-    )
+    is_valid = re.fullmatch(_SURELY_VALID, prelude) or (not depth and _are_valid(selectors))
+    return selectors if is_valid else []
 
 
 def _are_valid(selectors: list[Selector]) -> bool:

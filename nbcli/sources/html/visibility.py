@@ -8,7 +8,16 @@ from operator import itemgetter
 from typing import Any
 
 from nbcli.sources.html.cascade import Cascade, Node, Values, descendants, inherited
-from nbcli.sources.html.declarations import BOXES, FAINT, FILL, IMAGE, INHERIT, INHERITING, UNKNOWN
+from nbcli.sources.html.declarations import (
+    BOXES,
+    FAINT,
+    FILL,
+    IMAGE,
+    INHERIT,
+    INHERITING,
+    UNKNOWN,
+    Colour,
+)
 from nbcli.sources.html.style_sheets import SCREENS
 
 # How much of a hidden element is still seen. Each level includes those before it.
@@ -35,7 +44,7 @@ def hidden_elements(cascade: Cascade, hides_more: bool) -> dict[Node, int]:
     ]
     found = [(way, level, way(desktop)) for way, level in ways]
     levels = {node: level for _, level, nodes in found for node in nodes}
-    if not cascade.is_responsive or all(nodes <= way(phone) for way, _, nodes in found if nodes):
+    if not cascade.responsive or all(nodes <= way(phone) for way, _, nodes in found if nodes):
         return levels
     other = {node: level for way, level in ways for node in way(phone)}
     return {node: max(level, other[node]) for node, level in levels.items() if node in other}
@@ -90,14 +99,14 @@ class _Screen:
         if not nodes:
             return nodes
         colour = inherited(self._values("color"), INHERITING)
-        fill = inherited(fills := self._values(FILL), (INHERIT,))
+        fill = inherited(fills := self._values(FILL), {INHERIT})
         backgrounds = dict.fromkeys(self._having("background-image", IMAGE), IMAGE)
         for node, paint in self._values("background-color").items():
             paint = colour(node) if paint == "currentcolor" else paint
-            if isinstance(paint, tuple) and paint[3] < 1 - FAINT:
-                paint = UNKNOWN if paint[3] > FAINT else INHERIT
+            if isinstance(paint, Colour) and paint.opacity < 1 - FAINT:
+                paint = UNKNOWN if paint.opacity > FAINT else INHERIT
             backgrounds.setdefault(node, paint)
-        background = inherited(backgrounds, (INHERIT,))
+        background = inherited(backgrounds, {INHERIT})
 
         def ink(node: Node) -> Any:
             return colour(node) if fill(node) in (None, "currentcolor") else fill(node)
@@ -114,9 +123,12 @@ class _Screen:
 
     def _having(self, name: str, *values: Any) -> list[Node]:
         """Returns the elements whose property has one of these values, or else a hiding value."""
-        wanted = self.cascade.declared[name] and self._possible(name).intersection(values or [True])
-        table = self._values(name) if wanted else {}
-        return [node for node, value in table.items() if value in wanted]
+        if name not in self.cascade.declared:
+            return []
+        wanted = self._possible(name).intersection(values or [True])
+        if not wanted:
+            return []
+        return [node for node, value in self._values(name).items() if value in wanted]
 
     def _heirs(self, nodes: list[Node], name: str) -> set[Node]:
         """Returns these elements, and those that inherit a property from them."""
@@ -133,11 +145,13 @@ class _Screen:
 
 def _blends(ink: Any, background: Any) -> bool:
     """Returns whether text is lost on a background. Themes differ, so no default is assumed."""
-    if not isinstance(ink, tuple) or background == IMAGE:
+    if not isinstance(ink, Colour):
         return False
-    return ink[3] <= FAINT or (
-        isinstance(background, tuple)
-        and abs(ink[0] - background[0]) <= FAINT
-        and abs(ink[1] - background[1]) <= FAINT
-        and abs(ink[2] - background[2]) <= FAINT
+    if ink.opacity <= FAINT:
+        return background != IMAGE
+    return (
+        isinstance(background, Colour)
+        and abs(ink.red - background.red) <= FAINT
+        and abs(ink.green - background.green) <= FAINT
+        and abs(ink.blue - background.blue) <= FAINT
     )

@@ -74,7 +74,8 @@ class Body:
         joined = b"\n\n".join(values)
         if len(joined) > limits.HEADER_BYTES or b"=?" in joined or not is_plain(joined):
             return [self.field(value) for value in values]
-        return [" ".join(value.split()) for value in joined.decode().split("\n\n")]
+        one_line = " ".join(joined.decode().replace("\n\n", "\0").split())
+        return list(map(str.strip, one_line.split("\0")))
 
     def read(self, fields: dict[str, bytes], body: bytes) -> None:
         # A stack rather than recursion, which would hold a copy of the mail for each level.
@@ -167,7 +168,7 @@ class Body:
             if blocks:
                 self.unread.append("encrypted text (PGP)")
         self.texts.append(text)
-        if _LETTER.search(text):
+        if _LETTER.search(text.lstrip()):
             self.texts_with_words += 1
 
 

@@ -45,7 +45,11 @@ def split_header(data: bytes) -> tuple[dict[str, bytes], bytes]:
     found: list[tuple[bytes, bytes]] = _FIELD_OR_REST.findall(data, 0, end)
     if not (found and found[-1][0]):
         found, end = _fields_of_odd_header(data)
-    fields = {name.decode().lower(): value for name, value in reversed(found)}
+    fields = {}
+    if found:
+        names, values = zip(*reversed(found), strict=True)
+        # All names are decoded in one step, which is faster than one by one.
+        fields = dict(zip(b" ".join(names).decode().lower().split(), values, strict=True))
     return fields, data[end + data.startswith(b"\n", end) :]
 
 

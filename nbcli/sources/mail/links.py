@@ -44,10 +44,14 @@ def _public_suffixes() -> Any:
     return PublicSuffixList(accept_encoded_idn=False)  # which takes a fifth of the time
 
 
+def has_wrapper(text: str) -> bool:
+    return "safelinks.protection." in text or "//urldefense." in text
+
+
 def unwrapped(text: str) -> str:
     """Returns the text with each link of Safe Links or Proofpoint as its sender wrote it."""
     for _ in range(_MOST_WRAPPERS):
-        if "safelinks.protection." not in text and "//urldefense." not in text:
+        if not has_wrapper(text):
             break
         text = re.sub(_WRAPPER, _inner_link, text)
     return text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from nbcli.settings import TOKENIZERS
 from nbcli.sources import limits, versions
@@ -10,7 +11,7 @@ from nbcli.sources.document import Document, Link, within_limit
 from nbcli.sources.mail.authentication import came_from_outside, checks_in
 from nbcli.sources.mail.body import Body
 from nbcli.sources.mail.headers import split_banner, split_mail, without_preamble
-from nbcli.sources.mail.links import unwrapped
+from nbcli.sources.mail.links import has_wrapper, unwrapped
 from nbcli.sources.mail.spam_filter_marks import untagged, wrapped_original
 
 # Routing fields and dates tell where and when mail was collected, not what it is, and status
@@ -53,7 +54,7 @@ def read_mail(
         identity = identity_of(data)
     data = without_preamble(data)
     # Undone in all mail, so that a copy that went through an mbox is the same document.
-    if b">From " in data:
+    if b">From" in data:
         data = _QUOTED_FROM.sub(b"", data)
     banner, data = split_banner(data)
     if banner:
@@ -67,11 +68,14 @@ def read_mail(
     for _ in range(_MOST_WRAPPERS):
         if not (original := wrapped_original(fields, body)):
             break
+        # A report that came from outside may be the sender's work, and so may all that is in it.
+        is_foreign = came_from_outside(header, tokenizer)
+        if is_foreign and tokenizer >= versions.FOREIGN_REPORTS:
+            break
         mail.unread.append("SpamAssassin's report")
         original = without_preamble(original)
         fields, body = split_mail(original)
-        # A report that came from outside may be the sender's work, and so may all that is in it.
-        if not (checks or came_from_outside(header, tokenizer)):
+        if not (checks or is_foreign):
             header = original[: max(len(original) - len(body), 0)]
             checks = checks_in(fields, header, tokenizer)
     mail.read(fields, body)
@@ -83,7 +87,8 @@ def read_mail(
     subject, text, links = untagged(subject), "\n".join(mail.texts), mail.html.links
     if tokenizer >= versions.UNWRAPPED_LINKS:
         text = unwrapped(text)
-        links = tuple([Link(unwrapped(shown), unwrapped(target)) for shown, target in links])
+        if links and has_wrapper(" ".join(chain(*links))):
+            links = tuple([Link(unwrapped(shown), unwrapped(target)) for shown, target in links])
     false_reply = _false_reply(subject, fields, text) if tokenizer >= versions.FALSE_REPLIES else ""
     document = Document(
         name,
