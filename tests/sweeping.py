@@ -2,19 +2,14 @@
 
 import os
 import time
-from contextlib import contextmanager
 from itertools import count
 from unittest import mock
 
-from nbcli.sources.imap.client import connected
-from nbcli.sources.imap.url import parse_url
-from nbcli.sweep.account_files import locked_files
-from nbcli.sweep.classifier import Judgement
-from nbcli.sweep.folder_roles import Role, layout_of
-from nbcli.sweep.imap_account import ImapAccount
-from nbcli.sweep.maildir_account import Maildir
-from nbcli.sweep.run import Sweep
-from nbcli.sweep.survey import Surveyor
+from nbcli.sweep import account_files, run
+from nbcli.sweep.decisions import Judgement
+from nbcli.sweep.filing import Filing
+from nbcli.sweep.folder_roles import FolderChoices
+from nbcli.sweep.mover import Mover
 from servers import JUNK, TRASH
 from support import write
 
@@ -31,6 +26,14 @@ def letter(body, sender, headers=""):
     return f"From: {sender}\nTo: me@example.org\nSubject: hello\n{headers}\n{body}\n".encode()
 
 
+def checked(sender, spf="pass", dkim="pass", dmarc="pass"):
+    """The fields by which a receiving server notes its checks on this sender's site."""
+    site = sender.rpartition("@")[2].strip(">")
+    results = f"spf={spf} smtp.mailfrom={site}; dkim={dkim} header.d={site}; dmarc={dmarc}"
+    hop = "Received: from out.sender.test by mx.example.org"
+    return f"Authentication-Results: mx.example.org; {results} header.from={site}\n{hop}\n"
+
+
 def spam(number=0, sender=None, headers=""):
     return letter(f"prize {number}", sender or f"a{number}@example.net", headers)
 
@@ -42,10 +45,22 @@ def ham(number=0, sender=None, headers=""):
 class PrizeIsSpam:
     """It stays as wrong as it was, so only the sweep's own memory can protect a rescued mail."""
 
-    spam, ham, tokenizer = "spam", "ham", 3
+    spam, ham, tokenizer, is_cautious = "spam", "ham", 3, True
 
     def __init__(self):
         self.known = {}
+
+    def exists(self):
+        return True
+
+    def spams(self):
+        return 1_000
+
+    def model(self):
+        pass
+
+    def save_ordinary_mail(self):
+        pass
 
     def learn(self, examples, overrule):
         news = []
@@ -59,7 +74,7 @@ class PrizeIsSpam:
     def judge(self, mails):
         def judged(text):
             if "prize" in text:
-                return Judgement("spam", 1.0, "a prize", True, "small" not in text)
+                return Judgement("spam", 0.999 if "small" in text else 1.0, "a prize", True)
             if "offer" in text:
                 return Judgement("unsure", 0.8, "an offer", False)
             return Judgement("ham", 0.0, "no prize", False)
@@ -67,60 +82,74 @@ class PrizeIsSpam:
         return [judged(mail.document(self.tokenizer).text) for mail in mails]
 
 
-def run_sweep(account, layout, classifier, run, undo=False, meanwhile=lambda: None):
-    sweep = Sweep(Surveyor(account, run, lambda *_: None), layout, classifier)
-    sweep.look()
-    if undo:
-        sweep.undo()
-    else:
-        sweep.learn()
-        sweep.score()
-    meanwhile()
-    sweep.move()
-    sweep.check_junk()
-    return sweep
+class FilesByName:
+    """It files a mail whose text names a folder, and stays as wrong as it was."""
+
+    tokenizer = 3
+
+    def __init__(self):
+        self.known = {}
+
+    def exists(self):
+        return True
+
+    def sizes(self):
+        return {"inbox": 1} if "INBOX" in self.known.values() else {}
+
+    def hindrances(self, folders):
+        return dict.fromkeys(folders, "")
+
+    def learn(self, examples):
+        return self.learn_documents([m.document(3)._replace(label=label) for m, label in examples])
+
+    def learn_documents(self, documents):
+        news = [self.known.get(each.text.strip()) != each.label for each in documents]
+        self.known |= {each.text.strip(): each.label for each in documents}
+        return news
+
+    def choose(self, mails, folders):
+        texts = [mail.document(3).text for mail in mails]
+        return [next((Filing(f, "it says so") for f in folders if f in t), None) for t in texts]
 
 
 class Sweeper:
     def __init__(self, owner, folder):
-        self.owner, self.model = owner, str(folder / "mail.npz")
-        self.classifier, self.warnings = PrizeIsSpam(), []
+        self.owner, self.model = owner, str(write(folder / "mail.npz", ""))
+        self.classifier, self.filer, self.warnings = PrizeIsSpam(), FilesByName(), []
         self.known = self.classifier.known
 
-    @contextmanager
-    def account(self):
-        if isinstance(self.owner, MaildirOwner):
-            yield Maildir(self.owner.url)
-            return
+    def __call__(self, days_later=0, unsure=None, file_into=(), meanwhile=None, **options):
+        """Sweeps, and returns (scored, moved, learned). `meanwhile` runs just before the moves."""
+
+        def move(mover, move=Mover.move):
+            meanwhile()
+            return move(mover)
+
+        folders = FolderChoices(JUNK, TRASH, unsure, file_into)
+        request = run.Request(
+            self.model, {}, 1, self.warnings.append, lambda *_: None, None, folders
+        )
+        clock = mock.Mock(time=lambda: time.time() + days_later * 86_400)
         with (
             mock.patch.dict(os.environ, self.owner.env),
-            connected(parse_url(self.owner.url).login, None) as server,
+            mock.patch.object(account_files, "time", clock),
+            mock.patch.object(run, "SpamClassifier", lambda *_: self.classifier),
+            mock.patch.object(run, "Filer", lambda *_: self.filer),
+            mock.patch.object(Mover, "move", move if meanwhile else Mover.move),
         ):
-            yield ImapAccount(server)
-
-    def __call__(self, days_later=0, unsure=None, **options):
-        """Sweeps, and returns (scored, moved, learned)."""
-        with (
-            locked_files(self.model, "account", 1, False, self.warnings.append) as run,
-            self.account() as account,
-        ):
-            run.now += days_later * 86_400
-            run.begin(account.user)
-            reviewed = [
-                name for name, each in run.state.folders.items() if each.role == Role.UNSURE
-            ]
-            layout = layout_of(account.folders(), account.name, JUNK, TRASH, unsure, reviewed)
-            sweep = run_sweep(account, layout, self.classifier, run, **options)
-        self.actions, self.journal = sweep.actions, run.journal
-        done = [action.action for action in sweep.actions]
-        return done.count("move") + done.count("leave"), sweep.moved.total(), done.count("learn")
+            name = self.owner.url
+            sweep, _ = run.sweep_account(name, run.opened(name, None), request._replace(**options))
+        self.actions, self.journal = sweep.followed.actions, sweep.followed.files.journal
+        scored = sum("scored" in action.counts_as for action in self.actions)
+        learned = sum(action.action == "learn" for action in self.actions)
+        return scored, sum(copies for _, copies in sweep.moved), learned
 
 
 class MaildirOwner:
     """As servers.Owner, with a client that keeps a file's name when it moves it."""
 
     def __init__(self, maildir):
-        self.maildir, self.url, self.numbers = maildir, str(maildir), count()
+        self.maildir, self.url, self.numbers, self.env = maildir, str(maildir), count(), {}
         for folder in ("INBOX", JUNK, TRASH):
             self.create(folder)
 

@@ -1,5 +1,6 @@
 """The interface through which a sweep reads and changes an IMAP account or a Maildir."""
 
+import socket
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple, Protocol
 
@@ -24,6 +25,11 @@ class Listing(NamedTuple):
     valued: Set[str] = frozenset()  # answered, starred, or marked as not junk
     marked_junk: Set[str] = frozenset()
     warning: str | None = None  # says that these may not be all
+
+
+def with_keywords(listing: Listing, junk: Set[str], not_junk: Set[str]) -> Listing:
+    """Adds the keys of the mails that have such keywords. With both, neither counts."""
+    return listing._replace(valued=listing.valued | (not_junk - junk), marked_junk=junk - not_junk)
 
 
 class Metadata(NamedTuple):
@@ -66,6 +72,18 @@ class Account(Protocol):
 
     def remove(self, folder: Folder, keys: Sequence[str]) -> None:
         """Takes away originals whose copies have been confirmed."""
+
+    def arrival_mark(self, folder: Folder) -> object:
+        """Returns something that changes whenever a mail comes into the folder."""
+
+    def start_waiting(self) -> socket.socket | None:
+        """Returns a socket that can be read once the folder that was marked last changes, if the
+        account has one. Nothing else may then be asked until `stop_waiting`.
+        """
+
+    def stop_waiting(self) -> None: ...
+
+    def disconnect(self) -> None: ...
 
 
 def fields_of(mail: bytes) -> dict[str, bytes]:

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 from nbcli.errors import NbcliError
 from nbcli.files import locked
+from nbcli.sweep.folder_roles import Role
 from nbcli.sweep.journal import Journal, journal_path, read_journal, write_journal
 from nbcli.sweep.json_files import DamagedFile
 from nbcli.sweep.state import State, read_state, state_path, write_state
@@ -23,7 +24,7 @@ class AccountFiles:
     journal: Journal
     write: Callable[["AccountFiles"], None]
     tell: Callable[[str], None]
-    now: float = field(default_factory=time.time)
+    now: float
     failures: int = 0
     has_begun: bool = False
 
@@ -35,7 +36,12 @@ class AccountFiles:
         """Notes that the account was reached. One that never was, as by a typo, leaves no files."""
         self.has_begun = True
         if "@" in user:
-            self.state.people.add_own(user)
+            self.state.people.add_own(user.lower())
+        if self.state.is_upgraded:
+            self.state.is_upgraded = False
+            for contents in self.state.folders.values():
+                if contents.role == Role.SENT:
+                    contents.fingerprints.clear()
 
     def save(self) -> None:
         self.write(self)
@@ -68,7 +74,7 @@ def locked_files(
             write_state(path, files.state, model_path)
 
     with nullcontext() if dry_run else locked(path, lock_timeout):
-        files = AccountFiles(State(), Journal(account), write, tell)
+        files = AccountFiles(State(), Journal(account), write, tell, time.time())
         try:
             files.journal = read_journal(journal_path(path)) or files.journal
         except DamagedFile:

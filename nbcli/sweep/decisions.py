@@ -1,15 +1,29 @@
-"""Decides what is done with one mail, from the model's judgement and from who sent it."""
+"""Decides what is done with one mail, from the model's judgement and its sender's standing."""
 
 from typing import NamedTuple
 
 from nbcli.settings import UNSURE
-from nbcli.sweep.classifier import Judgement
 from nbcli.sweep.folder_roles import Role
-from nbcli.sweep.people import People, Sender
+from nbcli.sweep.people import Standing
 
 # Probabilities of spam.
 LIKELY = 0.5
 _UNLIKELY = 0.1
+_OVERWHELMING = 0.9999
+
+
+class Judgement(NamedTuple):
+    """What the model makes of a mail."""
+
+    verdict: str
+    probability: float | None  # of spam; None while the model has one class
+    why: str
+    is_spam: bool
+    knows_spam: bool = True  # a model of very few spams takes nearly all mail for real
+    is_learned: bool = False  # the model holds this very mail as real
+
+    def is_at_least(self, probability: float) -> bool:
+        return (self.probability or 0) >= probability
 
 
 class Decision(NamedTuple):
@@ -19,49 +33,64 @@ class Decision(NamedTuple):
 
 
 def for_new_mail(
-    judged: Judgement, sender: Sender, people: People, spam: str, ham: str, can_review: bool
+    judged: Judgement, sender: Standing, spam: str, ham: str, is_cautious: bool = True
 ) -> Decision:
     """Applies the rules on people to the model's verdict on a mail in the inbox."""
-    verdict, why = judged.verdict, judged.why
-    if (trusted := people.why_trusted(sender)) and verdict != ham:
-        return Decision(None, ham, trusted)
-    if blocked := people.why_blocked(sender):
-        return Decision(Role.JUNK, spam, f"{blocked}; {why}" if judged.is_spam else blocked)
-    if verdict != ham and people.why_trusted(sender._replace(is_forged=False)):
-        why = f"it claims to be from someone you know, but DMARC failed; {why}"
-    if judged.is_spam:
-        if judged.is_overwhelming or not (familiar := people.why_familiar(sender)):
-            return Decision(Role.JUNK, verdict, why)
-        verdict, why = UNSURE, f"{familiar}, so a move takes more certainty; {why}"
-    is_likely = verdict == UNSURE and (judged.probability or 0) >= LIKELY
-    return Decision(Role.UNSURE if is_likely and can_review else None, verdict, why)
+    if sender.blocked:
+        return Decision(Role.JUNK, spam, _joined(sender.blocked, judged.is_spam and judged.why))
+    if judged.is_learned:
+        return Decision(None, judged.verdict, judged.why)
+    if sender.imitates:
+        why = _joined(sender.imitates, judged.verdict != ham and judged.why)
+        if judged.is_spam and not sender.trusted:
+            return Decision(Role.JUNK, spam, why)
+        return Decision(Role.UNSURE, UNSURE, why)
+    if sender.trusted:
+        return Decision(None, ham, judged.why if judged.verdict == ham else sender.trusted)
+    why = _joined(judged.verdict != ham and sender.forged, judged.why)
+    if not judged.is_spam:
+        is_likely = judged.verdict == UNSURE and judged.is_at_least(LIKELY)
+        return Decision(Role.UNSURE if is_likely else None, judged.verdict, why)
+    if sender.verified:
+        return Decision(Role.UNSURE, UNSURE, f"{sender.verified}, so it is not junked; {why}")
+    if sender.familiar and is_cautious and not judged.is_at_least(_OVERWHELMING):
+        why = f"{sender.familiar}, so a move takes more certainty; {why}"
+        return Decision(Role.UNSURE, UNSURE, why)
+    return Decision(Role.JUNK, spam, why)
 
 
-def why_not_ham(judged: Judgement, sender: Sender, people: People, valued: bool) -> str | None:
-    """Returns why a mail that was read and kept is not to be learned as ham, or None."""
-    if _why_vouched_for(judged, sender, people, valued):
-        return None
-    is_likely = (judged.probability or 0) >= LIKELY
-    why = "it was opened and left, but looks like spam" if is_likely else None
-    return people.why_blocked(sender) or why
+def why_not_ham(judged: Judgement, sender: Standing, valued: bool) -> str:
+    """Returns why a mail that was read and kept is not to be learned as ham, or ""."""
+    if valued or sender.trusted or sender.verified:
+        return ""
+    if sender.blocked:
+        return sender.blocked
+    # A likely spam is not enough, as the model must learn the real mail that it gets wrong.
+    is_doubted = judged.is_spam and (not sender.familiar or judged.is_at_least(_OVERWHELMING))
+    return "it was opened and left, but looks like spam" if is_doubted else ""
 
 
-def why_not_spam(judged: Judgement, sender: Sender, people: People, valued: bool) -> str | None:
-    """Returns why a mail that was left in Junk is not to be learned as spam, or None."""
-    return why_maybe_real(judged, sender, people, valued, LIKELY)
+def why_not_spam(judged: Judgement, sender: Standing, valued: bool) -> str:
+    """Returns why a mail that was left in Junk is not to be learned as spam, or ""."""
+    return why_maybe_real(judged, sender, valued, LIKELY)
 
 
 def why_maybe_real(
-    judged: Judgement, sender: Sender, people: People, valued: bool, below: float = _UNLIKELY
-) -> str | None:
-    """Returns why a mail that a filter put in Junk may be real, or None."""
-    looks_real = judged.knows_spam and (judged.probability or 0) < below
-    why = judged.why if looks_real and not people.why_blocked(sender) else None
-    return _why_vouched_for(judged, sender, people, valued) or why
+    judged: Judgement, sender: Standing, valued: bool, below: float = _UNLIKELY
+) -> str:
+    """Returns why a mail that a filter put in Junk may be real, or ""."""
+    if why := why_vouched_for(sender, valued):
+        return why
+    looks_real = judged.knows_spam and not judged.is_at_least(below)
+    return judged.why if looks_real and not (sender.blocked or sender.imitates) else ""
 
 
-def _why_vouched_for(judged: Judgement, sender: Sender, people: People, valued: bool) -> str | None:
+def why_vouched_for(sender: Standing, valued: bool) -> str:
+    """Returns why a mail may be real whatever it says, or ""."""
     if valued:
         return "it was answered, starred or marked as not junk"
-    familiar = None if judged.is_overwhelming else people.why_familiar(sender)
-    return people.why_trusted(sender) or familiar
+    return sender.trusted or sender.familiar or sender.verified
+
+
+def _joined(*reasons: str | bool) -> str:
+    return "; ".join(reason for reason in reasons if isinstance(reason, str) and reason)

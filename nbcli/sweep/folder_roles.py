@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ class Role(StrEnum):
     INBOX = "inbox"
 
 
+SET_ASIDE = frozenset({Role.JUNK, Role.UNSURE})
 _USES = {role.value: role for role in (Role.JUNK, Role.TRASH, Role.SENT, Role.DRAFTS, Role.ARCHIVE)}
 _USES |= dict.fromkeys(("all", "flagged", "important"), Role.VIEW)
 # Spam goes to one of these sooner than to a folder with any other name for junk.
@@ -43,6 +44,7 @@ _NAMES = {
     "|스팸(?:함|메일함|편지함)?"
     "|정크(?: 메일)?|thư rác|דואר זבל|البريد العشوائي|بريد غير هام|จดหมายขยะ|อีเมลขยะ",
     Role.TRASH: "trash|trash can|bin|recycle bin|wastebasket|deleted(?: items| messages| mail)?"
+    "|rubbish(?: bin)?|garbage|dustbin|waste ?(?:paper)? ?(?:bin|basket)|mülleimer|poubelle"
     "|expunged|recoverable items|papierkorb|gelöscht|gelöschte (?:elemente|objekte|nachrichten)"
     "|corbeille|(?:éléments|messages) supprimés|papelera|(?:elementos |mensajes )?eliminados"
     "|cestino|posta eliminata|elementi eliminati|lixeira|lixo|reciclagem"
@@ -68,51 +70,116 @@ _NAMES = {
 # offlineimap keeps the server's dots between the levels, and Dovecot may hide a namespace by one.
 _TOP = r"(?:(?:inbox|\[gmail\]|\[google mail\])[/.]|\.)?"
 _INHERITED = (Role.JUNK, Role.TRASH, Role.SENT, Role.ARCHIVE)
+# Exchange lists these with no special use, and serves their items as stubs of mails.
+_CALENDAR = (
+    "calendar|kalender|calendrier|calend[aá]rio|agenda|kalendarz|календарь|日历|行事曆|予定表"
+)
+_CONTACTS = "contacts|kontakte|contactos|contatos|contatti|contactpersonen|kontakter|kontakty"
+_CONTACTS += "|контакты|联系人|連絡人|連絡先"
+_NOT_MAIL = (
+    f"(?:{_CALENDAR}|{_CONTACTS}|notes|notizen|notas|note|notities|tasks|aufgaben|tâches|tareas"
+    "|tarefas|attività|taken|journal|diario|заметки|задачи|便笺|任务|日记|メモ|タスク"
+    "|sync issues|conversation history|rss feeds|rss subscriptions|suggested contacts)(?:/.+)?"
+)
+
+
+class FolderChoices(NamedTuple):
+    """The folders that the owner has named, by the options of the same names."""
+
+    junk: str | None = None
+    trash: str | None = None
+    unsure: str | None = None
+    file_into: tuple[str, ...] = ()
 
 
 class FolderRoles(NamedTuple):
     roles: dict[Folder, Role]  # in the order of listing
-    targets: dict[Role, Folder]  # the inbox, where spam goes, and any folder for unsure mail
+    targets: dict[str, Folder]  # by place, the folders that mail can be moved to
+    filing: dict[str, str]  # by name, the place of each folder that mail is filed into
+
+
+def place_of(name: str, role: Role) -> str:
+    """Returns a folder's place. All folders for junk are one place, as are all for review."""
+    return role.value if role in (Role.INBOX, *SET_ASIDE) else f"/{name}"
 
 
 def layout_of(
-    folders: list[Folder],
-    account: str,
-    junk: str | None = None,
-    trash: str | None = None,
-    unsure: str | None = None,
-    unsure_before: Collection[str] = (),
+    folders: list[Folder], account: str, chosen: FolderChoices, before: Mapping[str, Role] = {}
 ) -> FolderRoles:
-    """Gives each folder its role. One that held unsure mail keeps that role without the option,
-    or the mail in it would seem to have been filed by its owner."""
-    given = {Role.INBOX: "INBOX", Role.JUNK: junk, Role.TRASH: trash, Role.UNSURE: unsure}
+    """Gives each folder its role. `before` has the roles at the last sweep, by name."""
+    given = {Role.JUNK: chosen.junk, Role.TRASH: chosen.trash, Role.UNSURE: chosen.unsure}
+    given[Role.INBOX] = "INBOX"
     named = {role: find_folder(folders, name, account) for role, name in given.items() if name}
-    roles = {f: Role.UNSURE if f.name in unsure_before else _role_of(f) for f in folders}
-    roles |= {folder: role for role, folder in named.items()}
     if len({*named.values()}) < len(named):
         raise SettingsError("the inbox, --junk, --trash and --unsure must be different folders")
-    if unsure and _role_of(named[Role.UNSURE]) not in (Role.OTHER, Role.JUNK):
-        raise SettingsError(f"--unsure {unsure}: has another use; make a folder for unsure mail")
-    junks = [folder for folder in folders if roles[folder] == Role.JUNK]
+    if chosen.unsure and _own_role(named[Role.UNSURE]) not in (Role.OTHER, Role.JUNK):
+        raise SettingsError(
+            f"--unsure {chosen.unsure}: has another use; make a folder for unsure mail"
+        )
+    filing = [find_folder(folders, name, account) for name in chosen.file_into]
+    roles = _own_roles(folders)
+    for folder in folders:
+        # Or the mail in it would seem to have been filed there by its owner.
+        if before.get(folder.name) == Role.UNSURE and folder not in filing:
+            roles[folder] = Role.UNSURE
+    roles |= {folder: role for role, folder in named.items()}
+    junk = named.get(Role.JUNK) or _usual_junk(roles, account)
+    roles = _with_inherited(roles)
+    for folder in filing:
+        if roles[folder] not in (Role.OTHER, Role.ARCHIVE):
+            raise SettingsError(f"--file-into {folder.name}: has another use; name one for keeping")
+    listed = sorted(folders, key=lambda folder: [*Role].index(roles[folder]))
+    targets = [junk, *named.values(), *filing]
+    return FolderRoles(
+        {folder: roles[folder] for folder in listed if roles[folder] != Role.DRAFTS},
+        {place_of(folder.name, roles[folder]): folder for folder in targets},
+        {folder.name: place_of(folder.name, roles[folder]) for folder in filing},
+    )
+
+
+def choices_behind(roles: Mapping[str, Role]) -> FolderChoices:
+    """Returns options that give these roles, by name, to folders whose own names do not."""
+    by_name = _with_inherited(_own_roles([Folder(name, name) for name in roles]))
+    # The shortest name wins, as a subfolder only inherits its role.
+    longest_first = sorted(by_name, key=lambda folder: -len(folder.name))
+    named = {roles[f.name]: f.name for f in longest_first if roles[f.name] != by_name[f]}
+    return FolderChoices(named.get(Role.JUNK), named.get(Role.TRASH), named.get(Role.UNSURE))
+
+
+def _usual_junk(roles: Mapping[Folder, Role], account: str) -> Folder:
+    junks = [folder for folder, role in roles.items() if role == Role.JUNK]
     if not junks:
-        names = some_of(sorted(folder.name for folder in folders), 30)
+        names = some_of(sorted(folder.name for folder in roles), 30)
         raise InputError(
             f"{account}: has no folder for junk; make one called Junk, or name one of these "
             f"with --junk: {names}"
         )
-    usual = min(junks, key=lambda f: ("junk" not in f.uses, not _is_named(f, _USUAL_JUNK), f.name))
-    # A folder inside Trash is trash too, even if the server does not list Trash itself.
-    parents = sorted((f for f in folders if roles[f] in _INHERITED), key=lambda f: -len(f.name))
-    for folder in folders:
-        if roles[folder] == Role.OTHER:
-            listed = (roles[p] for p in parents if folder.name.startswith(f"{p.name}/"))
-            unlisted = (r for r in _INHERITED if _is_named(folder, f"(?:{_NAMES[r]})[/.].+"))
-            roles[folder] = next(listed, None) or next(unlisted, Role.OTHER)
-    ordered = {f: roles[f] for role in Role for f in folders if roles[f] == role != Role.DRAFTS}
-    return FolderRoles(ordered, {Role.JUNK: usual} | named)
+    return min(junks, key=lambda f: ("junk" not in f.uses, not _is_named(f, _USUAL_JUNK), f.name))
 
 
-def _role_of(folder: Folder) -> Role:
+def _with_inherited(roles: Mapping[Folder, Role]) -> dict[Folder, Role]:
+    """A folder inside Trash is trash too, even if the server does not list Trash itself."""
+    parents = [folder for folder, role in roles.items() if role in _INHERITED]
+    parents.sort(key=lambda folder: -len(folder.name))
+
+    def inherited(folder: Folder) -> Role:
+        listed = (roles[each] for each in parents if folder.name.startswith(f"{each.name}/"))
+        unlisted = (role for role in _INHERITED if _is_named(folder, f"(?:{_NAMES[role]})[/.].+"))
+        return next(listed, None) or next(unlisted, Role.OTHER)
+
+    return {f: inherited(f) if role == Role.OTHER else role for f, role in roles.items()}
+
+
+def _own_roles(folders: list[Folder]) -> dict[Folder, Role]:
+    roles = {folder: _own_role(folder) for folder in folders}
+    # Elsewhere, a folder called Notes or Tasks may well hold mail.
+    is_exchange = all(any(_is_named(f, name) for f in folders) for name in (_CALENDAR, _CONTACTS))
+    if is_exchange:
+        roles |= {folder: Role.DRAFTS for folder in folders if _is_named(folder, _NOT_MAIL)}
+    return roles
+
+
+def _own_role(folder: Folder) -> Role:
     by_use = (role for use, role in _USES.items() if use in folder.uses)
     by_name = (role for role, names in _NAMES.items() if _is_named(folder, names))
     return next(by_use, None) or next(by_name, Role.OTHER)

@@ -1,5 +1,6 @@
 """An IMAP account, for a sweep. Keys are UIDs."""
 
+import socket
 import time
 from collections.abc import Iterator, Sequence, Set
 
@@ -8,9 +9,20 @@ from imapclient import IMAPClient
 from nbcli.errors import InputError
 from nbcli.sources.imap.client import ImapConnection, in_commands
 from nbcli.sources.imap.folders import Folder, Refusal
-from nbcli.sweep.account import JUNK_KEYWORDS, NOT_JUNK_KEYWORDS, Listing, Metadata, arrival_before
+from nbcli.sweep.account import (
+    JUNK_KEYWORDS,
+    NOT_JUNK_KEYWORDS,
+    Listing,
+    Metadata,
+    arrival_before,
+    with_keywords,
+)
 
-_FIELDS = "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC MESSAGE-ID AUTO-SUBMITTED RECEIVED DATE)]"
+_FIELDS = (
+    "BODY.PEEK[HEADER.FIELDS (FROM SENDER RESENT-FROM TO CC BCC SUBJECT MESSAGE-ID DATE RECEIVED "
+    "AUTHENTICATION-RESULTS CONTENT-TYPE AUTO-SUBMITTED PRECEDENCE X-AUTOREPLY X-AUTORESPOND "
+    "X-APPLE-UNSUBSCRIBE)]"
+)
 
 
 class ImapAccount:
@@ -28,25 +40,25 @@ class ImapAccount:
         return [f for f in self._server.folders() if not f.stored_as.startswith(foreign)]
 
     def listing(self, folder: Folder) -> Listing:
-        validity, size, in_use = self._server.open(folder)
+        validity, size, in_use, _ = self._server.open(folder)
 
         def search(*criteria: str) -> set[str]:
             return {str(uid) for each in criteria if size for uid in self._server.search(each)}
 
-        def keywords(wanted: Set[str]) -> list[str]:
-            return [f"KEYWORD {keyword}" for keyword in in_use if keyword.lower() in wanted]
+        def having(keywords: Set[str]) -> set[str]:
+            return search(*(f"KEYWORD {each}" for each in in_use if each.lower() in keywords))
 
         # The flags come second, so that a mail that arrives in between is not taken as read.
         keys = sorted(search("ALL"), key=int)
-        return Listing(
+        listing = Listing(
             validity,
             keys,
             unread=search("UNSEEN"),
             deleted=search("DELETED"),
-            valued=search("ANSWERED", "FLAGGED", *keywords(NOT_JUNK_KEYWORDS)),
-            marked_junk=search(*keywords(JUNK_KEYWORDS)),
+            valued=search("ANSWERED", "FLAGGED"),
             warning=self._server.why_partial(folder, size, len(keys)),
         )
+        return with_keywords(listing, having(JUNK_KEYWORDS), having(NOT_JUNK_KEYWORDS))
 
     def metadata(
         self, folder: Folder, keys: Sequence[str]
@@ -105,6 +117,23 @@ class ImapAccount:
         # Without UIDPLUS they are only marked: EXPUNGE would take the owner's marked mail too.
         if self._server.offers("UIDPLUS"):
             self._server.ask(lambda client: client.uid_expunge(uids), url)
+
+    def arrival_mark(self, folder: Folder) -> object:
+        selected = self._server.open(folder)
+        return selected.next_uid or selected.size
+
+    def start_waiting(self) -> socket.socket | None:
+        if not self._server.offers("IDLE"):
+            return None
+        self._server.ask(IMAPClient.idle)
+        idle_socket: socket.socket = self._server.client.socket()
+        return idle_socket
+
+    def stop_waiting(self) -> None:
+        self._server.ask(IMAPClient.idle_done)
+
+    def disconnect(self) -> None:
+        self._server.close()
 
     def _uids(self, folder: Folder, keys: Sequence[str], to_change: bool = False) -> list[int]:
         """Opens the folder, unless there is nothing to do in it, and returns the keys as UIDs."""

@@ -9,10 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from nbcli.settings import UNSURE
 from nbcli.sweep.json_files import read_json, write_json
 
-COUNTS = ("scored", "moved", "rescued", "missed", "unsure")
-_FORMAT = 1
+COUNTS = ("scored", "moved", "rescued", "missed", "unsure", "brought_back", "filed", "refiled")
+COUNT_OF_MOVE = {"move": "moved", "file": "filed", "bring_back": "brought_back"}  # by action
+_FORMAT = 2
 _MOST_ACTIONS = 2_500  # of moves and corrections, and as many again of all others
 _MOST_WEEKS, _MOST_MESSAGES, _MOST_MAYBE_REAL = 104, 20, 200
 _WARNING_DAYS = 7
@@ -23,7 +25,9 @@ _CHARACTERS = 300  # of a sender, a subject or a reason
 class Action:
     """Something that a sweep did with one mail."""
 
-    action: str  # move, leave, learn, skip (to learn), undo, or notice (in Junk)
+    # move (to Junk or review), file, bring_back, undo, leave, learn, skip (to learn), learn_folder,
+    # or notice (in Junk)
+    action: str
     label: str
     probability: float | None  # of spam
     why: str
@@ -34,11 +38,25 @@ class Action:
     time: datetime
     fingerprint: str
     counts_as: list[str] = field(default_factory=list)  # of COUNTS
+    target: str = ""  # the folder that it was moved to; format 1 did not note that
+    identity: int = 0  # as its document has it
+
+    @property
+    def is_move(self) -> bool:
+        return self.action in COUNT_OF_MOVE or self.action == "undo"
+
+    @property
+    def target_name(self) -> str:
+        if self.target or not self.is_move:
+            return self.target
+        if self.action == "undo":
+            return "INBOX"
+        return "the folder for review" if self.label == UNSURE else "Junk"
 
     def shown(self) -> dict[str, object]:
         """Returns the fields that the commands print."""
         names = "action", "label", "probability", "why", "id", "sender", "subject", "folder"
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in names} | {"target": self.target_name or None}
 
 
 @dataclass
@@ -57,6 +75,9 @@ class Journal:
     weeks: dict[str, dict[str, int]] = field(default_factory=dict)  # by the date of the Monday
     actions: list[Action] = field(default_factory=list)  # oldest first
     maybe_real: list[Action] = field(default_factory=list)  # mail in Junk
+    in_review: int = 0  # mails in the folder for unsure mail
+    # For each folder that mail is filed into, why none is yet, or "".
+    filing: dict[str, str] = field(default_factory=dict)
 
     def add(self, action: Action) -> None:
         """Records an action. A sweep that tries again replaces its entry, and is counted once."""
@@ -69,8 +90,9 @@ class Journal:
     def take_back_move(self, action: Action) -> None:
         """Corrects the entry of a move that did not happen."""
         self._count(action, -1)
-        action.action, action.why = "leave", f"it was not moved after all; {action.why}"
-        action.counts_as = [name for name in action.counts_as if name != "moved"]
+        action.action, action.target = "leave", ""
+        action.why = f"it was not moved after all; {action.why}"
+        action.counts_as = [name for name in action.counts_as if name not in COUNT_OF_MOVE.values()]
         self._count(action, 1)
 
     def add_maybe_real(self, action: Action) -> None:
@@ -103,7 +125,10 @@ class Journal:
 
 
 def _kind(action: Action) -> tuple[str, ...]:
-    return ("scored",) if "scored" in action.counts_as else (action.action, action.label)
+    """Returns what two tries at the same thing have in common, whatever came of them."""
+    if action.action == "leave" or action.action in COUNT_OF_MOVE:
+        return ("judged",)
+    return action.action, action.label
 
 
 def _monday(time: datetime) -> str:
@@ -134,7 +159,7 @@ def write_journal(path: str, journal: Journal, model_path: str) -> None:
     room = {True: _MOST_ACTIONS, False: _MOST_ACTIONS}
     latest = []
     for action in reversed(journal.actions):
-        matters = action.action in ("move", "undo") or action.counts_as in (["rescued"], ["missed"])
+        matters = action.is_move or action.counts_as in (["rescued"], ["missed"], ["refiled"])
         room[matters] -= 1
         if room[matters] >= 0:
             latest.append(action)

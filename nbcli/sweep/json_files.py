@@ -38,7 +38,7 @@ def read_json(
         if (format := saved.pop("format")) > newest_format:
             raise NbcliError(f"{path}: was written by a newer nbcli; upgrade this one")
         migrate(format, saved)
-        loaded: Saved = _typed(saved, kind)
+        loaded: Saved = typed(saved, kind)
     except FileNotFoundError:
         return None
     except _DAMAGE as error:
@@ -46,17 +46,17 @@ def read_json(
     return loaded
 
 
-def _typed(value: Any, kind: Any) -> Any:
+def typed(value: Any, kind: Any) -> Any:
     """Returns a JSON value as this type, or raises one of the errors that `read_json` catches."""
     if type(value) is kind and kind is not float:
         return value
     origin, inner = get_origin(kind), get_args(kind)
     if origin is UnionType and inner[1:] == (NoneType,):
-        return None if value is None else _typed(value, inner[0])
+        return None if value is None else typed(value, inner[0])
     if origin is dict:
-        return {key: _typed(each, inner[1]) for key, each in value.items()}
+        return {key: typed(each, inner[1]) for key, each in value.items()}
     if origin in (list, set) and isinstance(value, list):
-        return origin(_typed(each, inner[0]) for each in value)
+        return origin(typed(each, inner[0]) for each in value)
     if kind is float and math.isfinite(value):
         return value
     if kind is datetime:
@@ -64,20 +64,24 @@ def _typed(value: Any, kind: Any) -> Any:
     if isinstance(kind, type) and issubclass(kind, Enum):
         return kind(value)
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{name: _typed(each, _types_of(kind)[name]) for name, each in value.items()})
+        return kind(**{name: typed(each, _types_of(kind)[name]) for name, each in value.items()})
     raise TypeError(value)
 
 
 def write_json(path: str, saved: object, format: int, model_path: str, private: bool) -> None:
-    """Replaces the file. It gets the model's owner and, unless it is private, the model's mode."""
     text = json.dumps({"format": format, **vars(saved)}, default=_plain)
+    write_beside_model(path, text.encode(), model_path, private)
+
+
+def write_beside_model(path: str, data: bytes, model_path: str, private: bool) -> None:
+    """Replaces the file. It gets the model's owner and, unless it is private, the model's mode."""
     try:
         with replacing(path, "tmp") as file:
             copy_access(model_path, file.fileno(), extra_mode=0o600)
             if private:
                 with suppress(OSError):  # not every file system has modes
                     os.fchmod(file.fileno(), 0o600)
-            file.write(text.encode())
+            file.write(data)
     except OSError as error:
         raise NbcliError(
             f"{path}: cannot be written ({error.strerror}); check its folder and free space"

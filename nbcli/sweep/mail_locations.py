@@ -4,12 +4,16 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from nbcli.sources.imap.folders import Folder
-from nbcli.sweep.folder_roles import Role
+from nbcli.sweep.folder_roles import Role, place_of
 from nbcli.sweep.state import Contents, Sighting
+
+# Of several copies, the one that says most about a mail comes first.
+_TELLING_ORDER = [Role.JUNK, Role.UNSURE, Role.INBOX, Role.ARCHIVE, Role.OTHER, Role.SENT]
+_TELLING_ORDER += [Role.TRASH, Role.VIEW]
 
 
 class Copy(NamedTuple):
-    """One place where a mail is."""
+    """A mail as one folder holds it."""
 
     folder: Folder
     key: str
@@ -21,6 +25,10 @@ class Copy(NamedTuple):
     fresh: bool  # its key is new since the last sweep
     late: bool  # an earlier sweep saw it there, but could not fetch it
 
+    @property
+    def place(self) -> str:
+        return place_of(self.folder.name, self.role)
+
 
 class Survey(NamedTuple):
     folders: dict[str, Contents]  # by name
@@ -31,11 +39,10 @@ class Survey(NamedTuple):
         """Returns the copies that a mail client shows."""
         return [copy for copy in self.copies.get(fingerprint, ()) if not copy.deleted]
 
-    def place(self, fingerprint: str) -> Copy | None:
+    def main_copy(self, fingerprint: str) -> Copy | None:
         """Returns the copy that stands for a mail: that in Junk, else that in the inbox, or any."""
-        order = [Role.JUNK, Role.UNSURE, *reversed(Role)]
         shown = self.shown(fingerprint)
-        return min(shown, key=lambda c: (c.role == Role.VIEW, order.index(c.role)), default=None)
+        return min(shown, key=lambda copy: _TELLING_ORDER.index(copy.role), default=None)
 
     def let_go(self, copies: Iterable[Copy]) -> None:
         """Hides copies from later sweeps, so that one that merely stays behind when its mail goes
@@ -46,3 +53,7 @@ class Survey(NamedTuple):
 
 def roles_of(copies: Iterable[Copy]) -> set[Role]:
     return {copy.role for copy in copies}
+
+
+def places_of(copies: Iterable[Copy]) -> set[str]:
+    return {copy.place for copy in copies}

@@ -14,7 +14,14 @@ from nbcli.sources.imap.folders import Folder, Refusal, decoded_name
 from nbcli.sources.mail.maildir import mail_files, split_file_name
 from nbcli.sources.open_file import failure_text
 from nbcli.sources.read import stored_mail
-from nbcli.sweep.account import JUNK_KEYWORDS, NOT_JUNK_KEYWORDS, Listing, Metadata, arrival_before
+from nbcli.sweep.account import (
+    JUNK_KEYWORDS,
+    NOT_JUNK_KEYWORDS,
+    Listing,
+    Metadata,
+    arrival_before,
+    with_keywords,
+)
 
 _PARTS = ("new", "cur", "tmp")
 _DATED_WITHIN_BYTES = 16_384
@@ -66,14 +73,15 @@ class Maildir:
         def having(*letters: str) -> set[str]:
             return {key for key in flags if any(letter in flags[key] for letter in letters)}
 
-        return Listing(
+        listing = Listing(
             os.stat(folder.stored_as).st_ino,
             sorted(paths),
             unread=paths.keys() - having("S"),
             deleted=having("T"),
-            valued=having("R", "F", *_keyword_letters(folder, NOT_JUNK_KEYWORDS)),
-            marked_junk=having(*_keyword_letters(folder, JUNK_KEYWORDS)),
+            valued=having("R", "F"),
         )
+        junk = having(*_keyword_letters(folder, JUNK_KEYWORDS))
+        return with_keywords(listing, junk, having(*_keyword_letters(folder, NOT_JUNK_KEYWORDS)))
 
     def metadata(
         self, folder: Folder, keys: Sequence[str]
@@ -126,6 +134,19 @@ class Maildir:
 
     def remove(self, folder: Folder, keys: Sequence[str]) -> None:
         """Does nothing: a rename leaves no original behind, so a second file is the owner's."""
+
+    def arrival_mark(self, folder: Folder) -> object:
+        parts = [os.path.join(folder.stored_as, part) for part in ("new", "cur")]
+        return [os.stat(part).st_mtime_ns for part in parts if os.path.isdir(part)]
+
+    def start_waiting(self) -> None:
+        """A Maildir is polled."""
+
+    def stop_waiting(self) -> None:
+        pass
+
+    def disconnect(self) -> None:
+        pass
 
 
 def _keyword_letters(folder: Folder, keywords: Set[str]) -> list[str]:

@@ -1,6 +1,6 @@
-"""The addresses that a mailbox's owner has written to, kept, rescued or junked, and their rules.
+"""Remembers whom the owner has written to, kept, rescued or junked, and what follows for a sender.
 
-Addresses and message ids are kept only as hashes.
+Addresses, sites, names and message ids are kept only as hashes.
 """
 
 import hashlib
@@ -9,30 +9,36 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nbcli.sources import limits
-from nbcli.sources.document import Document
+from nbcli.sweep import names
+from nbcli.sweep.sender_list import SenderList
+from nbcli.sweep.senders import (
+    Checks,
+    Mailbox,
+    Sender,
+    addresses,
+    canonical,
+    is_automatic,
+    is_open_to_all,
+    mailboxes,
+    message_ids,
+    origin_of,
+    site_in,
+    untagged,
+)
 
 _JUNKINGS = 2  # one may be a slip, or one bad mail from a good sender
-_NAME_OR_COMMENT = re.compile(rb'"(?:[^"\\]|\\.)*+"?|\([^()]*+\)')
-_WORD = re.compile(rb'<?[^\s<>,;:()"]+')
-_MESSAGE_ID = re.compile(rb"<([^<>\s]++)>")
 
 
-class Sender(NamedTuple):
-    """Who a mail says that it is from, and what it answers."""
+class Standing(NamedTuple):
+    """What the rules hold about one mail's sender. Each field is a reason, or ""."""
 
-    address: str  # empty unless From has exactly one, which is neither a list's nor the recipient's
-    answers: list[str]  # message ids
-    is_forged: bool  # the receiving server says that DMARC failed
-
-
-def sender_of(fields: Mapping[str, bytes], document: Document) -> Sender:
-    addresses = _addresses(fields, "from")
-    # A list may put its own address in From, for all of its members.
-    impersonal = _addresses(fields, "list-post", "delivered-to", "x-original-to")
-    address = addresses[0] if len(addresses) == 1 and addresses[0] not in impersonal else ""
-    answers = _message_ids(fields, "in-reply-to", "references")
-    return Sender(address, answers, ("dmarc", "fail") in document.checks)
+    trusted: str = ""  # its mail is never set aside
+    blocked: str = ""  # its mail always goes to Junk
+    familiar: str = ""  # its mail goes to Junk only on overwhelming evidence
+    verified: str = ""  # its mail is at most unsure
+    imitates: str = ""  # its mail is at least unsure
+    forged: str = ""  # it would be trusted or familiar, but for the checks
+    welcome: str = ""  # its mail comes back from a provider's Junk
 
 
 @dataclass
@@ -41,85 +47,238 @@ class People:
     written_to: set[str] = field(default_factory=set)
     sent: set[str] = field(default_factory=set)  # message ids
     kept: set[str] = field(default_factory=set)  # addresses whose mail was learned as ham
-    # By address, the fingerprints of the mails that the owner has moved.
+    # By person, the fingerprints of the mails that the owner has moved.
     rescued: dict[str, set[str]] = field(default_factory=dict)
     junked: dict[str, set[str]] = field(default_factory=dict)
+    junked_origins: set[str] = field(default_factory=set)  # see `origin_of`
+    passing: set[str] = field(default_factory=set)  # addresses whose mail usually passes the checks
+    # What an impostor might imitate: known origins, and those under which each name is known.
+    origins: set[str] = field(default_factory=set)
+    names: dict[str, set[str]] = field(default_factory=dict)
 
     def add_own(self, address: str) -> None:
-        self.own.add(_hashed(address.lower()))
+        self.own.add(_person(address))
+        self.origins.add(_origin_key(address))
 
-    def is_own(self, sender: Sender) -> bool:
-        return _hashed(sender.address) in self.own
+    def is_own(self, address: str) -> bool:
+        return not self.own.isdisjoint([_hashed(address), _person(address)])
+
+    def is_own_mail(self, fields: Mapping[str, bytes], sender: Sender) -> bool:
+        """Whether the owner sent a mail that is not in Sent. Any spammer can write their address,
+        but cannot deliver a mail without a Received field, or pass their site's checks."""
+        is_genuine = "received" not in fields or sender.checks == Checks.PASSED
+        return is_genuine and self.is_own(sender.address)
 
     def add_sent(self, fields: Mapping[str, bytes]) -> None:
-        """Notes a mail in Sent. An automatic reply goes to spammers too, so it vouches for none."""
-        self.own.update(map(_hashed, _addresses(fields, "from")))
-        if not fields.get("auto-submitted", b"").strip().lower().startswith(b"auto-replied"):
-            self.written_to.update(map(_hashed, _addresses(fields, "to", "cc", "bcc")))
-            self.sent.update(map(_hashed, _message_ids(fields, "message-id")))
+        """Notes a mail that the owner sent. An automatic one goes to spammers too."""
+        # A forwarded invitation keeps its organiser in From, as a redirected mail does its author.
+        authors = addresses(fields, "from")
+        senders = addresses(fields, "resent-from") or addresses(fields, "sender") or authors
+        if senders != authors:
+            self.own.difference_update(map(_hashed, authors))
+        for address in senders:
+            self.add_own(address)
+        if is_automatic(fields):
+            return
+        ids = {*map(_hashed, message_ids(fields, "message-id"))}
+        is_new_act = self.sent.isdisjoint(ids)  # a folder that is renumbered is read again
+        self.sent |= ids
+        for recipient in mailboxes(fields, "to", "cc", "bcc"):
+            self.written_to.add(_person(recipient.address))
+            self._add_known(recipient)
+            if is_new_act:
+                self.junked.pop(_hashed(canonical(recipient.address)), None)
+
+    def add_received(self, sender: Sender) -> None:
+        """Notes that a known address passes the checks, so that a forgery of it will show."""
+        if sender.checks == Checks.PASSED and self._is_known(sender):
+            self.passing.add(_address_key(sender))
 
     def add_kept(self, sender: Sender) -> None:
-        if (key := self._key(sender)) and key not in self.junked:
-            self.kept.add(key)
+        if sender.address and not self._junkings(sender) and sender.checks != Checks.REFUTED:
+            self.kept.add(_address_key(sender))
+            self._add_real(sender)
 
     def add_rescue(self, sender: Sender, fingerprint: str) -> None:
-        if key := self._key(sender):
-            self.rescued.setdefault(key, set()).add(fingerprint)
+        self.junked_origins.discard(_origin_key(sender.address))
+        if keys := self._keys(sender):
+            self.rescued.setdefault(keys[0], set()).add(fingerprint)
+            self._add_real(sender)
+        for key in keys:
             self.junked.pop(key, None)
 
     def add_junking(self, sender: Sender, fingerprint: str) -> None:
         """Notes that the owner has junked a mail, which takes back a rescue of that same mail."""
-        if key := self._key(sender):
-            if not sender.is_forged:
-                self.junked.setdefault(key, set()).add(fingerprint)
-                self.kept.discard(key)
-            self.rescued.get(key, set()).discard(fingerprint)
-            if not self.rescued.get(key) or len(self.junked.get(key, ())) >= _JUNKINGS:
-                self.rescued.pop(key, None)
+        keys = self._keys(sender)
+        if sender.checks == Checks.PASSED:
+            self.junked_origins.add(_origin_key(sender.address))
+        may_be_forged = self._is_forged(sender) or (
+            sender.checks == Checks.FAILED and self._is_known(sender)
+        )
+        if keys and not may_be_forged:
+            self.junked.setdefault(keys[0], set()).add(fingerprint)
+            self.kept.difference_update(keys)
+        for key in self.rescued.keys() & keys:
+            self.rescued[key].discard(fingerprint)
+            if not self.rescued[key] or len(self.junked.get(key, ())) >= _JUNKINGS:
+                del self.rescued[key]
 
-    def why_trusted(self, sender: Sender) -> str | None:
-        """Returns the rule by which this sender's mail is never moved, if one applies."""
-        if sender.is_forged:
-            return None
-        if self._key(sender) in self.written_to:
+    def standing(self, sender: Sender, listed: SenderList) -> Standing:
+        """Applies the owner's list, and then the rules on people."""
+        entry = listed.entry_for(sender.address)
+        if entry and not entry.allows:
+            return Standing(blocked=f"your list blocks {entry.name}")
+        is_forged = self._is_forged(sender)
+        if entry and not is_forged and sender.checks != Checks.FAILED:
+            why = f"your list allows {entry.name}"
+            return Standing(trusted=why, welcome=why if sender.checks == Checks.PASSED else "")
+        invited, answers = self._why_invited(sender), self._why_answer(sender)
+        familiar = self._why_familiar(sender)
+        blocked = "" if answers or invited else self._why_blocked(sender)
+        imitates = self._why_imitation(sender)
+        if is_forged:
+            failed = "DMARC" if sender.checks == Checks.REFUTED else "their usual checks"
+            claim = f"it claims to be from someone you know, but {failed} failed"
+            forged = claim if entry or invited or answers or familiar else ""
+            return Standing(blocked=blocked, imitates=imitates, forged=forged)
+        verified = "" if imitates else self._why_verified(sender)
+        welcome = invited if verified else ""
+        return Standing(invited or answers, blocked, familiar, verified, imitates, "", welcome)
+
+    def facts_about(self, address: str, listed: SenderList) -> list[str]:
+        """Returns all that the rules hold about an address, for a person to read."""
+        sender = Sender("", address, Checks.ABSENT, [], True, "", False)
+        entry, junkings = listed.entry_for(address), self._junkings(sender)
+        facts = [
+            entry and f"your list {'allows' if entry.allows else 'blocks'} {entry.name}",
+            self.is_own(address) and "it is yours, which proves nothing, as anybody can write it",
+            self._why_invited(sender) and f"{self._why_invited(sender)}, so its mail stays",
+            self._why_familiar(sender) and f"{self._why_familiar(sender)}, so a move takes 99.99%",
+            junkings == 1 and f"you have junked one mail from {address}",
+            self._why_blocked(sender) and f"{self._why_blocked(sender)}, so its mail goes to Junk",
+            junkings >= _JUNKINGS
+            and self._is_written_to(sender)
+            and f"you have junked mail from {address} twice since you wrote to it",
+            _origin_key(address) in self.junked_origins
+            and f"you have junked mail from {origin_of(address)}, so passing the checks is no help",
+            _address_key(sender) in self.passing
+            and "its mail usually passes the checks, so one that does not is taken as forged",
+            self._why_imitation(sender),
+        ]
+        return [fact for fact in facts if isinstance(fact, str) and fact]
+
+    def _why_invited(self, sender: Sender) -> str:
+        """The owner's last act wins: writing to an address clears junkings, as a rescue does."""
+        if self._is_written_to(sender) and self._junkings(sender) < _JUNKINGS:
             return f"you have written to {sender.address}"
-        if self._key(sender) in self.rescued:
+        if self.rescued.keys() & self._keys(sender):
             return f"you have rescued mail from {sender.address}"
-        if not self.sent.isdisjoint(map(_hashed, sender.answers)):
+        return ""
+
+    def _why_answer(self, sender: Sender) -> str:
+        is_answer = not self.sent.isdisjoint(map(_hashed, sender.answers))
+        if is_answer and self._junkings(sender) < _JUNKINGS:
             return "it answers a mail that you sent"
-        return None
+        return ""
 
-    def why_familiar(self, sender: Sender) -> str | None:
-        """Returns the rule by which only overwhelming evidence moves this sender's mail, if any."""
-        is_familiar = self._key(sender) in self.kept and not sender.is_forged
-        return f"you have kept mail from {sender.address}" if is_familiar else None
+    def _why_familiar(self, sender: Sender) -> str:
+        is_kept = not self.kept.isdisjoint(self._keys(sender))
+        return f"you have kept mail from {sender.address}" if is_kept else ""
 
-    def why_blocked(self, sender: Sender) -> str | None:
-        """Returns the rule by which this sender's mail is always moved, if one applies."""
-        if len(self.junked.get(self._key(sender), ())) < _JUNKINGS or self.why_trusted(sender):
-            return None
+    def _why_blocked(self, sender: Sender) -> str:
+        # A friend whose account was stolen for a day is left to the model.
+        is_friend = self._is_written_to(sender) and not sender.is_bulk
+        if self._junkings(sender) < _JUNKINGS or is_friend:
+            return ""
         return f"you have junked mail from {sender.address} twice"
 
-    def _key(self, sender: Sender) -> str:
-        """Returns the hash of an address, or "" for the owner's, which every spammer can write."""
-        return _hashed(sender.address) if sender.address and not self.is_own(sender) else ""
+    def _why_verified(self, sender: Sender) -> str:
+        if sender.checks != Checks.PASSED or self._junkings(sender):
+            return ""
+        if not self._is_written_to(sender):
+            origin = _origin_key(sender.address)
+            is_usual_name = origin in self.names.get(_hashed(names.name_key(sender.name)), ())
+            fits = is_usual_name or names.name_fits(sender.name, sender.address)
+            if origin in self.junked_origins or not fits:
+                return ""
+        return f"your server verified that it is from {origin_of(sender.address)}"
+
+    def _why_imitation(self, sender: Sender) -> str:
+        address = sender.address
+        if not address or self._is_known(sender) or self.is_own(address):
+            return ""
+        origin = _origin_key(address)
+        if origin not in self.origins and not is_open_to_all(address):
+            for site in sorted(names.look_alikes(site_in(address))):
+                if _hashed(site) in self.origins:
+                    return f"{site_in(address)} looks like {site}, which you know"
+        if self._why_answer(sender):  # people do answer from their other addresses
+            return ""
+        for shown in re.findall(r"[\w.+-]+@[\w.-]+\w", sender.name[:300].lower()):
+            if _person(shown) in self.written_to and _origin_key(shown) != origin:
+                return f"it shows the address {shown}, but is from {address}"
+        known_under = self.names.get(_hashed(names.name_key(sender.name)), {origin})
+        if origin in known_under or names.is_name_of_site(sender.name, address):
+            return ""
+        return f"you know {sender.name} by another address than {address}"
+
+    def _is_forged(self, sender: Sender) -> bool:
+        if sender.checks in (Checks.FAILED, Checks.UNPROVEN):
+            return _address_key(sender) in self.passing
+        return sender.checks == Checks.REFUTED
+
+    def _is_written_to(self, sender: Sender) -> bool:
+        keys = self._keys(sender)
+        return bool(keys) and not self.written_to.isdisjoint([*keys, _person(sender.address)])
+
+    def _is_known(self, sender: Sender) -> bool:
+        is_kept = _address_key(sender) in self.kept or bool(self._why_familiar(sender))
+        return is_kept or bool(self._why_invited(sender))
+
+    def _junkings(self, sender: Sender) -> int:
+        return max((len(self.junked.get(key, ())) for key in self._keys(sender)), default=0)
+
+    def _add_real(self, sender: Sender) -> None:
+        """Notes a mail that the owner has shown to be real."""
+        if sender.checks == Checks.PASSED:
+            self.passing.add(_address_key(sender))
+        elif sender.checks != Checks.ABSENT:
+            self.passing.discard(_address_key(sender))
+        if sender.is_personal:
+            self._add_known(Mailbox(sender.name, sender.address))
+
+    def _add_known(self, mailbox: Mailbox) -> None:
+        if self.is_own(mailbox.address):
+            return
+        origin = _origin_key(mailbox.address)
+        self.origins.add(origin)
+        if names.is_distinctive(*mailbox):
+            self.names.setdefault(_hashed(names.name_key(mailbox.name)), set()).add(origin)
+
+    def _keys(self, sender: Sender) -> list[str]:
+        """Returns the hashes under which a sender may be known, the most exact first.
+
+        There is none for an address that many share, or for the owner's, which anybody can write.
+        """
+        if not sender.is_personal or self.is_own(sender.address):
+            return []
+        keys = [_address_key(sender), _hashed(sender.address)]  # the second is as 1.2 saved it
+        if sender.reply_to:
+            keys.insert(0, _hashed(f"{canonical(sender.address)} {canonical(sender.reply_to)}"))
+        return keys
 
 
-def _addresses(fields: Mapping[str, bytes], *names: str) -> list[str]:
-    """Returns the addresses in these fields. The standard library's parser gives none at all for a
-    field with one flaw, such as Outlook's semicolons."""
-    found = []
-    for name in names:
-        value = _NAME_OR_COMMENT.sub(b" ", fields.get(name, b"")[: limits.HEADER_BYTES])
-        for mailbox in re.split(rb"[,;]", value.replace(b"<mailto:", b"<")):
-            words = [word for word in _WORD.findall(mailbox) if b"@" in word]
-            found += [word[1:] for word in words if word.startswith(b"<")] or words
-    return [address.decode(errors="replace").lower() for address in found]
+def _address_key(sender: Sender) -> str:
+    return _hashed(canonical(sender.address))
 
 
-def _message_ids(fields: Mapping[str, bytes], *names: str) -> list[str]:
-    values = (fields.get(name, b"")[: limits.HEADER_BYTES] for name in names)
-    return [found.decode("latin-1") for value in values for found in _MESSAGE_ID.findall(value)]
+def _person(address: str) -> str:
+    """Returns the hash of an address without its plus tag."""
+    return _hashed(canonical(untagged(address)))
+
+
+def _origin_key(address: str) -> str:
+    return _hashed(origin_of(address))
 
 
 def _hashed(text: str) -> str:

@@ -18,6 +18,7 @@ from nbcli.sweep.account_files import AccountFiles
 from nbcli.sweep.folder_roles import Role
 from nbcli.sweep.mail_locations import Copy, Survey
 from nbcli.sweep.rules import DAY, worth_reading
+from nbcli.sweep.senders import addresses, sender_of
 from nbcli.sweep.state import Contents, Failure, NextStep, Sighting
 
 Progress = Callable[[str, int, int | None], None]
@@ -28,6 +29,8 @@ _RETRY_DAYS, _FEWEST_TRIES = 7, 3
 _CACHE_BYTES = 50_000_000
 _SAVE_SECONDS = 30
 _SERVER_MARKS = ("x-spam-flag", "x-spam", "x-spam-status")
+_EXCHANGE_SPAM_LEVELS = (b"5", b"6", b"7", b"8", b"9")
+_SEARCHED_FOR_OWN_MAIL = 2_000  # of the old mails in each folder
 
 
 class Surveyor:
@@ -88,20 +91,11 @@ class Surveyor:
     def _read_new(
         self, folder: Folder, listing: Listing, contents: Contents, found: Survey
     ) -> None:
-        role, fingerprints = contents.role, contents.fingerprints
+        """Gives each new key a fingerprint, or "" if its mail is not worth following."""
+        fingerprints = contents.fingerprints
         new = _places(folder, listing, [key for key in listing.keys if key not in fingerprints])
         late = {key for key in new if new[key] in self.state.failures}
-        metadata = self.metadata(folder, listing, [*new])
-        wanted = worth_reading(metadata, listing.unread, role, self.state, self.now)
-        if role == Role.INBOX:
-            self.too_old += len((metadata.keys() - {*wanted}) & {*listing.unread})
-        if role == Role.VIEW:
-            wanted = [key for key in wanted if metadata[key].gmail_id not in self._sent_gmail_ids]
-        fingerprints |= dict.fromkeys(metadata.keys() - {*wanted}, "")
-        self._recognise_labels({new[key]: metadata[key] for key in wanted})
-        unseen = {key: metadata[key] for key in wanted if new[key] not in self.state.sightings}
-        for _, sighting, data in self.download(folder, listing, unseen, "Reading"):
-            self._remember(sighting.fingerprint, data)
+        fingerprints |= dict.fromkeys(self._download_new(folder, listing, contents.role, new), "")
         for key, place in new.items():
             if seen := self.state.sightings.get(place):
                 fingerprints[key], found.sightings[seen.fingerprint] = seen.fingerprint, seen
@@ -110,8 +104,40 @@ class Surveyor:
         flagged = listing.unread, listing.deleted, listing.valued, listing.marked_junk, new, late
         for key in listing.keys:
             if fingerprint := fingerprints.get(key):
-                flags = (key in keys for keys in flagged)
-                found.copies[fingerprint].append(Copy(folder, key, role, *flags))
+                flags = (key in keys for keys in flagged)  # in the order of Copy's fields
+                found.copies[fingerprint].append(Copy(folder, key, contents.role, *flags))
+
+    def _download_new(
+        self, folder: Folder, listing: Listing, role: Role, new: Mapping[str, str]
+    ) -> set[str]:
+        """Records a sighting of each new mail that is worth reading. Returns the others' keys."""
+        metadata = self.metadata(folder, listing, [*new])
+        wanted = worth_reading(metadata, listing.unread, folder.name, role, self.state, self.now)
+        if role == Role.VIEW:
+            wanted = [key for key in wanted if metadata[key].gmail_id not in self._sent_gmail_ids]
+        unwanted = metadata.keys() - {*wanted}
+        if role == Role.INBOX:
+            self.too_old += len(unwanted & {*listing.unread})
+        self._recognise_labels({new[key]: metadata[key] for key in wanted})
+        unseen = {key: metadata[key] for key in wanted if new[key] not in self.state.sightings}
+        for _, sighting, data in self.download(folder, role, listing, unseen):
+            self._remember(sighting.fingerprint, data)
+        if self._may_hold_own_mail(role):
+            old = sorted(unwanted - {*listing.unread}, key=lambda key: metadata[key].arrived)
+            for _, header in self.account.headers(folder, old[-_SEARCHED_FOR_OWN_MAIL:]):
+                if not isinstance(header, InputError):
+                    self._note_if_own(header)
+        return unwanted
+
+    def _may_hold_own_mail(self, role: Role) -> bool:
+        """Some mail apps keep a reply beside the mail that it answers. Gmail has it in Sent too."""
+        return role in (Role.INBOX, Role.ARCHIVE, Role.OTHER) and not self.account.is_gmail
+
+    def _note_if_own(self, mail: bytes) -> None:
+        people, fields = self.state.people, fields_of(mail)
+        is_from_owner = any(map(people.is_own, addresses(fields, "from")))
+        if is_from_owner and people.is_own_mail(fields, sender_of(mail)):
+            people.add_sent(fields)
 
     def _recognise_labels(self, wanted: Mapping[str, Metadata]) -> None:
         """Records, by place, the mails that Gmail has already given under another label."""
@@ -128,13 +154,15 @@ class Surveyor:
         return dict(self._fetched(self.account.metadata, folder, places, "Listing"))
 
     def download(
-        self, folder: Folder, listing: Listing, wanted: Mapping[str, Metadata], stage: str
+        self, folder: Folder, role: Role, listing: Listing, wanted: Mapping[str, Metadata]
     ) -> Iterator[tuple[str, Sighting, bytes]]:
         """Yields each mail's key, sighting and bytes, and records the sighting in the state."""
         places = _places(folder, listing, [*wanted])
-        for key, data in self._fetched(self.account.mails, folder, places, stage):
+        for key, data in self._fetched(self.account.mails, folder, places, "Reading"):
             with self.isolating(places[key], self.account.id_of(folder, key)):
                 self.state.sightings[places[key]] = _sighting(data, wanted[key])
+                if key not in listing.unread and self._may_hold_own_mail(role):
+                    self._note_if_own(data)
             if sighting := self.state.sightings.get(places[key]):
                 yield key, sighting, data
 
@@ -197,7 +225,7 @@ class Surveyor:
             self.files.fail(f"{problem}; after {failure.count:,} tries it is left alone")
             del self.state.failures[name]
             self.given_up.add(name)
-            if (mail := self.state.mails.get(name)) and not mail.originals:
+            if (mail := self.state.mails.get(name)) and not mail.move:
                 mail.step = NextStep.NOTHING
 
     def _remember(self, fingerprint: str, data: bytes) -> None:
@@ -218,10 +246,17 @@ def _sighting(data: bytes, metadata: Metadata) -> Sighting:
     # The last Received field tells a spam that was sent again from one that was moved back.
     delivery = b"".join(fields.get("received", b"").split())
     fingerprint = hashlib.sha256(identity_of(data).to_bytes(8) + delivery).hexdigest()[:20]
+    return Sighting(fingerprint, metadata.arrived, _marked_by(fields), metadata.gmail_id)
+
+
+def _marked_by(fields: Mapping[str, bytes]) -> str:
+    """Returns which filter has called a mail spam: "nbcli", "server" or ""."""
 
     def is_marked(*names: str) -> bool:
         verdicts = (fields.get(name, b"").strip().lower() for name in names)
         return any(verdict.startswith((b"spam", b"yes", b"true")) for verdict in verdicts)
 
-    marked_by = "nbcli" if is_marked("x-nbcli") else "server" if is_marked(*_SERVER_MARKS) else ""
-    return Sighting(fingerprint, metadata.arrived, marked_by, metadata.gmail_id)
+    if is_marked("x-nbcli"):
+        return "nbcli"
+    level = fields.get("x-ms-exchange-organization-scl", b"").strip()
+    return "server" if is_marked(*_SERVER_MARKS) or level in _EXCHANGE_SPAM_LEVELS else ""

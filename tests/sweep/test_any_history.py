@@ -11,12 +11,17 @@ from hypothesis import strategies as st
 from nbcli.sources.imap.folders import Folder
 from nbcli.sweep.account import Listing, Metadata
 from nbcli.sweep.account_files import AccountFiles
-from nbcli.sweep.folder_roles import layout_of
+from nbcli.sweep.folder_roles import FolderChoices, layout_of
+from nbcli.sweep.followed_mail import FollowedMail
 from nbcli.sweep.journal import Journal
+from nbcli.sweep.sender_list import Entry, SenderList
+from nbcli.sweep.stages import Sweep
 from nbcli.sweep.state import State
-from sweeping import PrizeIsSpam, ham, run_sweep, spam
+from nbcli.sweep.survey import Surveyor
+from sweeping import FilesByName, PrizeIsSpam, checked, ham, spam
 
 FOLDERS = ("INBOX", "Junk", "Trash", "Bills")
+FRIEND = "eve@friends.test"
 
 
 class Killed(BaseException):
@@ -32,7 +37,7 @@ class Memory:
         self.can_move, self.uids, self.fuse, self.state = can_move, count(), 0, State()
         self.held = {name: {} for name in FOLDERS}
         self.validity = dict.fromkeys(FOLDERS, 0)
-        self.sent = []
+        self.sent, self.filer = [], FilesByName()
 
     def folders(self):
         return [Folder(name, name) for name in FOLDERS]
@@ -47,13 +52,16 @@ class Memory:
     def mails(self, folder, keys):
         return ((key, self.held[folder.name][key]) for key in keys)
 
+    def headers(self, folder, keys):
+        return self.mails(folder, keys)
+
     def id_of(self, folder, key):
         return key
 
     def send(self, folder, keys, target):
         for key in keys:
             source = self.held[folder.name]
-            self.sent.append(source[key])
+            self.sent.append((source[key], target.name))
             self.put(target.name, source.pop(key) if self.can_move else source[key])
             self.burn()
         return {}
@@ -82,31 +90,45 @@ class Memory:
         )
 
     def sweep(self, classifier, fuse=0):
-        self.fuse, layout = fuse, layout_of(self.folders(), self.name, None, None)
-        run = AccountFiles(copy.deepcopy(self.state), Journal(self.name), self.save, print, now=1)
+        self.fuse = fuse
+        layout = layout_of(self.folders(), self.name, FolderChoices(file_into=("Bills",)))
+        files = AccountFiles(copy.deepcopy(self.state), Journal(self.name), self.save, print, now=1)
+        listed = SenderList([Entry(True, FRIEND)])
+        followed = FollowedMail(Surveyor(self, files, lambda *_: None), classifier, listed)
         with suppress(Killed):
-            run_sweep(self, layout, classifier, run)
-            run.save()
+            Sweep(followed, layout, self.filer).run(undo=False, dry_run=False)
+            files.save()
+
+    def times_sent(self, data):
+        return sum(sent == data for sent, _ in self.sent)
+
+
+def bill(number):
+    return ham(f"Bills {number}")
+
+
+def stray(number):
+    return ham(f"stray {number}", FRIEND, checked(FRIEND))
 
 
 EVENTS = st.one_of(
-    st.tuples(st.just("deliver"), st.sampled_from([spam, spam, ham])),
+    st.tuples(st.just("deliver"), st.sampled_from([spam, spam, ham, bill, stray])),
     st.tuples(st.just("sweep"), st.integers(0, 6)),
     st.tuples(st.just("move"), st.integers(0, 9), st.sampled_from(FOLDERS)),
-    st.tuples(st.just("renumber"), st.sampled_from(FOLDERS[:2])),
+    st.tuples(st.just("renumber"), st.sampled_from(["INBOX", "Junk", "Bills"])),
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=400)
 @given(st.booleans(), st.lists(EVENTS, min_size=5, max_size=20))
 def test_no_history_loses_a_mail_or_overrules_its_owner(can_move, events):
     account, classifier = Memory(can_move), PrizeIsSpam()
-    delivered, touched, rescued = [], set(), {}
+    delivered, touched, taken_back = [], set(), {}
     for kind, first, *rest in events:
         places = [(name, key) for name in FOLDERS for key in account.held[name]]
         if kind == "deliver":
             delivered.append(first(len(delivered)))
-            account.put("INBOX", delivered[-1])
+            account.put("Junk" if first is stray else "INBOX", delivered[-1])
         elif kind == "sweep":
             account.sweep(classifier, fuse=first)
         elif kind == "renumber":
@@ -115,16 +137,18 @@ def test_no_history_loses_a_mail_or_overrules_its_owner(can_move, events):
             name, key = places[first % len(places)]
             account.put(rest[0], data := account.held[name].pop(key))
             touched.add(data)
-            if name == "Junk" and rest[0] in ("INBOX", "Bills") and data in account.sent:
-                rescued.setdefault(data, account.sent.count(data))
-            elif rest[0] == "Trash" and not can_move:  # a sweep may see only that it was binned
-                rescued.pop(data, None)
+            if rest[0] == "Trash" and not can_move:  # a sweep may see only that it was binned
+                taken_back.pop(data, None)
+            elif (data, name) in account.sent and rest[0] not in (name, "Trash"):
+                taken_back.setdefault(data, account.times_sent(data))
     account.sweep(classifier)
     account.sweep(classifier)
     copies = Counter(data for held in account.held.values() for data in held.values())
     assert copies.keys() == {*delivered}
     # An owner who moves one of the two that a kill has left may keep both.
     assert all(copies[data] == 1 for data in delivered if can_move or data not in touched)
-    assert all(any(f"\n{text}\n".encode() in data for data in touched) for text in classifier.known)
-    assert all(account.sent.count(data) == times for data, times in rescued.items())
-    assert all(b"prize" in data for data in account.sent)
+    for text in [*classifier.known, *account.filer.known]:
+        assert any(f"\n{text}\n".encode() in data for data in touched)
+    assert all(account.times_sent(data) == times for data, times in taken_back.items())
+    signs = {"Junk": b"prize", "Bills": b"Bills", "INBOX": b"stray"}
+    assert all(signs[target] in data for data, target in account.sent)

@@ -4,14 +4,14 @@ import pytest
 
 from nbcli.errors import InputError, SettingsError
 from nbcli.sources.imap.folders import Folder
-from nbcli.sweep.folder_roles import layout_of
+from nbcli.sweep.folder_roles import FolderChoices, layout_of
 from nbcli.sweep.maildir_account import Maildir
 from support import write
 
 
 def layout(*names, junk=None, trash=None, **uses):
     folders = [Folder(name, name, frozenset(uses.get(name, ()))) for name in ("INBOX", *names)]
-    found = layout_of(folders, "account", junk, trash)
+    found = layout_of(folders, "account", FolderChoices(junk, trash))
     return found.targets["junk"].name, {folder.name: role for folder, role in found.roles.items()}
 
 

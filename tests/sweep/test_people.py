@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcli.sources.document import Document
-from nbcli.sweep.people import People, sender_of
+from nbcli.sweep.people import People
+from nbcli.sweep.sender_list import SenderList
+from nbcli.sweep.senders import sender_of
 from servers import JUNK, changed_replies
 from sweeping import MaildirOwner, Sweeper, ham, spam
 
@@ -20,9 +21,11 @@ def owner(tmp_path):
     return MaildirOwner(tmp_path / "Maildir")
 
 
-def write_to(owner, recipients, more=""):
-    header = f"From: Me <me@example.org>\nTo: {recipients}\nMessage-ID: <1@example.org>\n{more}"
-    owner.receive(f"{header}\nsecret\n".encode(), folder="Sent", flags=READ, days_ago=300)
+def write_to(owner, recipients, more="", number=1, folder="Sent"):
+    header = (
+        f"From: Me <me@example.org>\nTo: {recipients}\nMessage-ID: <{number}@example.org>\n{more}"
+    )
+    owner.receive(f"{header}\nsecret\n".encode(), folder=folder, flags=READ, days_ago=300)
 
 
 def junk(owner, sweep, *mails):
@@ -86,10 +89,14 @@ def test_a_forged_address_a_list_s_and_the_owner_s_are_never_blocked(owner, swee
     assert sweep() == (1, 0, 0)
 
 
-def test_having_written_to_an_address_outweighs_junking_it(owner, sweep):
+def test_the_owner_s_last_act_wins_though_sent_is_read_again(owner, sweep):
     write_to(owner, EVE)
     junk(owner, sweep, ham(1, EVE), ham(2, EVE))
-    owner.receive(spam(3, EVE))
+    owner.renumber("Sent")
+    owner.receive(spam(3, EVE), ham(3, EVE))
+    assert sweep() == (2, 1, 0) and owner.mails() == [ham(3, EVE)]
+    write_to(owner, EVE, number=2)
+    owner.receive(spam(4, EVE))
     assert sweep() == (1, 0, 0)
 
 
@@ -122,12 +129,12 @@ def test_only_the_headers_of_sent_are_read_and_only_once(server_for, tmp_path):
             assert sweep() == (2, 1, 0)
     assert sum("<1@example.org>" in each for each in fetched) == 1
     assert not any("secret" in each for each in fetched)
-    assert "example" not in next(tmp_path.glob("*.json")).read_text()
+    assert "example.net" not in next(tmp_path.glob("*.json")).read_text()
 
 
 @given(st.lists(st.sampled_from([*(bytes([c]) for c in b'<>"\\(),;: @a\xff'), b"\n "])))
 def test_no_header_makes_a_friend_of_a_stranger(parts):
     people, value = People(), b"".join(parts)
     people.add_sent({"to": EVE.encode(), "cc": value.replace(b"@", b"")})
-    fields = dict.fromkeys(("from", "references", "list-post"), value)
-    assert not people.why_trusted(sender_of(fields, Document("")))
+    header = b"".join(b"%s: %s\n" % (name, value) for name in (b"From", b"References", b"Reply-To"))
+    assert not people.standing(sender_of(header), SenderList()).trusted

@@ -128,8 +128,8 @@ def test_spam_that_was_opened_and_left_is_no_ham_unless_it_is_valued(owner, swee
     owner.receive(spam(2), flags=[*READ, r"\Flagged"], days_ago=8)
     for number, keyword in enumerate(("$Junk", "Junk")):
         owner.receive(ham(number), flags=[*READ, keyword], days_ago=8)
-    assert sweep() == (0, 0, 1) and sweep.known == {"prize 2": "ham"}
-    assert [action.action for action in sweep.actions] == ["skip", "skip", "learn"]
+    assert sweep() == (0, 0, 2) and sweep.known == {"prize 2": "ham", "offer": "ham"}
+    assert [action.action for action in sweep.actions] == ["skip", "learn", "learn"]
 
 
 def test_answered_starred_and_not_junk_mail_is_never_moved(owner, sweep):

@@ -35,7 +35,9 @@ def test_a_format_1_state_opens_whole_and_survives_saving(tmp_path):
     for name, saved in STATE["folders"].items():
         assert asdict(state.folders[name]) | {"next_uid": None} == saved
     for fingerprint, saved in STATE["mails"].items():
-        assert saved.items() <= asdict(state.mails[fingerprint]).items()
+        mail = state.mails[fingerprint]
+        read = asdict(mail) | {"junked": mail.place == "junk", "originals": []}
+        assert {name: read[name] for name in saved} == saved
     write_state(path := str(tmp_path / "state.json"), state, path)
     assert read_state(path) == state
 

@@ -1,10 +1,11 @@
 """nbcli status"""
 
 import os
+import re
 import unicodedata
-from collections.abc import Mapping
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
 
 import click
 
@@ -12,29 +13,21 @@ from nbcli.cli import options as shared
 from nbcli.cli.exit_codes import Exit
 from nbcli.cli.help import Command
 from nbcli.cli.output import complain, show_report
+from nbcli.cli.status_output import draw_accounts, draw_found
 from nbcli.errors import ModelError, NbcliError
-from nbcli.render.plain_text import counted, percent
-from nbcli.settings import UNSURE
+from nbcli.model.store import Store
+from nbcli.sweep.classifier import SpamClassifier
 from nbcli.sweep.journal import COUNTS, Action, Journal, Trouble, journal_paths, read_journal
-
-if TYPE_CHECKING:
-    from nbcli.render.report_console import ReportConsole
-
-_WEEKS_DRAWN, _MAILS_DRAWN, _WARNINGS_DRAWN = 8, 10, 5
-_DONE = {
-    "learn": "learned as {}",
-    "skip": "not learned as {}",
-    "move": "moved to Junk",
-    "leave": "left as {}",
-    "notice": "in Junk, but may be real",
-    "undo": "moved back to the inbox",
-}
+from nbcli.sweep.sender_list import read_sender_list
+from nbcli.sweep.state import read_state, state_path
 
 
 @click.command("status", cls=Command)
 @shared.model
 @click.option(
-    "--find", metavar="TEXT", help="List what was done to mail with this sender or subject."
+    "--find",
+    metavar="TEXT",
+    help="List what was done to mail with this sender or subject, and the rules on an address.",
 )
 @shared.output_format
 def command(model_path: str, find: str | None, output_format: str | None) -> int:
@@ -60,14 +53,38 @@ def command(model_path: str, find: str | None, output_format: str | None) -> int
             complain(f"{path}: {error.strerror}; run this as the user who runs the sweep")
     journals.sort(key=lambda journal: journal.account)
     if find is None:
-        accounts = [_account(journal) for journal in journals]
-        show_report({"model": model_path, "accounts": accounts}, output_format, _draw_accounts)
+        data = {"model": model_path, "accounts": [*map(_account, journals)], **_spam(model_path)}
+        show_report(data, output_format, draw_accounts)
     else:
-        show_report({"find": find, "actions": _found(journals, find)}, output_format, _draw_found)
+        rules = _rules(model_path, journals, find.strip().lower())
+        data = {"find": find, "actions": _found(journals, find), "rules": rules}
+        show_report(data, output_format, draw_found)
     return Exit.FAILED if len(journals) < len(paths) else Exit.DONE
 
 
+def _spam(model_path: str) -> dict[str, Any]:
+    """Says how much spam the model has learned. A sweep names any trouble with the model."""
+    with suppress(NbcliError):
+        classifier = SpamClassifier(Store(model_path), {"cautious": True}, complain, dry_run=True)
+        return {"spams": classifier.spams(), "too_little_spam": not classifier.can_act()}
+    return {"spams": None, "too_little_spam": False}
+
+
+def _rules(model_path: str, journals: list[Journal], address: str) -> list[dict[str, Any]]:
+    """Returns what each account's rules hold about an address, or nothing for other text."""
+    if not re.fullmatch(r"[^\s@]+@[^\s@.]+(?:\.[^\s@.]+)+", address):
+        return []
+    listed, found = read_sender_list(model_path, complain), []
+    for journal in journals:
+        people = read_state(state_path(model_path, journal.account)).people
+        facts = people.facts_about(address, listed)
+        found.append({"account": journal.account, "address": address, "facts": facts})
+    return found
+
+
 def _account(journal: Journal) -> dict[str, Any]:
+    week_ago = datetime.now().astimezone() - timedelta(7)
+    brought_back = [a for a in journal.actions if a.action == "bring_back" and a.time > week_ago]
     return {
         "account": journal.account,
         "last_run": journal.last_run and journal.last_run.isoformat(),
@@ -79,6 +96,9 @@ def _account(journal: Journal) -> dict[str, Any]:
             for monday, counts in sorted(journal.weeks.items())
         ],
         "maybe_real": [_action(action, journal) for action in journal.maybe_real],
+        "recently_brought_back": [_action(action, journal) for action in brought_back],
+        "in_review": journal.in_review,
+        "filing": journal.filing,
     }
 
 
@@ -104,77 +124,3 @@ def _found(journals: list[Journal], text: str) -> list[dict[str, Any]]:
 
 def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def _draw_accounts(console: "ReportConsole", data: Mapping[str, Any]) -> None:
-    if not data["accounts"]:
-        console.paragraph(
-            f"No sweep with {data['model']} has left a journal yet; the next one will."
-        )
-    for number, account in enumerate(data["accounts"]):
-        if number:
-            console.line()
-        _draw_account(console, account)
-
-
-def _draw_account(console: "ReportConsole", account: Mapping[str, Any]) -> None:
-    console.line((account["account"], "bold"))
-    last = account["last_run"]
-    console.line("Last good run: ", f"{_minute(last)} ({_ago(last)})" if last else "none yet")
-    for trouble in account["trouble"]:
-        failed = (
-            f"{counted(trouble['count'], 'run')} failed since, last at {_minute(trouble['time'])}:"
-        )
-        console.line((failed, "warm"))
-        console.indented(trouble["message"])
-    if weeks := account["weeks"]:
-        rows = [(week["week"], week) for week in weeks[-_WEEKS_DRAWN:]]
-        rows += [("in all", account)] if len(weeks) > 1 else []
-        console.line()
-        cells = ([name, *(f"{counts[key]:,}" for key in COUNTS)] for name, counts in rows)
-        console.table(["week of", *COUNTS], cells)
-        legend = "moved: to Junk by the sweep; rescued: out of Junk by you; missed: to Junk by you"
-        console.paragraph((legend, "dim"))
-    if mails := account["maybe_real"]:
-        console.heading(f"In Junk, but may be real: {counted(len(mails), 'mail')}")
-        for action in sorted(mails, key=lambda each: each["time"], reverse=True)[:_MAILS_DRAWN]:
-            _draw_action(console, action, "")
-        if len(mails) > _MAILS_DRAWN:
-            console.line(f"and {len(mails) - _MAILS_DRAWN:,} more, which --format json lists")
-    if warnings := account["warnings"]:
-        console.heading("Warnings of the last week")
-        for warning in warnings[-_WARNINGS_DRAWN:]:
-            console.paragraph(f"{_minute(warning['time'])}  {warning['message']}")
-
-
-def _draw_found(console: "ReportConsole", data: Mapping[str, Any]) -> None:
-    if not data["actions"]:
-        console.paragraph(f"No recent sweep did anything to mail from or about “{data['find']}”.")
-    for action in data["actions"]:
-        done = _DONE[action["action"]].format(action["label"])
-        if (action["action"], action["label"]) == ("move", UNSURE):
-            done = "moved for review"
-        _draw_action(console, action, f"{done}: ")
-
-
-def _draw_action(console: "ReportConsole", action: Mapping[str, Any], done: str) -> None:
-    start = f"{_minute(action['time'])}  {done}"
-    subject = console.shortened(action["subject"], max(console.width - len(start), 20))
-    console.line(start, (subject or "(no subject)", "bold"))
-    console.indented(f"from {action['sender'] or 'nobody'}")
-    odds = "" if action["probability"] is None else f"{percent(action['probability'])} spam: "
-    console.indented(odds + action["why"])
-    place = action["id"] if action["folder"] else "it is no longer in the account"
-    console.line("  ", (place, "dim"))
-
-
-def _minute(time: str) -> str:
-    return f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M}"
-
-
-def _ago(time: str) -> str:
-    seconds = (datetime.now().astimezone() - datetime.fromisoformat(time)).total_seconds()
-    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
-        if seconds >= length:
-            return f"{counted(int(seconds // length), unit)} ago"
-    return "just now"

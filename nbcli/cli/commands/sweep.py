@@ -1,12 +1,9 @@
 """nbcli sweep"""
 
 import os
-import shlex
 import sys
-import textwrap
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import click
@@ -14,57 +11,51 @@ import click
 from nbcli.cli import options as shared
 from nbcli.cli.exit_codes import Exit
 from nbcli.cli.help import Command
-from nbcli.cli.output import check_folder, complain, show_summary
+from nbcli.cli.output import check_folder, complain
 from nbcli.cli.parallel_setup import working
-from nbcli.errors import ModelError, SettingsError
-from nbcli.model.store import Store
-from nbcli.render.plain_text import counted, percent, printable
-from nbcli.settings import UNSURE
-from nbcli.sources.imap.client import connected
-from nbcli.sources.imap.url import Login, parse_url
-from nbcli.sweep.account import Account
-from nbcli.sweep.account_files import locked_files
-from nbcli.sweep.account_sample import FirstModel, create_model, recalibrate_if_due
-from nbcli.sweep.classifier import StoredClassifier
-from nbcli.sweep.folder_roles import Role, layout_of
-from nbcli.sweep.imap_account import ImapAccount
-from nbcli.sweep.journal import Action
+from nbcli.cli.signals import exit_code
+from nbcli.cli.sweep_output import show_outcome
+from nbcli.errors import InputError, NbcliError, SettingsError
+from nbcli.sources.imap.login import environment_secret
+from nbcli.sources.open_file import failure_text
+from nbcli.sweep.account_list import account_name, list_path, read_accounts
+from nbcli.sweep.folder_roles import FolderChoices
 from nbcli.sweep.maildir_account import Maildir
-from nbcli.sweep.rules import NEW_DAYS
-from nbcli.sweep.run import Sweep
-from nbcli.sweep.survey import Surveyor
-
-_VERBS = {
-    "learn": "learn as {}",
-    "skip": "do not learn as {}",
-    "move": "move to Junk",
-    "leave": "leave as {}",
-    "undo": "move back to the inbox",
-}
+from nbcli.sweep.run import Outcome, Request, opened, require_model, sweep_account
+from nbcli.sweep.watch import watch
 
 
 @click.command("sweep", cls=Command)
 @shared.model
-@click.argument("name", type=shared.PATH, metavar="ACCOUNT")
+@click.argument("name", type=shared.PATH, metavar="[ACCOUNT]", required=False)
 @click.option("--create", is_flag=True, help="Make the model from the account if there is none.")
-@click.option("--dry-run", is_flag=True, help="List what it would do and why, and change nothing.")
+@click.option("--watch", "stays", is_flag=True, help="Stay running, and sweep as mail comes.")
+@click.option("--dry-run", is_flag=True, help="List what it would move and why; change nothing.")
 @click.option("--undo", is_flag=True, help="Move back what the last sweep moved, and do no more.")
+@click.option("--unsure", metavar="FOLDER", help="Where likely spam goes, for you to review.")
+@click.option(
+    "--file-into",
+    metavar="FOLDER",
+    multiple=True,
+    help="File new mail into this folder, as you do. Repeatable.",
+)
 @click.option("--junk", metavar="FOLDER", help="Where spam goes. [default: the account's own]")
 @click.option("--trash", metavar="FOLDER", help="Holds deleted mail. [default: the account's own]")
-@click.option("--unsure", metavar="FOLDER", help="Where likely spam goes, for you to review.")
 @shared.password_command
 @shared.verdicts
 @shared.lock_timeout
 @shared.output_format
 def command(
     model_path: str,
-    name: str,
+    name: str | None,
     create: bool,
+    stays: bool,
     dry_run: bool,
     undo: bool,
+    unsure: str | None,
+    file_into: tuple[str, ...],
     junk: str | None,
     trash: str | None,
-    unsure: str | None,
     password_command: str | None,
     lock_timeout: float,
     output_format: str | None,
@@ -72,180 +63,116 @@ def command(
 ) -> int:
     """Move a mailbox's new spam to Junk, and learn from your moves.
 
-    ACCOUNT is an IMAP URL or a Maildir. Under cron it prints nothing but trouble, and
-    `nbcli status` shows what it has done.
+    ACCOUNT is an IMAP URL or a Maildir. The model remembers it and its folders, and with no ACCOUNT
+    sweeps all that it remembers. Unattended, it prints nothing but trouble, and `nbcli status`
+    shows what it has done.
 
     \b
     Example:
       nbcli sweep -m mail.npz --create imaps://me@example.org@imap.example.org
-      nbcli sweep -m mail.npz ~/Maildir --dry-run
+      nbcli sweep -m mail.npz --dry-run
+      nbcli sweep -m mail.npz --watch
     """
+    if stays and (dry_run or undo):
+        raise SettingsError("--watch does not go with --dry-run or --undo; leave one out")
     if policy["cautious"] is None:
         policy["cautious"] = True
-    login = _login_of(name)
-    is_new = not os.path.exists(model_path)
-    if is_new and (undo or not create):
-        raise ModelError(
-            f"{model_path}: no such model; check the path, or add --create to make one from the "
-            "account"
+
+    def report(outcome: Outcome) -> None:
+        is_wanted = output_format or dry_run or undo or sys.stdout.isatty()
+        is_idle_watch = stays and not outcome.sweep.followed.actions
+        if outcome.created or (is_wanted and not is_idle_watch):
+            show_outcome(outcome, request, output_format)
+            sys.stdout.flush()
+
+    with working(jobs=1, show_progress=not stays) as work:
+        folders = FolderChoices(junk, trash, unsure, file_into)
+        request = Request(
+            model_path,
+            policy,
+            lock_timeout,
+            complain,
+            work.progress,
+            password_command,
+            folders,
+            create,
+            dry_run,
+            undo,
         )
+        if stays:
+            return _watch(name, request, report)
+        outcomes, is_whole = _sweep_each(name, request)
+    for outcome in outcomes:  # after the progress bars have gone
+        report(outcome)
+    has_failures = any(outcome.sweep.followed.files.failures for outcome in outcomes)
+    return Exit.DONE if is_whole and not has_failures else Exit.FAILED
+
+
+def _sweep_each(given: str | None, request: Request) -> tuple[list[Outcome], bool]:
+    """Returns what each sweep did, and whether no account was left out."""
+    problems: list[str] = []
+    outcomes, names = [], _accounts(given, request, problems.append)
+    for name in names:
+        try:
+            outcomes.append(sweep_account(name, opened(name, request.password_command), request))
+        except Exception as error:  # even a bug must cost only one account
+            if len(names) == 1 and not problems:
+                raise
+            problems.append(f"{name}: {failure_text(error).removeprefix(f'{name}: ')}")
+    for problem in problems:
+        complain(problem)
+    return outcomes, not problems
+
+
+def _watch(given: str | None, request: Request, report: Callable[[Outcome], None]) -> int:
+    complain_once = lru_cache(100)(complain)
+    names = _accounts(given, request, complain_once)
+
+    def latest_names() -> list[str]:
+        try:
+            return names if given else _remembered(request, complain_once)
+        except (NbcliError, OSError) as error:
+            complain_once(failure_text(error))
+            return names
+
+    try:
+        watch(latest_names, request, report)
+    except KeyboardInterrupt as stop:
+        if exit_code(stop) != Exit.TERMINATED:
+            raise
+        return Exit.DONE  # that is how a service is told to stop
+
+
+def _accounts(given: str | None, request: Request, warn: Callable[[str], None]) -> list[str]:
+    """Returns the names of the accounts to sweep, once the command line has been checked."""
+    model_path = request.model_path
+    name = None if given is None else account_name(given)
+    require_model(request)
     check_folder(model_path)
-    if is_new and login is None:
-        Maildir(name)  # a mistyped path must not leave a lock file
-    store = Store(model_path, lock_timeout, command="sweep", unattended=True, warn=complain)
-    with ExitStack() as stack:
-        account_name = str(login) if login else os.path.realpath(name)
-        files = stack.enter_context(
-            locked_files(model_path, account_name, lock_timeout, dry_run, complain)
+    if name:
+        if given and "://" not in given and not os.path.exists(model_path):
+            Maildir(given)  # a mistyped path must not leave a lock file
+        return [name]
+    names = _remembered(request, warn)
+    if not names:
+        raise SettingsError(
+            f"{model_path}: remembers no account; give an IMAP URL or a Maildir, as in: "
+            "imaps://me@example.org@imap.example.org"
         )
-        classifier = StoredClassifier(store, policy, files.warn, dry_run)
-        if not is_new:
-            classifier.model()
-        account = stack.enter_context(_opened(name, login, password_command))
-        reviewed = [
-            n for n, contents in files.state.folders.items() if contents.role == Role.UNSURE
-        ]
-        layout = layout_of(account.folders(), account.name, junk, trash, unsure, reviewed)
-        files.begin(account.user)
-        roles = layout.roles.values()
-        if files.state.swept is None and Role.OTHER in roles and Role.TRASH not in roles:
-            files.warn(
-                f"{name}: found no Trash; name it with --trash, or binned spam counts as ham"
-            )
-        surveyor = Surveyor(account, files, stack.enter_context(working(jobs=1)).progress)
-        created = create_model(surveyor, layout, classifier) if is_new else None
-        sweep = Sweep(surveyor, layout, classifier)
-        sweep.look()
-        if undo:
-            sweep.undo()
-        else:
-            sweep.learn()
-            recalibrate_if_due(surveyor, layout, classifier)
-            sweep.score()
-        if not dry_run:
-            sweep.move()
-            sweep.check_junk()
-    if output_format or dry_run or undo or created or sys.stdout.isatty():
-        _show(sweep, model_path, created, undo, dry_run, output_format)
-    return Exit.FAILED if files.failures else Exit.DONE
-
-
-def _login_of(name: str) -> Login | None:
-    """Returns None for a Maildir."""
-    if "://" not in name:
-        return None
-    url = parse_url(name)
-    if url.folder.upper() != "INBOX" or url.uid is not None:
-        raise SettingsError(f"{name}: a sweep takes the whole account; give {url.login}")
-    return url.login
-
-
-@contextmanager
-def _opened(name: str, login: Login | None, password_command: str | None) -> Iterator[Account]:
-    if login is None:
-        yield Maildir(name)
-        return
-    with connected(login, password_command) as server:
-        yield ImapAccount(server)
-
-
-def _show(
-    sweep: Sweep,
-    model_path: str,
-    created: FirstModel | None,
-    undo: bool,
-    dry_run: bool,
-    output_format: str | None,
-) -> None:
-    labels = Counter(action.label for action in sweep.actions if action.action == "learn")
-    learned = {label: labels[label] for label in (sweep.classifier.ham, sweep.classifier.spam)}
-    scored = sum(action.action in ("move", "leave") for action in sweep.actions)
-    moved = Counter(sweep.moved)
-    for mail in sweep.state.mails.values() if dry_run else ():
-        moved[mail.target] += len(mail.originals)
-    junk, review = sweep.layout.targets[Role.JUNK].name, sweep.layout.targets.get(Role.UNSURE)
-    data = {
-        "account": sweep.account.name,
-        "junk": junk,
-        "dry_run": dry_run,
-        "scored": scored,
-        "moved": moved[Role.JUNK],
-        "learned": learned,
-        "actions": [action.shown() for action in sweep.actions],
-        "moved_for_review": moved[Role.UNSURE],
-        "undone": moved[Role.INBOX],
-        "too_old": sweep.surveyor.too_old,
-        "created": created and created._asdict(),
-    }
-    if output_format in (None, "table"):
-        for action in sweep.actions:
-            if dry_run or action.action in ("move", "undo"):
-                print(_described(action, review.name if review else ""))
-    learn, move = ("would learn", "would move") if dry_run else ("learned", "moved")
-    classes = " and ".join(f"{number:,} {label}" for label, number in learned.items())
-    line = f"scored {counted(scored, 'new mail')}, "
-    if not created or labels:  # a new model's mails are counted below
-        line = f"{learn} {classes}, {line}"
-    line += f"{move} {moved[Role.JUNK]:,} to {junk}"
-    if review:
-        line += f" and {moved[Role.UNSURE]:,} to {review.name}"
-    if too_old := sweep.surveyor.too_old:
-        line += f"; left {too_old:,} unread alone, as dated over {NEW_DAYS} days ago"
-    if undo:
-        line = f"{move} {counted(moved[Role.INBOX], 'mail')} back to the inbox"
-        if not sweep.actions:
-            line = f"nothing to undo: no mail that the last sweep moved is still in {junk}"
-    show_summary(data, output_format, f"{sweep.account.name}: {line}")
-    if created and output_format in (None, "table"):
-        print(_introduction(created, model_path, junk, dry_run))
-
-
-def _introduction(made: FirstModel, model_path: str, junk: str, dry_run: bool) -> str:
-    """Returns what a new user is told of their first model."""
-    source = "the latest " if made.sampled else ""
-    first = (
-        f"{'Would make' if dry_run else 'Made'} {model_path} from {source}"
-        f"{counted(made.ham, 'mail')} that you have read and kept, and "
-        f"{counted(made.spam, 'spam')} in {junk}."
-    )
-    if not made.ham:
-        outlook = "It moves nothing until it has learned real mail, a week after you read it."
-    elif not made.spam:
-        outlook = (
-            f"It has seen no spam, so it moves nothing yet. It starts once you have moved 10 to "
-            f"30 spams to {junk}, and improves with each."
+    if len(names) > 1 and any(request.folders):
+        raise SettingsError(
+            f"{model_path}: has several accounts; give the one whose folders these are, or edit "
+            f"{list_path(model_path)}"
         )
-    elif not made.expected_catch or made.expected_catch < 0.1:
-        outlook = (
-            "That is too little to be sure of any spam, so expect it to move little or nothing "
-            "at first. It improves as it learns."
-        )
-    else:
-        outlook = (
-            f"Tested on that mail, it caught about {min(int(made.expected_catch * 10), 9)} in 10 "
-            "spams. New spam is harder, so expect fewer at first. Mail that it is unsure of stays "
-            "in the inbox."
-        )
-    advice = (
-        f"Teach it from any mail app: move missed spam to {junk}, and real mail out of it. Run "
-        "this same command every few minutes, as from cron. With --undo it takes back its last "
-        "moves, and this shows what it has done:"
-    )
-    paragraphs = (textwrap.fill(printable(text), 72) for text in (f"{first} {outlook}", advice))
-    status = f"nbcli status -m {printable(shlex.quote(model_path))}"
-    return "\n" + "\n\n".join(paragraphs) + f"\n  {status}"
+    return names
 
 
-def _described(action: Action, review: str) -> str:
-    subject = " ".join(action.subject.split()) or "(no subject)"
-    odds = "" if action.probability is None else f"{percent(action.probability)} spam: "
-    verb = _VERBS[action.action].format(action.label)
-    if (action.action, action.label) == ("move", UNSURE):
-        verb = f"move to {review}"
-    lines = (
-        f"{verb}: {subject[:100]}",
-        f"  from {' '.join(action.sender.split())[:100] or 'nobody'}",
-        f"  {odds}{action.why}",
-        f"  {action.id}",
-    )
-    return "\n".join(map(printable, lines))
+def _remembered(request: Request, warn: Callable[[str], None]) -> list[str]:
+    accounts = read_accounts(request.model_path, warn)
+    hosts = {account.login.host for account in accounts if account.login}
+    if len(hosts) > 1 and environment_secret() and not request.password_command:
+        raise InputError(
+            f"NBCLI_PASSWORD would go to each of {', '.join(sorted(hosts))}; give one account, or "
+            "a --password-command that goes by $NBCLI_USER and $NBCLI_HOST"
+        )
+    return [account.name for account in accounts]

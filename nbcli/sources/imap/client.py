@@ -35,6 +35,7 @@ class SelectedFolder(NamedTuple):
     validity: int
     size: int
     keywords: list[str]  # the flags that its mails may have
+    next_uid: int
 
 
 class ImapConnection:
@@ -98,7 +99,7 @@ class ImapConnection:
         if self._validities.setdefault(folder, validity) != validity:
             raise InputError(f"{url}: was renumbered by the server during this run; run it again")
         keywords = [flag.decode("latin-1") for flag in said.get(b"FLAGS", ())]
-        return SelectedFolder(validity, said.get(b"EXISTS", 1), keywords)
+        return SelectedFolder(validity, said.get(b"EXISTS", 1), keywords, said.get(b"UIDNEXT", 0))
 
     def id_of(self, folder: Folder, uid: int) -> str:
         return self.login.id_of(folder.name, self._validities[folder], uid)

@@ -35,19 +35,21 @@ def decoded_name(stored: str) -> str:
 
 
 def find_folder(folders: Iterable[Folder], name: str, account: object) -> Folder:
-    """Finds a folder by its exact name; else, if only one fits, in any case and with any separator
-    of levels; else by its special use, so that Junk finds Gmail's Spam in any language."""
-    folders = list(folders)
-    for spelling in (str, _loosely):
-        fitting = [f for f in folders if spelling(f.name) == spelling(name)]
-        fitting = fitting or [f for f in folders if spelling(f.stored_as) == spelling(name)]
+    """Finds the folder that a person means by this name, by the first rule that only one fits."""
+    folders, loose = list(folders), _loosely(name)
+    for fitting in (
+        [f for f in folders if f.name == name],
+        [f for f in folders if f.stored_as == name],
+        [f for f in folders if loose in (_loosely(f.name), _loosely(f.stored_as))],
+        [f for f in folders if name.lower() in f.uses & _USES],  # Gmail's Spam, in any language
+        [f for f in folders if _loosely(f.name) == f"inbox/{loose}"],  # as Cyrus has them
+    ):
         if len(fitting) == 1:
             return fitting[0]
-    if len(fitting := [f for f in folders if name.lower() in f.uses & _USES]) == 1:
-        return fitting[0]
     names = some_of(sorted(folder.name for folder in folders), 30)
     raise InputError(f"{account}: has no folder {name}; its folders are {names}")
 
 
 def _loosely(name: str) -> str:
+    """Returns a spelling that is the same in any case, and with any separator of levels."""
     return unicodedata.normalize("NFC", name).casefold().replace(".", "/").strip("/")

@@ -27,12 +27,23 @@ class ConnectionLost(InputError):
         self.said = said  # the server's last words, or the system's
 
 
-@cache  # several folders of one account ask once
 def secret_of(login: Login, command: str | None) -> str:
     if command:
         return _printed_by(command, login)
-    if secret := os.environ.get("NBCLI_PASSWORD", "").rstrip("\r\n"):
-        return secret
+    return environment_secret() or _typed_in(login)
+
+
+def environment_secret() -> str:
+    return os.environ.get("NBCLI_PASSWORD", "").rstrip("\r\n")
+
+
+def forget_printed_secrets() -> None:
+    """Makes the next login run the password's command again, as a token may have expired."""
+    _printed_by.cache_clear()
+
+
+@cache  # several folders of one account ask once
+def _typed_in(login: Login) -> str:
     try:
         open("/dev/tty").close()  # without one, getpass would take a line of the input
         return getpass.getpass(f"Password for {login}: ")
@@ -42,6 +53,7 @@ def secret_of(login: Login, command: str | None) -> str:
         ) from None
 
 
+@cache
 def _printed_by(command: str, login: Login) -> str:
     """Returns the command's first line. No message names the command, as it may hold a secret."""
     done = subprocess.run(
@@ -134,18 +146,14 @@ def _log_in(client: IMAPClient, login: Login, secret: str, method: str) -> None:
     is_token = method == "oauth2" or (not method and takes_tokens and not takes_passwords)
     if is_token and not takes_tokens:
         raise InputError(f"{login}: takes no OAuth2 token; unset NBCLI_AUTH, and give a password")
-    plain = not is_token and offers("AUTH=PLAIN")
-    if not secret.isprintable() or not (is_token or plain or (login.user + secret).isascii()):
+    takes_any_letter = is_token or offers("AUTH=PLAIN")
+    if not secret.isprintable() or not (takes_any_letter or (login.user + secret).isascii()):
         raise InputError(f"{login}: the user or password has a character that cannot be sent")
     try:
         if is_token:
             _send_token(client, login.user, secret)
-        elif plain:
-            client.plain_login(login.user, secret)
-        else:  # the library quotes only the password
-            client.login(
-                '"{}"'.format(login.user.replace("\\", "\\\\").replace('"', '\\"')), secret
-            )
+        else:
+            _send_password(client, login.user, secret)
     except LoginError as error:
         if isinstance(error.__context__, IMAPClient.AbortError):
             raise error.__context__ from None
@@ -158,6 +166,21 @@ def _log_in(client: IMAPClient, login: Login, secret: str, method: str) -> None:
         raise InputError(
             f"{login}: refused the {'token' if is_token else 'password'} ({said}); {fix}"
         ) from None
+
+
+def _send_password(client: IMAPClient, user: str, password: str) -> None:
+    """Logs in by PLAIN, or else by LOGIN. Sina and QQ offer the first, and take only the second."""
+    if client.has_capability("AUTH=PLAIN"):
+        try:
+            client.plain_login(user, password)
+            return
+        except LoginError as error:
+            is_cut_off = isinstance(error.__context__, IMAPClient.AbortError)
+            suits_login = (user + password).isascii() and not client.has_capability("LOGINDISABLED")
+            if is_cut_off or not suits_login:
+                raise
+    escaped = user.replace("\\", "\\\\").replace('"', '\\"')  # the library quotes only the password
+    client.login(f'"{escaped}"', password)
 
 
 def _send_token(client: IMAPClient, user: str, token: str) -> None:

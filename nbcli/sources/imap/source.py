@@ -22,15 +22,17 @@ def url_pieces(source: str, label: str | None, reading: ReadOptions) -> Iterator
         raise InputError(f"{source}: is mail with no label; give it one, as in: spam={source}")
     with connected(url.login, reading.password_command) as server:
         folder = find_folder(server.folders(), url.folder, url.login)
-        validity, size, _ = server.open(folder)
+        opened_folder = server.open(folder)
         if url.uid is None:
             uids = server.search("UNDELETED")
             if deleted := len(server.search("DELETED")):
                 mails = "mail" if deleted == 1 else "mails"
                 reading.warn(f"{source}: left out {deleted:,} deleted {mails}")
-            if warning := server.why_partial(folder, size, len(uids) + deleted):
+            if warning := server.why_partial(folder, opened_folder.size, len(uids) + deleted):
                 reading.warn(warning)
-        elif url.validity != validity or not (uids := server.search(f"UID {url.uid}")):
+        elif url.validity != opened_folder.validity or not (
+            uids := server.search(f"UID {url.uid}")
+        ):
             raise InputError(
                 f"{source}: no mail has this id now; it was moved, deleted or renumbered, "
                 "so look it up in its folder again"

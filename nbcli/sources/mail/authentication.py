@@ -8,6 +8,7 @@ Some servers put theirs just below it, and those count if they name the receiver
 import re
 from collections.abc import Container, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from nbcli.sources import versions
 from nbcli.sources.mail.links import site_of
@@ -17,16 +18,27 @@ _RESULTS = (
     *("pass", "fail", "softfail", "neutral", "none", "policy", "temperror", "permerror"),
     "bestguesspass",
 )
-_FIELD = r"(?m)^(received|received-spf|authentication-results)[ \t]*:(.*+(?:\n[ \t].*+)*+)"
-_RESULT = r"(?:^|;)\s*+(spf|dkim|dmarc)(?:/\d)?\s*+=\s*+([a-z]+)"
+_FIELD = r"(?m)^(received|received-spf|authentication-results)[ \t]*:(.*+(?>\n[ \t].*+)*+)"
+_RESULT = r"(?:^|;)\s*+(spf|dkim|dmarc)(?:/\d)?\s*+=\s*+([a-z]+)([^;]*)"
+_CHECKED = r"\b(?:smtp\.mailfrom|smtp\.mail|envelope-from|header\.(?:d|i|from))="
+_DOMAIN = r'"?(?:[^\s;]*@)?([\w.-]+)'
 _ADDRESS = r"[\[(@](?:ipv6:)?(\d+\.\d+\.\d+\.\d+|[\da-f]*:[\da-f:.]+)[\])]"
 _PRIVATE = r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1$|f[cde][\da-f]{2}:"
 _HELO = r"\bhelo=\S*?(?=\)?(?: |$))|\((?:helo|ehlo) \S*\)"  # as Exim and qmail note it
 _REVERSE_NAME = r"\((?:\S*@)?([\w.-]+) \[[^ ]*\](?::\d+)?\)"  # as Postfix and Sendmail note it
 _MICROSOFT = {"outlook.com", "office365.com", "exchangelabs.com"}  # its results name no server
 _MICROSOFT_GATEWAY = ".mail.protection.outlook.com"
+_ICLOUD_SERVER = r"me\.com|p\d+-[\w-]+|[\w-]*icloud[\w-]*"  # its results name icloud.com
 _FIELD_CHARACTERS = 4_000
 _MOST_FIELDS = 100
+
+
+class Check(NamedTuple):
+    """The result of one check, as in ("dkim", "pass", "example.org")."""
+
+    method: str
+    result: str
+    domain: str  # what was checked, or "" if the receiver does not say
 
 
 def checks_in(names: Container[str], header: bytes, tokenizer: int) -> tuple[tuple[str, str], ...]:
@@ -34,18 +46,39 @@ def checks_in(names: Container[str], header: bytes, tokenizer: int) -> tuple[tup
     if "authentication-results" not in names and "received-spf" not in names:
         return ()
     results: dict[str, str] = {}
-    spf = ""
-    for name, value in _receivers_fields(_fields(header), tokenizer):
-        if name == "received-spf":
-            spf = spf or "".join(_bare(value).split()[:1])
-            continue
-        found = [pair for pair in re.findall(_RESULT, _bare(value)) if pair[1] in _RESULTS]
-        # One good signature among several is enough.
-        for method, result in sorted(found, key=lambda pair: pair != ("dkim", "pass")):
-            results.setdefault(method, result)
-    if spf in _RESULTS:
-        results.setdefault("spf", spf)
+    for method, result, _ in all_checks_in(header, tokenizer, with_domains=False):
+        results.setdefault(method, result)
     return tuple((method, results[method]) for method in _METHODS if method in results)
+
+
+def all_checks_in(header: bytes, tokenizer: int, with_domains: bool = True) -> list[Check]:
+    """Returns every result that the receiver noted. The first of each method counts most."""
+    checks: list[Check] = []
+    received_spf: list[Check] = []
+    for name, value in _receivers_fields(_fields(header), tokenizer):
+        bare = _bare(value)
+        if name == "received-spf":
+            domain = _checked_domain(value, bare) if with_domains else ""
+            received_spf += [Check("spf", word, domain) for word in bare.split()[:1]]
+            continue
+        found = []
+        for match in re.finditer(_RESULT, bare):
+            rest = value[match.start(3) : match.end(3)]
+            domain = _checked_domain(rest, match[3]) if with_domains else ""
+            found.append(Check(match[1], match[2], domain))
+        # One good signature among several is enough.
+        checks += sorted(found, key=lambda check: check[:2] != ("dkim", "pass"))
+    return [check for check in checks + received_spf[:1] if check.result in _RESULTS]
+
+
+def _checked_domain(text: str, bare: str) -> str:
+    """Returns the domain that one result is about. `bare` is the text as `_bare` gives it."""
+    key = re.search(_CHECKED, bare)
+    if not key:
+        return ""
+    # A quoted local part, which is the sender's work, may hold an "@" of its own.
+    domain = re.match(r" *@([\w.-]+)", bare[key.end() :]) or re.match(_DOMAIN, text[key.end() :])
+    return domain[1] if domain else ""
 
 
 def came_from_outside(header: bytes, tokenizer: int) -> bool:
@@ -81,7 +114,12 @@ def _receivers_fields(fields: list[tuple[str, str]], tokenizer: int) -> Iterator
     yield from above
     if any(name == "authentication-results" for name, _ in above):
         return
-    sites = sites - {""} | ({""} if sites & _MICROSOFT else set())
+    sites.discard("")
+    if sites & _MICROSOFT:
+        sites.add("")
+    is_icloud = any(re.fullmatch(_ICLOUD_SERVER, site) for site in sites)
+    if is_icloud and tokenizer >= versions.ICLOUD_RESULTS:
+        sites.add("icloud.com")
     for name, value in fields[border + 1 :]:
         if name == "received":
             return
@@ -128,7 +166,7 @@ def _server(results: str) -> str:
 def _bare(value: str) -> str:
     """Blanks out comments and quoted strings, which may hold the sender's words."""
     kept, depth = [], 0
-    for token in re.findall(r'"(?:[^"\\]|\\.)*+"?|\\.?|[()]|[^"\\()]+', value):
+    for token in re.findall(r'"(?>[^"\\]|\\.)*+"?|\\.?|[()]|[^"\\()]+', value):
         if token in ("(", ")"):
             depth = max(depth + (1 if token == "(" else -1), 0)
         kept.append(" " * len(token) if depth or token[0] in '"\\)' else token)
