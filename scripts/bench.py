@@ -17,7 +17,7 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
-from bench_data import write_lines, write_mail, write_styled_mail, write_table
+from bench_data import write_export, write_lines, write_mail, write_styled_mail, write_table
 
 NBCLI = Path(sys.executable).with_name("nbcli")
 Command = Sequence[str | Path]
@@ -161,6 +161,16 @@ def labelling_jobs(table: Path, work: Path) -> None:
     )
 
 
+def sorting_jobs(table: Path, count: int, work: Path) -> None:
+    """Times a usual round: a workbook comes back, and 200 rows have an answer."""
+    for size in (min(3_000, count), count):
+        source = write_export(work / f"export{size}.csv", table, size)
+        sort: Command = [NBCLI, "sort", source, "-o", work / f"sorted{size}.xlsx"]
+        seconds(sort, 1)
+        report(f"sort {size:,} rows into a workbook", seconds(sort, 1))
+        report("  memory", megabytes(sort), unit="MB")
+
+
 def large_training(count: int, work: Path) -> None:
     train: Command = [
         NBCLI,
@@ -192,6 +202,7 @@ def main() -> None:
         mail_jobs(options.mail or write_mail(work / "mail", max(options.size // 250, 20)), work)
         line_jobs(table, options.size, work)
         labelling_jobs(table, work)
+        sorting_jobs(table, max(options.size // 10, 300), work)
         large_training(options.size, work)
 
 

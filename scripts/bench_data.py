@@ -1,5 +1,6 @@
 """Seeded data for the benchmark."""
 
+import csv
 import random
 from collections.abc import Iterator
 from email.message import EmailMessage
@@ -93,4 +94,21 @@ def write_lines(path: Path, texts: list[str], count: int) -> Path:
             words = texts[number % len(texts)].split()
             chance.shuffle(words)
             file.write(" ".join(words) + "\n")
+    return path
+
+
+def write_export(path: Path, table: Path, count: int) -> Path:
+    """Writes different rows from a table's texts, with an id and a date. 200 have their label."""
+    chance = random.Random(5)
+    lines = table.read_text("utf-8").strip().split("\n")[1:]
+    chance.shuffle(lines)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["ticket", "created", "message", "label"])
+        for number in range(count):
+            label, text = lines[number % len(lines)].split("\t", 1)
+            if number >= len(lines):
+                text = " ".join(chance.sample(text.split(), len(text.split())))
+            day = f"2026-{1 + number % 12:02}-05"
+            writer.writerow([number, day, text, label if number < 200 else ""])
     return path

@@ -15,8 +15,9 @@ from nbcli.cli.signals import exit_code
 from nbcli.errors import NbcliError, SettingsError
 
 _GROUPS = {
-    "Filter mail": ("sweep", "status", "filter", "serve"),
-    "Train and classify": ("label", "train", "predict"),
+    "Keep a mailbox clean": ("sweep", "status"),
+    "Sort a sheet": ("sort",),
+    "Train and classify": ("train", "predict", "label", "filter", "serve"),
     "Understand a model": ("explain", "evaluate", "inspect", "tokens"),
     "Change a model": ("learn", "forget", "relabel", "merge", "prune", "undo"),
 }
@@ -50,18 +51,14 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="nbcli")
 def nbcli() -> None:
-    """Classify mail, text and tables with naive Bayes, and see why.
+    """Keep a mailbox clean or sort a sheet with naive Bayes, and see why.
 
     \b
-    Filter a mailbox:
+    Each job has one command:
       nbcli sweep --create -m mail.npz ~/Maildir
-      nbcli status -m mail.npz
+      nbcli sort tickets.xlsx -o sorted.xlsx
 
-    \b
-    Sort a sheet:
-      nbcli label tickets.csv -o labels.csv
-      nbcli train labels.csv --unlabelled tickets.csv -m tickets.npz
-      nbcli predict -m tickets.npz tickets.csv --keep-columns -o sorted.xlsx
+    The other commands are the toolbox that those two are built from.
     """
 
 

@@ -38,6 +38,18 @@ def choices(
     return [*found, Choice(name, is_new=True)]
 
 
+def with_group_names(
+    offered: list[Choice], own: str, others: Sequence[str], typed: str
+) -> list[Choice]:
+    """Adds the names of groups as new classes. The document's `own` leads until a name is typed."""
+    if typed:
+        wanted, taken = _plain(typed), {choice.name for choice in offered}
+        found = [name for name in (own, *others) if wanted in name and name not in taken]
+        return [*offered, *(Choice(name, is_new=True) for name in found if name)]
+    first = [Choice(own, is_new=True)] if own else []
+    return [*first, *offered, *(Choice(name, is_new=True) for name in others)]
+
+
 def _keys(classes: Sequence[str], likeliest: Sequence[str]) -> dict[str, str]:
     """Returns each class's digit. A few classes each keep theirs, so that the fingers learn it.
 

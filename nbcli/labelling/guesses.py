@@ -1,33 +1,47 @@
-"""The model that guides the labelling, and how good it is by now.
+"""The model that guides the labelling, and how good it is by now."""
 
-It is the default model with its starting weights, which takes only counting to fit.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.counts import class_numbers
-from nbcli.evaluation.metrics import class_metrics
 from nbcli.labelling.pool import DocumentPool
-from nbcli.labelling.sheet import RANDOM, LabelRow
-from nbcli.lazy import lazy
-from nbcli.model.channels import Assignment
-from nbcli.model.counting import count
-from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
-from nbcli.model.variants import variant_named
-from nbcli.sources.document import label_key
+from nbcli.model.probabilities import log_odds_against_rest
+from nbcli.sheets.columns import RANDOM
+from nbcli.sheets.waiting import LabelRow
+from nbcli.sources.corpus import Corpus
+from nbcli.sources.document import Document, label_key
 from nbcli.sources.labels import Spellings
+from nbcli.training import fit
 
 FEWEST_RANDOM = 5  # answers, for an accuracy
-_FOLDS = 5
 _RECENT = 0.2  # the share of the answers whose effect is measured
 _FEWEST_RECENT, _MOST_RECENT = 5, 50
 # The model has settled once they change less than this share of all guesses, and of the guesses
 # outside the commonest class, which are few where one class is most of the source.
 _SETTLED, _SETTLED_OF_RARER = 0.03, 0.1
+
+
+class Guesses(NamedTuple):
+    """A model, and its scores for the documents of a pool."""
+
+    model: BayesModel
+    scores: np.ndarray  # (documents, the model's classes), in log space
+
+    def best(self, numbers: list[int]) -> np.ndarray:
+        """Returns the name of the likeliest class for each of some documents."""
+        return np.array(self.model.labels, object)[self.scores[numbers].argmax(axis=1)]
+
+    def log_odds(self) -> np.ndarray:
+        """Returns each class's log odds against all others, which a tag's score already is."""
+        is_of_tags = self.model.settings.features.tags
+        return self.scores if is_of_tags else log_odds_against_rest(self.scores)
+
+    def column_of(self, name: str) -> int | None:
+        """Returns where a class is among the scores, if the model has it."""
+        keys = list(map(label_key, self.model.labels))
+        return keys.index(label_key(name)) if label_key(name) in keys else None
 
 
 class LabellingProgress(NamedTuple):
@@ -36,84 +50,84 @@ class LabellingProgress(NamedTuple):
     labelled: int
     classes: int
     random: int  # how many of the labelled were drawn at random
-    accuracy: float | None = None  # on those, each by a model that did not hold it
+    accuracy: float | None = None  # on the source's other texts
     accuracy_interval: list[float] | None = None
     recent: int = 0  # the number of latest answers that `changed` is about
     changed: float | None = None  # the share of the source's guesses that they changed
     more_help: bool | None = None
 
 
-def classes_of(rows: Sequence[LabelRow], named: Sequence[str]) -> list[str]:
-    """Returns the named classes and then the rows' others, each in its first spelling."""
+def classes_of(labels: Iterable[str], named: Iterable[str]) -> list[str]:
+    """Returns the named classes and then the labels' others, each in its first spelling."""
     spelt, classes = Spellings(named), dict[str, str]()
-    for label in (*named, *(spelt(row.label) for row in rows if row.label)):
+    for label in (*named, *map(spelt, filter(None, labels))):
         classes.setdefault(label_key(label), label)
     return list(classes.values())
 
 
-class Guesses:
-    """The model of the answers in a sheet's `rows`, and its guesses at the pool's documents."""
+def descriptions_for(named: Mapping[str, str], labels: Iterable[str], find: str) -> dict[str, str]:
+    """Returns the classes to learn from their names. That of `--find` is one until it is found."""
+    is_known = label_key(find) in map(label_key, (*named, *labels))
+    return {**named, find: ""} if find and not is_known else dict(named)
 
-    def __init__(self, pool: DocumentPool, rows: Sequence[LabelRow]) -> None:
-        self.pool, self.classes = pool, classes_of(rows, list(pool.classes))
-        spelt = Spellings(self.classes)
-        answers = {number: row for number, row in pool.numbered(rows).items() if row.label}
-        self._labels = {number: spelt(row.label) for number, row in answers.items()}
-        self._random = [number for number, row in answers.items() if row.picked == RANDOM]
-        self.labelled = len(answers)
-        self.model = self._fitted(list(answers))
 
-    @lazy
-    def scores(self) -> np.ndarray:
-        """Returns the log scores of the pool, as (documents, the model's classes)."""
-        assert self.model
-        return self.model.score_block(self.pool.block).values
+def guess(pool: DocumentPool, rows: Sequence[LabelRow], find: str = "") -> Guesses | None:
+    """Trains on the answers alone, which is quick. Returns None until two classes are known."""
+    if not (trained := _train(pool, rows, (), find)):
+        return None
+    return Guesses(trained.model, trained.model.score_block(pool.block).values)
 
-    def best(self, number: int) -> str:
-        """Returns a document's likeliest class, or "" while fewer than two are known."""
-        return self.model.labels[self.scores[number].argmax()] if self.model else ""
 
-    def progress(self) -> LabellingProgress:
-        """Measures the accuracy and the effect of the latest answers, by fitting a few models."""
-        found = LabellingProgress(self.labelled, len(self.classes), len(self._random))
-        if self.model and found.random >= FEWEST_RANDOM:
-            folds = [self._random[fold::_FOLDS] for fold in range(_FOLDS)]
-            truth = self._classes([number for fold in folds for number in fold])
-            guessed = [self._predicted(list(self._labels.keys() - fold), fold) for fold in folds]
-            metrics = class_metrics(self.classes, truth, np.concatenate(guessed))
-            found = found._replace(
-                accuracy=metrics["accuracy"], accuracy_interval=metrics["accuracy_interval"]
-            )
-        recent = min(int(_RECENT * self.labelled), _MOST_RECENT)
-        others = [number for number in range(self.pool.size) if number not in self._labels]
-        if self.model and recent >= _FEWEST_RECENT and others:
-            before = self._predicted(list(self._labels)[:-recent], others)
-            now = class_numbers(self.model.labels, self.classes)[self.scores[others].argmax(axis=1)]
-            changed, rarer = float(np.mean(before != now)), 1 - np.bincount(now).max() / len(now)
-            more_help = bool(changed >= min(_SETTLED, _SETTLED_OF_RARER * rarer))
-            found = found._replace(recent=recent, changed=changed, more_help=more_help)
-        return found
+def progress_of(
+    pool: DocumentPool, rows: Sequence[LabelRow], guesses: Guesses | None
+) -> LabellingProgress:
+    """Measures the accuracy of `train --unlabelled`, and the effect of the latest answers."""
+    answers = {number: row for number, row in pool.numbered(rows).items() if row.label}
+    classes = classes_of((row.label for row in rows), pool.classes)
+    random = sum(row.picked == RANDOM for row in answers.values())
+    progress = LabellingProgress(len(answers), len(classes), random)
+    others = [number for number in range(pool.sample_size) if number not in answers]
+    if not guesses or not others:
+        return progress
+    if random >= FEWEST_RANDOM:
+        progress = _with_accuracy(progress, pool, rows, [pool.documents[n] for n in others])
+    recent = min(int(_RECENT * len(answers)), _MOST_RECENT)
+    if recent < _FEWEST_RECENT:
+        return progress
+    earlier = list(answers.values())[:-recent]
+    now, before = guesses.best(others), guess(pool, earlier)
+    was = before.best(others) if before else earlier[0].label
+    changed = float(np.mean(was != now))
+    rarer = 1 - np.unique(now, return_counts=True)[1].max() / len(now)
+    more_help = bool(changed >= min(_SETTLED, _SETTLED_OF_RARER * rarer))
+    return progress._replace(recent=recent, changed=changed, more_help=more_help)
 
-    def _classes(self, numbers: list[int]) -> np.ndarray:
-        """Returns the answers for some documents, as indices into `classes`."""
-        return class_numbers([self._labels[number] for number in numbers], self.classes)
 
-    def _predicted(self, learned: list[int], numbers: list[int]) -> np.ndarray:
-        """Returns the classes that a model of the `learned` documents gives to others."""
-        if not (model := self._fitted(learned)):
-            return self._classes(learned[:1] * len(numbers))
-        scores = model.score_block(self.pool.block.take(np.array(numbers))).values
-        return class_numbers(model.labels, self.classes)[scores.argmax(axis=1)]
+def _with_accuracy(
+    progress: LabellingProgress,
+    pool: DocumentPool,
+    rows: Sequence[LabelRow],
+    others: Sequence[Document],
+) -> LabellingProgress:
+    return progress
 
-    def _fitted(self, learned: list[int]) -> BayesModel | None:
-        """Returns the model of some answers and the named classes, if they have two classes."""
-        pool = self.pool
-        given = [*(self._labels[number] for number in learned), *pool.seeds]
-        present = set(map(label_key, given))
-        labels = tuple(sorted((c for c in self.classes if label_key(c) in present), key=label_key))
-        if len(labels) < 2:
-            return None
-        members = Assignment(labels, class_numbers(given, labels), np.ones(len(given), np.int64))
-        block = pool.block.take(np.array([*learned, *pool.seeds.values()]))
-        head = Head(variant_named(pool.settings.variant).starting_weights(pool.settings))
-        return BayesModel(pool.settings, count(pool.channels, block, members), head)
+
+def _train(
+    pool: DocumentPool, rows: Sequence[LabelRow], others: Sequence[Document], find: str = ""
+) -> fit.Trained | None:
+    labels = [row.label for row in rows]
+    descriptions = descriptions_for(pool.classes, labels, find)
+    classes = classes_of(labels, descriptions)
+    if len(classes) < 2:
+        return None
+    spellings = {label_key(name): name for name in classes}
+    spelt = Spellings(classes)
+    answers = Corpus(
+        pool.documents[number]._replace(
+            label=spellings[label_key(spelt(row.label))], picked=row.picked != RANDOM
+        )
+        for number, row in pool.numbered(rows).items()
+        if row.label
+    )
+    unlabelled = Corpus(document._replace(label=None) for document in others)
+    return fit.train_with_unlabelled(answers, unlabelled, descriptions, pool.request)

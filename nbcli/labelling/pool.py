@@ -1,19 +1,22 @@
-"""The documents that a run of `label` works with, and their features, which are made once."""
+"""The documents that a person can be asked about, and their features, which are made once."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from nbcli.errors import InputError
 from nbcli.features.tokenized_fields import Texts
-from nbcli.labelling.sheet import LabelRow
+from nbcli.labelling.embedding_cache import EmbeddingCache
+from nbcli.labelling.word_vectors import WordVectors
 from nbcli.lazy import lazy
 from nbcli.model.counting import Block, features_of, gathered
-from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import LOCAL, Work
-from nbcli.settings import Settings
+from nbcli.sheets.cells import words_key
+from nbcli.sheets.origins import sheet_text
+from nbcli.sheets.waiting import LabelRow
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches
 from nbcli.training.requested_settings import Request
@@ -24,32 +27,49 @@ SAMPLE = 5_000  # different texts; a larger source is sampled
 class DocumentPool:
     """The documents that can be asked about or learned from, by number.
 
-    The first `size` are the source's different texts, in
-    a random order that each run repeats. After them come the sheet's other rows, and last one
-    document for each named class, which is made of its name and description.
+    The first `size` are different texts of the source, in a random order that each run repeats,
+    and after them come the sheet's other rows. Only the first `sample_size` are compared with each
+    other. The two sizes are equal, unless the pool has the `whole` source.
     """
 
     def __init__(
         self,
-        corpus: Corpus,
+        source: Corpus | Sequence[Document],
         row_of: Callable[..., LabelRow],
         sheet: Sequence[LabelRow],
         classes: Mapping[str, str],
+        whole: bool = False,
     ) -> None:
-        """`row_of(document, best_guess="", picked="")` gives the row for a sheet."""
-        keys = [row_of(document).key for document in corpus]
-        in_source, in_sheet = set(keys) - {LabelRow().key}, {row.key for row in sheet}
-        if not in_source:
+        """`row_of(document, best_guess="", picked="")` gives the row for a sheet, and `classes`
+        has the descriptions of those that were named beforehand."""
+        self.classes, self.row_of = classes, row_of
+        self.source_keys = [words_key(sheet_text(document)) for document in source]
+        self.copies = Counter(self.source_keys)  # of each text
+        del self.copies[LabelRow().key]
+        if not self.copies:
             raise InputError("the documents hold nothing that can be shown; check the source")
-        self.text_count = len(in_source)
-        sample = _sample(sorted(in_source), in_sheet)
-        wanted = in_sheet.union(sample)
-        strangers = {row.source: row for row in sheet if row.key not in in_source}
+        in_sheet, shuffled = {row.key for row in sheet}, _shuffled(self.copies)
+        self.sample_size = _sample_size(shuffled, in_sheet)
+        askable = shuffled if whole else shuffled[: self.sample_size]
+        found, reworded = self._find(source, sheet, in_sheet.union(askable))
+        order = dict.fromkeys([*askable, *found])
+        self.size, self.documents = len(askable), [found[key] for key in order]
+        self.numbers = {key: number for number, key in enumerate(order)}
+        self.numbers |= {key: self.numbers[original] for key, original in reworded.items()}
+        firsts = {key: place for place, key in reversed(list(enumerate(self.source_keys)))}
+        self.places = [firsts[key] for key in askable]  # where each is first found in the source
+        self.embeddings: EmbeddingCache | None = None
+
+    def _find(
+        self, source: Corpus | Sequence[Document], sheet: Sequence[LabelRow], wanted: set[bytes]
+    ) -> tuple[dict[bytes, Document], dict[bytes, bytes]]:
+        """Returns the wanted documents, and the source's key for each row that was reworded."""
+        strangers = {row.source: row for row in sheet if row.source and row.key not in self.copies}
         found: dict[bytes, Document] = {}
-        reworded: dict[bytes, bytes] = {}  # the key in the source, by the key in the sheet
-        for key, document in zip(keys, corpus, strict=True):
+        reworded: dict[bytes, bytes] = {}
+        for key, document in zip(self.source_keys, source, strict=True):
             if strangers:
-                own = row_of(document)
+                own = self.row_of(document)
                 if (row := strangers.get(own.source)) and row.is_rewording_of(own):
                     reworded[row.key] = key
                     wanted.add(key)
@@ -58,16 +78,16 @@ class DocumentPool:
         for row in sheet:
             if row.key not in reworded:
                 found.setdefault(row.key, Document(row.source, row.text.removeprefix("\u2060")))
-        order = dict.fromkeys([*sample, *found])
-        self.size, self.classes, self.row_of = len(sample), classes, row_of
-        self.numbers = {key: number for number, key in enumerate(order)}
-        self.numbers |= {key: self.numbers[original] for key, original in reworded.items()}
-        self.documents = [found[key] for key in order]
-        self.seeds = {name: len(order) + number for number, name in enumerate(classes)}
-        self.documents += (
-            Document(name, f"{re.sub(r'[_-]+', ' ', name)} {description}".strip())
-            for name, description in classes.items()
-        )
+        return found, reworded
+
+    @property
+    def text_count(self) -> int:
+        """How many different texts the source has."""
+        return len(self.copies)
+
+    @property
+    def sample(self) -> list[Document]:
+        return self.documents[: self.sample_size]
 
     def numbered(self, rows: Sequence[LabelRow]) -> dict[int, LabelRow]:
         """Returns a sheet's rows by their documents. Of two for one text, a labelled one counts."""
@@ -78,76 +98,75 @@ class DocumentPool:
                 found[number] = row
         return found
 
-    def extract(self, request: Request, sheet_path: str, work: Work = LOCAL) -> None:
-        """Settles the `settings` as training would, and makes the `block` of features."""
-        corpus = Corpus(self.documents[: self.size])
-        draft = request.draft(meaning=False)
-        chosen, _ = request.variant.choices(request.asked, draft, corpus)
-        self.settings: Settings = draft.changed(**chosen)
-        channels, features = request.variant.channels(self.settings), self.settings.features
-        parts, inputs, start = [], list[str](), 0
-        has_meaning = request.draft().features.meaning
+    def settle(self, request: Request, sheet_path: str, work: Work = LOCAL) -> None:
+        """Chooses the features that suit the source, and embeds the documents if that is asked.
+
+        Every model that is trained by the pool's own `request` can then score its `block`.
+        """
+        chosen, _ = request.variant.choices(request.asked, request.draft(), Corpus(self.sample))
+        self.request = Request({**request.asked, **chosen})
+        if (features := self.request.draft().features).meaning:
+            self.embeddings = EmbeddingCache(sheet_path, features)
+            self.embeddings.add(self.documents, work)
+
+    @lazy
+    def block(self) -> Block:
+        """The documents' features."""
+        settings = self.request.draft()
+        channels = self.request.variant.channels(settings)
+        parts, start = [], 0
         for batch in in_batches(self.documents):
-            texts = Texts(batch, features)
             is_mail = np.array([document.is_mail for document in batch])
-            block = Block(features_of(channels, texts), is_mail)
+            block = Block(features_of(channels, Texts(batch, settings.features)), is_mail)
             # Gathering leaves the tokens behind, which need more memory than the matrices.
             block = gathered([(block, np.arange(len(batch)))], len(batch))
-            parts.append((block, np.arange(start, start := start + len(batch))))
-            if has_meaning:
-                from nbcli.features.encoder.input_text import encoder_inputs
+            parts.append((block, np.arange(start, start + len(batch))))
+            start += len(batch)
+        return gathered(parts, start)
 
-                inputs += (each.text for each in encoder_inputs(texts))
-        self.block = gathered(parts, start)
-        self._vectors: np.ndarray | None = None
-        if has_meaning:
-            self._embed(inputs, request.asked.get("encoder"), sheet_path, work)
-        self.channels = variant_named(self.settings.variant).channels(self.settings)
+    @lazy
+    def words(self) -> WordVectors:
+        return WordVectors(self.sample)
 
-    def _embed(self, inputs: list[str], asked: str | None, sheet_path: str, work: Work) -> None:
-        from nbcli.features.encoder.download import lasting_name
-        from nbcli.features.encoder.encoder import encoder_for
-        from nbcli.labelling.embedding_cache import EmbeddingCache
-        from nbcli.model.channels.meaning import Embeddings
+    @lazy
+    def directions(self) -> Any:
+        return self.directions_of(self.documents)
 
-        encoder = lasting_name(asked) if asked else encoder_for(inputs[: min(self.size, 1_000)])
-        self.settings = self.settings.changed(
-            meaning=True, encoder=encoder, encoder_fingerprint=None
-        )
-        self._vectors = EmbeddingCache(sheet_path, encoder).embed(inputs, work)
-        rows = np.flatnonzero(self._vectors.any(axis=1))
-        meaning = Embeddings(len(inputs), rows, self._vectors[rows])
-        self.block = self.block._replace(features={**self.block.features, "meaning": meaning})
+    def directions_of(self, documents: Sequence[Document]) -> Any:
+        """Returns each document as a unit vector: its centred embedding, or its words."""
+        if not self.embeddings:
+            return self.words.of(documents)
+        vectors = self.embeddings.of(documents) - self._mean_embedding
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+    @lazy
+    def _mean_embedding(self) -> np.ndarray:
+        assert self.embeddings
+        return self.embeddings.of(self.sample).mean(axis=0)
 
     def similarities(self, numbers: np.ndarray) -> np.ndarray:
-        """Returns (numbers, size): the cosines with the source's texts, and 0 with itself."""
-        cosines = self._directions[numbers] @ self._directions[: self.size].T
+        """Returns (numbers, sample_size): the cosines with the sample, and 0 with itself."""
+        cosines = self.directions[numbers] @ self.directions[: self.sample_size].T
         cosines = cosines if isinstance(cosines, np.ndarray) else cosines.toarray()
-        own = np.flatnonzero(numbers < self.size)
+        own = np.flatnonzero(numbers < self.sample_size)
         cosines[own, numbers[own]] = 0
         return np.maximum(cosines, 0)
 
-    @lazy
-    def _directions(self) -> Any:
-        """Returns each document as a unit vector: its centred embedding, or words by rarity."""
-        from scipy.sparse import csr_array, diags_array, hstack
 
-        if self._vectors is not None:
-            vectors = self._vectors - self._vectors[: self.size].mean(axis=0)
-            return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-        height, features = self.block.height, self.block.features
-        parts = [features[name].flat() for name in ("words", "subject") if name in features]
-        words = hstack([csr_array((height, 1)), *parts], format="csr")
-        holders = np.maximum(words.sum(axis=0), 1)
-        words = words @ diags_array(np.log(height / holders) * (holders > 1))
-        lengths = np.sqrt(np.maximum(words.multiply(words).sum(axis=1), 1e-9))
-        return csr_array(diags_array(1 / lengths) @ words, dtype=np.float32)
+def _shuffled(copies: Mapping[bytes, int]) -> list[bytes]:
+    """Returns the texts' keys in the order in which a random draw of rows would come to them."""
+
+    def wait(key: bytes) -> float:
+        uniform = int.from_bytes(key[:6]) / 2**48
+        return -math.log1p(-uniform) / copies[key]
+
+    return sorted(copies, key=wait)
 
 
-def _sample(keys: list[bytes], asked: set[bytes]) -> list[bytes]:
-    """Returns the first of the keys. The sample grows in large steps as it is used up, so that
-    most rounds have nothing new to embed."""
+def _sample_size(keys: Sequence[bytes], asked: Collection[bytes]) -> int:
+    """Returns how many of the first keys to take. The sample grows in large steps as it is used
+    up, so that most rounds have nothing new to embed."""
     size = SAMPLE
-    while size < len(keys) and len(set(keys[:size]) - asked) < SAMPLE // 2:
+    while size < len(keys) and sum(key not in asked for key in keys[:size]) < SAMPLE // 2:
         size += SAMPLE // 2
-    return keys[:size]
+    return min(size, len(keys))

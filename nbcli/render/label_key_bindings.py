@@ -1,4 +1,4 @@
-"""Runs the screen of `label`: its keys, and the work that goes on behind it."""
+"""Runs the screen of `label` and `sort`: its keys, and the work that goes on behind it."""
 
 import asyncio
 import io
@@ -34,7 +34,7 @@ class _LabelApplication:
     def __init__(self, session: LabellingSession) -> None:
         self.session, self.screen = session, LabelScreen(session)
         self.prompt = Buffer(multiline=False, on_text_changed=self._typed)
-        self.answered, self.moved = asyncio.Event(), asyncio.Event()
+        self.answered, self.learned, self.moved = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.drawn = [ANSI(""), ANSI("")]  # above the prompt, and below it
         prompt = BufferControl(self.prompt, [BeforeInput(PROMPT, "bold")])
         parts = [
@@ -53,7 +53,8 @@ class _LabelApplication:
 
     def run(self) -> None:
         async def run_all() -> None:
-            tasks = [asyncio.create_task(work()) for work in (self._learn, self._shade)]
+            works = self._learn, self._measure, self._shade
+            tasks = [asyncio.create_task(work()) for work in works]
             tasks.append(asyncio.create_task(self.application.run_async()))
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             with suppress(EOFError):  # the terminal has gone
@@ -129,6 +130,7 @@ class _LabelApplication:
 
     def _step(self, step: Callable[[], None], notice: Text) -> None:
         """Moves to another document, or stays and says why."""
+        changes = self.session.changes
         try:
             step()
         except NbcliError as error:
@@ -138,25 +140,34 @@ class _LabelApplication:
         self.screen.notice = notice
         self.screen.show_question()
         self.moved.set()
-        if self.session.sheet.unsaved_count:
+        if self.session.changes > changes:
             self.answered.set()
 
     async def _learn(self) -> None:
         """Saves, and fits the model again, as often as it can keep up with the answers."""
         session = self.session
-        steps = [session.save, session.measure]
+        steps = [session.save]
         while True:
             self.answered.clear()
             for step in steps:
                 await asyncio.to_thread(step)
                 self.application.invalidate()
+            self.learned.set()
             while session.problem and not self.answered.is_set():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.answered.wait(), _RETRY_SECONDS)
                 await asyncio.to_thread(session.save)
                 self.application.invalidate()
             await self.answered.wait()
-            steps = [session.save, session.refit, session.measure]
+            steps = [session.save, session.refit]
+
+    async def _measure(self) -> None:
+        """Works out the progress, which takes too long for the next picks to wait for it."""
+        while True:
+            await self.learned.wait()
+            self.learned.clear()
+            await asyncio.to_thread(self.session.measure)
+            self.application.invalidate()
 
     async def _shade(self) -> None:
         """Adds the evidence to the document that is shown, which does not wait for it."""

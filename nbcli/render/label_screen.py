@@ -1,4 +1,4 @@
-"""Draws the screen of `label` as lines of text: the document above the prompt, classes below."""
+"""Draws the screen of `label` and `sort`: the document above the prompt, and classes below."""
 
 import os
 from collections.abc import Sequence
@@ -10,15 +10,17 @@ from rich.text import Text
 
 from nbcli.explaining.breakdown import Breakdown, Highlights, highlights
 from nbcli.explaining.document_kinds import TextKind
-from nbcli.labelling.class_menu import Choice, choices
+from nbcli.labelling.class_menu import Choice, choices, with_group_names
+from nbcli.labelling.finding import LIKELIEST
 from nbcli.labelling.session import LabellingSession, Question
-from nbcli.labelling.sheet import DOUBTFUL, RANDOM, SKIPPED, TYPICAL
 from nbcli.render.excerpts import wrapped
 from nbcli.render.highlighting import shaded
-from nbcli.render.label_rows import CELL_CHARACTERS, progress_sentences
+from nbcli.render.label_progress import progress_sentences
 from nbcli.render.plain_text import printable
 from nbcli.render.terminal import COOL, WARM, fitted
 from nbcli.render.terminal_waterfall import SHADES, shaded_text
+from nbcli.sheets.cells import CELL_CHARACTERS
+from nbcli.sheets.columns import DOUBTFUL, RANDOM, SKIPPED, TYPICAL
 from nbcli.sources.document import label_key
 
 PROMPT = " Class: "
@@ -31,6 +33,7 @@ _PICKED = {
     RANDOM: "drawn at random",
     TYPICAL: "a typical text",
     DOUBTFUL: "a doubtful text",
+    LIKELIEST: "the likeliest text",
     SKIPPED: "skipped",
 }
 
@@ -79,19 +82,23 @@ class LabelScreen:
         self.document = plain_document(question) if question else ShadedDocument(Text())
         self.typed, self.selected, self.scrolled, self.page = "", 0, 0, 1
         self._wrapped: tuple[ShadedDocument, int, list[Text]] | None = None
-        self._classes = self.session.classes
+        self._classes = self.session.offered
 
     def choices(self) -> list[Choice]:
-        if not self.question:
+        if not (question := self.question):
             return []
-        return choices(self._classes, self.question.chances, self.session.pool.classes, self.typed)
+        offered = choices(self._classes, question.chances, self.session.pool.classes, self.typed)
+        return with_group_names(offered, question.own_group, question.other_groups, self.typed)
 
     def lines(self, width: int, height: int) -> tuple[list[Text], list[Text]]:
         """Returns the lines above the prompt, and those below it."""
         width = max(min(width, _WIDEST) - 2, 20)
         footer = [*self._progress(width), self._status(), self._key_help(width)]
         room = height - _FIXED_LINES - len(footer)
-        listed = max(min(len(self._classes), _MOST_CHOICES, room - _FEWEST_TEXT_LINES), 2)
+        names = len(self._classes)
+        if self.question:
+            names += bool(self.question.own_group) + len(self.question.other_groups)
+        listed = max(min(names, _MOST_CHOICES, room - _FEWEST_TEXT_LINES), 2)
         above = [self._title(width), _rule(width), *self._document(width, max(room - listed, 1))]
         below = [*self._menu(width, listed), *footer]
         return [_within(line, width) for line in above], [_within(line, width) for line in below]
@@ -103,7 +110,7 @@ class LabelScreen:
         if self.question:
             row = self.question.row
             place = f"{session.steps_back:,} back" if session.steps_back else ""
-            parts = place, _PICKED.get(row.picked), os.path.basename(row.source)
+            parts = place, _PICKED.get(row.picked.partition(" ")[0]), os.path.basename(row.source)
             about = fitted(
                 " · ".join(filter(None, parts)), max(width - title.cell_len - 2, 2), True
             )

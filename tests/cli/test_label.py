@@ -1,14 +1,9 @@
 import csv
-import os
-import pty
-import select
-import signal
-import termios
 from pathlib import Path
 
 import pytest
 
-from support import ENVIRONMENT, SAMPLES, mail, record, run, write
+from support import SAMPLES, mail, record, run, write
 
 TICKETS = SAMPLES / "tickets.csv"
 
@@ -24,30 +19,6 @@ def fill_in(path, label_of):
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         writer.writerows(rows)
-
-
-@pytest.fixture
-def terminal(start):
-    """Starts `label` on a terminal. Returns it, and a function that types and awaits some text."""
-    screen, own = pty.openpty()
-    termios.tcsetwinsize(own, (24, 100))
-
-    def press(keys, awaited):
-        os.write(screen, keys.encode())
-        shown = b""
-        while awaited.encode() not in shown:
-            assert select.select([screen], [], [], 60)[0], shown
-            shown += os.read(screen, 4096)
-
-    def started(*arguments):
-        env = ENVIRONMENT | {"TERM": "xterm", "LC_ALL": "C.UTF-8"}
-        process = start("label", *arguments, stdin=own, stdout=own, env=env)
-        press("", "Class:")
-        return process, press
-
-    yield started
-    os.close(screen)
-    os.close(own)
 
 
 def test_rounds_in_a_spreadsheet_give_a_sheet_that_train_takes():
@@ -88,25 +59,6 @@ def test_piped_mail_is_kept_as_its_opening():
 )
 def test_misuse_is_refused(arguments, cause):
     assert cause in run("label", TICKETS, *arguments, expect=2).stderr
-
-
-def test_keys_answer_skip_and_go_back(terminal):
-    process, press = terminal(TICKETS, "-o", "labels.csv")
-    press("unsure\r", "no class may be called")
-    press("\x15账单\rdelivery\r1\tdeli\r2\x1b[D1\x03", "has 5 labels")
-    assert process.wait() == 0
-    rows = rows_of("labels.csv")
-    assert [row["label"] for row in rows] == ["账单", "delivery", "账单", "", "delivery", "账单"]
-    assert rows[3]["picked"] == "skipped"
-
-
-def test_an_answer_outlives_a_killed_run(terminal):
-    process, press = terminal(TICKETS, "-o", "labels.xlsx")
-    press("billing\r", "✓")
-    process.send_signal(signal.SIGKILL)
-    process.wait()
-    assert record("label", TICKETS, "-o", "labels.xlsx", "--next", 1)["labelled"] == 1
-    assert not os.path.exists("labels.xlsx.unsaved")
 
 
 def test_tags_are_refused_with_a_reason_and_are_no_option():

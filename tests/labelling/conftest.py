@@ -22,7 +22,7 @@ def pool_of(tmp_path):
     def pool_of(texts, rows=(), classes=None, **settings):
         documents = (Document(f"in.csv:{line}", text) for line, text in enumerate(texts, 2))
         pool = DocumentPool(Corpus(documents), label_row, rows, classes or {})
-        pool.extract(request_of(settings), str(tmp_path / "labels.csv"))
+        pool.settle(request_of(settings), str(tmp_path / "labels.csv"))
         return pool
 
     return pool_of

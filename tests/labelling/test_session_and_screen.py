@@ -4,8 +4,8 @@ from rich.cells import cell_len
 from nbcli.labelling.class_menu import choices
 from nbcli.labelling.guesses import LabellingProgress
 from nbcli.labelling.session import LabellingSession
-from nbcli.labelling.sheet import LabelSheet
 from nbcli.render.label_screen import LabelScreen, shaded_document
+from nbcli.sheets.label_sheet import LabelSheet
 
 CLASSES = ["discard", "card_arrival", "card", "退款申请", "top_up_limits"]
 
@@ -93,14 +93,24 @@ def test_the_evidence_is_shaded_for_the_likeliest_class(session_of):
     assert [text.plain[s.start : s.end] for s in text.spans if "bold" in s.style] == ["parcel"]
 
 
-@pytest.mark.parametrize(("classes", "runs_low"), [(2, False), (77, True)])
-def test_a_narrow_screen_has_the_whole_accuracy_and_every_key(session_of, classes, runs_low):
+def test_a_narrow_screen_has_the_whole_accuracy_and_every_key(session_of):
     session = session_of(["my parcel"], {"billing": "", "delivery": ""})
-    session.progress = LabellingProgress(380, classes, 93, 0.48, [0.38, 0.58], 50, 0.1, True)
+    session.progress = LabellingProgress(380, 77, 93, 0.48, [0.38, 0.58], 50, 0.1, True)
     _, below = LabelScreen(session).lines(60, 24)
     text = " ".join(" ".join(line.plain for line in below).split())
     assert "38% to 58%)." in text and "10.0% of the guesses." in text and text.endswith("^C end")
-    assert ("With many classes this runs low." in text) == runs_low
+
+
+def test_a_group_s_name_is_offered_until_one_of_its_texts_has_an_answer(session_of, tickets):
+    session = session_of(tickets)
+    screen = LabelScreen(session)
+    own, *others = (choice.name for choice in screen.choices())
+    assert set(own.split()) & set(session.question.row.text.lower().split()) and len(others) > 3
+    screen.typed = own.split()[0]
+    assert [choice.name for choice in screen.choices()[:2]] == [screen.typed, own]
+    session.answer("billing")
+    screen.show_question()
+    assert [choice.name for choice in screen.choices()] == [others[0], "billing", *others[1:]]
 
 
 def test_a_mistyped_name_offers_the_class_that_it_is_nearly():

@@ -13,11 +13,13 @@ from nbcli.cli.inputs import Inputs
 from nbcli.cli.output import check_output, complain, show_summary
 from nbcli.cli.parallel_setup import working
 from nbcli.errors import SettingsError, some_of
-from nbcli.labelling.guesses import Guesses, classes_of
+from nbcli.labelling.groups import Groups
+from nbcli.labelling.guesses import classes_of, guess, progress_of
 from nbcli.labelling.picking import pick
 from nbcli.labelling.pool import DocumentPool
 from nbcli.model.counting import check_labels
-from nbcli.render.label_rows import check_class_name, label_row, progress_sentences
+from nbcli.render.label_progress import progress_sentences
+from nbcli.render.label_rows import check_class_name, label_row
 from nbcli.render.plain_text import counted
 from nbcli.sheets.cells import CELL_CHARACTERS
 from nbcli.sheets.columns import SKIPPED
@@ -95,25 +97,26 @@ def command(
         if wanted:
             sheet.file.check_closed()
         rows = sheet.rows()
-        check_labels(classes_of(rows, list(classes)))
+        check_labels(classes_of((row.label for row in rows), classes))
         with working() as work:
             corpus, layout = inputs.corpus(work, need_labels=False), inputs.layout()
             row_of = partial(label_row, text_columns=layout.text_columns if layout else ())
             pool = DocumentPool(corpus, row_of, rows, classes)
-            pool.extract(request, path, work)
+            pool.settle(request, path, work)
         if pool.text_count > pool.size:
             complain(f"chooses from a sample of {pool.size:,} of the {pool.text_count:,} texts")
         if wanted:
-            guesses, added = _append(pool, sheet, wanted)
+            added = _append(pool, sheet, wanted)
         else:
-            guesses, added = _ask(pool, sheet, rows), 0
+            added = 0
+            _ask(pool, sheet, rows)
         rows = sheet.rows()
     _warn(pool, rows)
     if overruled := [f"{row.label} for {row.source}" for row in sheet.overruled]:
         complain(f"{path}: has later answers than these, which were dropped: {some_of(overruled)}")
     if sheet.file.kept:
         complain(f"{path}: the version that you saved is kept as {sheet.file.kept}")
-    progress = guesses.progress()
+    progress = progress_of(pool, rows, guess(pool, rows))
     waiting = sum(not row.label and row.picked != SKIPPED for row in rows)
     summary = {"sheet": path, "added": added, "waiting": waiting, **progress._asdict()}
     line = f"Added {counted(added, 'row')} to {path}, which" if wanted else path
@@ -125,23 +128,25 @@ def command(
     return inputs.exit_code
 
 
-def _append(pool: DocumentPool, sheet: LabelSheet, wanted: int) -> tuple[Guesses, int]:
+def _append(pool: DocumentPool, sheet: LabelSheet, wanted: int) -> int:
     rows = sheet.rows()  # again, as reading and embedding may have taken minutes
-    guesses = Guesses(pool, rows)
-    picks = pick(guesses, list(pool.numbered(rows)), wanted)
-    questions = [pool.row_of(pool.documents[n], guesses.best(n), how) for n, how in picks]
-    sheet.save(guesses.classes, questions)
+    guesses = guess(pool, rows)
+    typical = () if guesses else Groups(pool).typical
+    picks = pick(pool, guesses, list(pool.numbered(rows)), wanted, typical)
+    questions = [
+        pool.row_of(pool.documents[number], guesses.best([number])[0] if guesses else "", how)
+        for number, how in picks
+    ]
+    sheet.save(classes_of((row.label for row in rows), pool.classes), questions)
     if len(picks) < wanted:
         complain(f"every text of the source is now in {sheet.path}")
-    return guesses, len(picks)
+    return len(picks)
 
 
-def _ask(pool: DocumentPool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> Guesses:
+def _ask(pool: DocumentPool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> None:
     from nbcli.labelling.session import LabellingSession
     from nbcli.render.label_key_bindings import run_labelling
 
-    for channel in pool.channels:
-        channel.prepare()
     session = LabellingSession(pool, sheet, rows)
     try:
         run_labelling(session)
@@ -149,12 +154,11 @@ def _ask(pool: DocumentPool, sheet: LabelSheet, rows: Sequence[LabelRow]) -> Gue
         session.save()
         if sheet.unsaved_count:
             complain(f"{session.problem}; {sheet.waiting.whereabouts('label')}")
-    return Guesses(pool, sheet.rows())
 
 
 def _warn(pool: DocumentPool, rows: Sequence[LabelRow]) -> None:
     """Says what training would take otherwise than the person expects."""
-    classes = classes_of(rows, list(pool.classes))
+    classes = classes_of((row.label for row in rows), pool.classes)
     if pool.classes and (others := classes[len(pool.classes) :]):
         complain(f"the sheet has classes that --classes lacks: {some_of(others)}")
     found = [(pool.documents[n], row) for n, row in pool.numbered(rows).items()]

@@ -6,7 +6,7 @@ A subword is one of the encoder's own tokens: a common word, or a part of a rare
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -61,12 +61,19 @@ class Encoder:
         for tensor in self._network.weights.values():
             digest.update(tensor.data)
         self.fingerprint = digest.hexdigest()[:16]
+        self.recall: Callable[[str], np.ndarray | None] = lambda text: None  # a cache's lookup
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Returns (texts, width). A text with no subword that the encoder knows has zeros."""
         embeddings = np.zeros((len(texts), self.width), np.float32)
-        for row, shares in self.shares(texts):
-            embeddings[row] = shares.vectors.sum(axis=0)
+        new = []
+        for row, text in enumerate(texts):
+            if (known := self.recall(text)) is None:
+                new.append(row)
+            else:
+                embeddings[row] = known
+        for number, shares in self.shares([texts[row] for row in new]):
+            embeddings[new[number]] = shares.vectors.sum(axis=0)
         return embeddings
 
     def shares(self, texts: Sequence[str]) -> Iterator[tuple[int, Shares]]:
