@@ -15,9 +15,9 @@ from rich.text import Text
 
 from nbcli.labelling.pool import DocumentPool
 from nbcli.labelling.session import LabellingSession
-from nbcli.labelling.sheet import LabelSheet
 from nbcli.render.label_rows import label_row
 from nbcli.render.label_screen import PROMPT, LabelScreen, shaded_document
+from nbcli.sheets.label_sheet import LabelSheet
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
 from nbcli.training.requested_settings import request_of

@@ -4,7 +4,17 @@ import pytest
 
 from support import ROOT
 
-LAYERS = ["errors", "lazy", "settings", "files", "parallel", "sources", "features", "bayes"]
+LAYERS = [
+    "errors",
+    "lazy",
+    "settings",
+    "files",
+    "parallel",
+    "sources",
+    "features",
+    "sheets",
+    "bayes",
+]
 LAYERS += [
     "model",
     "explaining",

@@ -26,7 +26,10 @@ class GuessParts(NamedTuple):
 
     def part_of(self, documents: Iterable[Document]) -> np.ndarray:
         """Returns (documents,): the part that holds each one's guess, or `NO_PART`."""
-        keys = text_keys(documents)
+        return self.holding(text_keys(documents))
+
+    def holding(self, keys: np.ndarray) -> np.ndarray:
+        """Returns the same for documents that are given by their `text_keys`."""
         nearest = self.texts.take(np.searchsorted(self.texts, keys), mode="clip")
         return np.where(nearest == keys, dealt(keys, len(self.counts)), NO_PART)
 

@@ -95,7 +95,9 @@ def unsure_below_for(
     """Returns the lowest probability from which verdicts reach `precision`, and any warning."""
     if not (given := ~verdicts.unsure).any():
         return 0.0, "--min-precision has no verdicts to go by, as all held-out ones are unsure"
-    probabilities, weights = verdicts.probabilities.max(axis=1), importance / importance.mean()
+    probabilities = verdicts.probabilities.max(axis=1)
+    # Unequal weights tell less than as many equal ones. These add up to what they are worth.
+    weights = importance * importance.sum() / (importance @ importance)
     limit, warning = limit_for_precision(
         precision, probabilities[given], hits[given], weights[given], "--unsure-below"
     )

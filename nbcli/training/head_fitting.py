@@ -10,7 +10,8 @@ from nbcli.model.head import Head
 from nbcli.model.held_out_evidence import Trials
 from nbcli.sources.document import label_key
 
-FEWEST_TO_FIT = 5  # distinct documents that a class needs to take part in a fit
+FEWEST_TO_FIT = 5  # a fit takes two classes with this many distinct documents,
+_FEWEST_IN_SMALL_CLASSES = 20  # or else this many documents that are not alone in their class
 _VIEW_RIDGE, _LENGTH_RIDGE, _OFFSET_RIDGE = 25.0, 200.0, 1.0
 # A typed line is far shorter than any mail, so an offset would outweigh all its words.
 _PLAIN_OFFSET_RIDGE = 50.0
@@ -99,23 +100,31 @@ class HeldOutLabels(NamedTuple):
 
 
 def held_out_labels(
-    counts: Counts, classes: np.ndarray, worth: np.ndarray | None = None
+    counts: Counts,
+    classes: np.ndarray,
+    worth: np.ndarray | None = None,
+    log_prior: np.ndarray | None = None,
+    smallest_class: int = 1,
 ) -> HeldOutLabels | None:
-    """Returns what a fit may use, or None if fewer than two classes have enough documents.
+    """Returns what a fit may use, or None if the documents are too few.
 
-    `worth` weighs each document against the others of its class.
+    `worth` weighs each document against the others of its class. `log_prior` is what the offsets
+    will be added to, if that is not the labels' own shares.
     """
     worth = np.ones(len(classes)) if worth is None else worth
     sizes = np.bincount(classes, minlength=len(counts.labels))
-    fitted = sizes >= FEWEST_TO_FIT
-    if fitted.sum() < 2:
+    has_large_classes = (sizes >= FEWEST_TO_FIT).sum() >= 2
+    has_many_small = (sizes >= 2).sum() > 2 and sizes[sizes >= 2].sum() >= _FEWEST_IN_SMALL_CLASSES
+    # A small class knows few words, and without an offset of its own it would never win.
+    fitted = sizes >= smallest_class
+    if not (has_large_classes or has_many_small) or fitted.sum() < 2:
         return None
     rows = np.flatnonzero(fitted[classes])
     shares = np.maximum(counts.documents, 1) / counts.documents[fitted].sum()
     own = classes[rows]
     importance = len(rows) * shares[own] * worth[rows] / np.bincount(classes, worth)[own]
-    log_prior = np.where(fitted, np.log(shares), _RULED_OUT)
-    return HeldOutLabels(rows, np.flatnonzero(fitted), own, importance, log_prior, counts.labels)
+    start = np.where(fitted, np.log(shares) if log_prior is None else log_prior, _RULED_OUT)
+    return HeldOutLabels(rows, np.flatnonzero(fitted), own, importance, start, counts.labels)
 
 
 def fit_weights(

@@ -8,14 +8,14 @@ from nbcli.model.ledger import held_under_one_class
 from nbcli.model.model import BayesModel
 from nbcli.training.head_fitting import FEWEST_TO_FIT
 from nbcli.training.held_out_scoring import Sample
-from nbcli.training.tuning import Tuned, held_out_scores, importance_of
+from nbcli.training.tuning import Tuned, held_out_scores
 
 
 def policy_costs(tuned: Tuned, sample: Sample) -> dict[str, Any]:
     """Returns the share left for review, if any can be, and on mail the cost of caution."""
     model = tuned.model
     found: dict[str, Any] = {}
-    policy, importance = model.settings.policy, importance_of(model, sample)
+    policy, importance = model.settings.policy, tuned.importance
     if policy.unsure_below is not None or policy.min_familiarity:
         verdicts = model.decide(tuned.scores)
         right = importance @ (~verdicts.unsure & (verdicts.chosen == sample.classes))

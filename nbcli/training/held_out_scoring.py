@@ -16,7 +16,6 @@ from nbcli.parallel.batches import Work
 from nbcli.settings import Settings
 from nbcli.training.extraction import CorpusFeatures
 from nbcli.training.folds import deal, ranks_in_class
-from nbcli.training.self_training import SelfTraining
 
 FOLDS = 5
 _MOST_DOCUMENTS = 20_000
@@ -39,7 +38,8 @@ class Sample(NamedTuple):
     folds: np.ndarray
     digests: np.ndarray
     is_picked: np.ndarray
-    self_training: SelfTraining | None = None  # if each fold is to make its own guesses
+    # Gives a fold's model guesses of its own, so that no held-out label shapes those that score it.
+    self_training: Callable[[BayesModel], BayesModel] | None = None
 
     def take(self, rows: np.ndarray) -> "Sample":
         """Returns some of the documents, without `self_training`."""
@@ -151,9 +151,7 @@ def _fold(
     if not rest.counts.documents.any():
         return []
     if sample.self_training:
-        rows = (sample.folds != fold) & ~sample.is_picked
-        random_labels = np.bincount(sample.classes[rows], sample.copies[rows], len(model.labels))
-        rest = sample.self_training(rest, random_labels)
+        rest = sample.self_training(rest)
     if not model.variant.counts_only:
         rest = with_svm(rest, sample.take(np.flatnonzero(sample.folds != fold)))
     return [

@@ -35,8 +35,11 @@ class Tuned(NamedTuple):
     given: np.ndarray  # (documents, labels): its tags, or the likeliest class that could be known
     truth: np.ndarray  # (documents, labels)
     accuracy: float
+    importance: np.ndarray  # (documents,): how many of the source's each one stands for
     alphas: list[dict[str, float]]  # the grid of --alpha auto
     warnings: list[str]
+    limit_warnings: list[str]  # those of `with_limits`
+    accuracy_interval: list[float] | None = None  # if the accuracy is an estimate for other texts
 
     @property
     def is_right(self) -> np.ndarray:
@@ -54,20 +57,23 @@ def tune(model: BayesModel, sample: Sample, work: Work) -> Tuned:
         model = model.replace(trials=kept_trials.to_keep(model, trials))
     else:
         model, total, likeness, alphas = _with_best_alpha(model, sample, work)
-        model = _calibrated(model, total, likeness, held_out_labels(model.counts, sample.classes))
+        # A textbook formula's score means nothing for a class that a fold has all but emptied.
+        truth = held_out_labels(model.counts, sample.classes, smallest_class=3)
+        model = _calibrated(model, total, likeness, truth)
     if scoring.calibrate != "none" and not model.head.offsets:
         warnings.append(
             f"not calibrated: that takes two classes with {FEWEST_TO_FIT} distinct documents each"
         )
     scores = held_out_scores(model, total, likeness)
-    model, notes = with_limits(model, scores, sample.classes, importance_of(model, sample))
+    importance = importance_of(model, sample)
+    model, notes = with_limits(model, scores, sample.classes, importance)
     truth = model.truth(model.counts.labels)[sample.classes]
     if model.has_tags:
         given = model.decide(scores).given
     else:
         given = _predicted(scores.values, sample)[:, None] == np.arange(len(model.labels))
     accuracy = _accuracy((given == truth).all(axis=1), model, sample)
-    return Tuned(model, scores, given, truth, accuracy, alphas, warnings + notes)
+    return Tuned(model, scores, given, truth, accuracy, importance, alphas, warnings, notes)
 
 
 def held_out_scores(model: BayesModel, total: np.ndarray, likeness: np.ndarray) -> Scores:
@@ -128,7 +134,8 @@ def fit_head(
         model, total = tag_fitting.fit_head(model, trials, classes)
         return _calibrated(model, total, trials.likeness, None), total
     head = start = model.head
-    if truth := held_out_labels(model.counts, classes, worth):
+    log_prior = model.with_settings(prior="empirical").log_prior() if model.guesses else None
+    if truth := held_out_labels(model.counts, classes, worth, log_prior):
         ridge = sum(c.few_label_ridge for c in model.channels if c.name in trials.evidence)
         head = fit_weights(start, trials, truth, ridge)
         if trials.is_mail.mean() >= _NEARLY_ALL_MAIL:

@@ -5,7 +5,7 @@ import nbcli
 from nbcli.model.store import Store
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
-from nbcli.training import fit, self_training
+from nbcli.training import few_labels, fit, self_training
 from nbcli.training.requested_settings import request_of
 from support import record, records, run, write
 
@@ -23,6 +23,10 @@ def topics(size, seed, shares=(0.5, 0.5)):
 
 def corpus(rows, labelled=True, picked=False):
     return Corpus(Document("", t, x if labelled else None, picked=picked) for t, x in rows)
+
+
+def train(*arguments):
+    return few_labels.train(*arguments).trained
 
 
 def accuracy(model, rows):
@@ -44,7 +48,7 @@ def trained(tmp_path):
 
 def test_unlabelled_texts_teach_the_words_that_no_label_had():
     few, test = corpus(topics(20, 0)), topics(300, 2)
-    both = fit.train_with_unlabelled(few, corpus(topics(600, 1), False), {}, REQUEST)
+    both = train(few, corpus(topics(600, 1), False), {}, REQUEST)
     assert accuracy(fit.train(few, REQUEST).model, test) < 0.85 < 0.97 < accuracy(both.model, test)
 
 
@@ -72,21 +76,19 @@ def test_no_held_out_label_shapes_the_guesses_that_score_it():
     stems = ["".join(chance.choice(list("abcdefgh"), 8)) for _ in range(120)]
     rows = [(f"{stem} all", str(chance.choice(["cat", "dog"]))) for stem in stems]
     twins = [(f"{stem} all {word}", None) for stem in stems for word in ("one", "two")]
-    assert fit.train_with_unlabelled(corpus(rows), corpus(twins), {}, REQUEST).accuracy < 0.65
+    assert train(corpus(rows), corpus(twins), {}, REQUEST).accuracy < 0.65
 
 
 def test_picked_labels_do_not_set_the_shares():
     pool = topics(1000, 1, (0.9, 0.1))
-    trained = fit.train_with_unlabelled(
-        corpus(topics(80, 0), picked=True), corpus(pool, False), {}, REQUEST
-    )
+    trained = train(corpus(topics(80, 0), picked=True), corpus(pool, False), {}, REQUEST)
     cats, dogs = trained.model.guesses.documents
     assert cats > 2 * dogs and "picked as hard cases" in trained.warnings[0]
 
 
 def test_texts_that_do_not_help_are_left_out():
     labelled = corpus(topics(1000, 0))
-    trained = fit.train_with_unlabelled(labelled, corpus(topics(100, 1), False), {}, REQUEST)
+    trained = train(labelled, corpus(topics(100, 1), False), {}, REQUEST)
     assert trained.model.guesses is None and "did not help" in trained.warnings[0]
     assert trained.model.head == fit.train(labelled, REQUEST).model.head
 
@@ -94,7 +96,7 @@ def test_texts_that_do_not_help_are_left_out():
 def test_past_the_limit_it_samples(monkeypatch):
     monkeypatch.setattr(self_training, "MOST_DOCUMENTS", 100)
     few, pool = corpus(topics(20, 0)), corpus(topics(300, 1), False)
-    trained = fit.train_with_unlabelled(few, pool, {}, REQUEST)
+    trained = train(few, pool, {}, REQUEST)
     assert trained.unlabelled == 100 and "100 of the 300" in trained.warnings[0]
 
 
