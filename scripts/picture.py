@@ -69,7 +69,7 @@ def label_screen(folder: str) -> Text:
     tickets = (Document(f"tickets.csv:{line}", text) for line, text in enumerate(truth, 2))
     sheet = LabelSheet(f"{folder}/labels.csv")
     pool = DocumentPool(Corpus(tickets), label_row, [], {})
-    pool.extract(request_of({}), sheet.path)
+    pool.settle(request_of({}), sheet.path)
     session = LabellingSession(pool, sheet, [])
     while session.question and session.labelled < ANSWERS:
         session.answer(truth[session.question.document.text])

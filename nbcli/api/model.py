@@ -21,7 +21,7 @@ from nbcli.render.explanation import ExplanationReport, explanation_report
 from nbcli.settings import name_of
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import in_batches
-from nbcli.training import fit, learning, relabelling
+from nbcli.training import few_labels, fit, learning, relabelling
 from nbcli.training.requested_settings import request_of
 
 
@@ -186,7 +186,7 @@ def train(
             name_of(name): classes[name] if isinstance(classes, Mapping) else ""
             for name in (() if classes is None else classes)
         }
-        trained = fit.train_with_unlabelled(corpus, more, descriptions, request)
+        trained = few_labels.train(corpus, more, descriptions, request)
     for message in trained.warnings:
         warnings.warn(message, stacklevel=2)
     return Model(trained.model)

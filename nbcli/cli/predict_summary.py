@@ -1,6 +1,5 @@
 """`predict --summary`: gathers the probabilities of all documents, and writes counts by class."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -10,8 +9,8 @@ import numpy as np
 from nbcli.cli.inputs import has_content
 from nbcli.cli.output import complain, show_report
 from nbcli.cli.predict_output import Output
-from nbcli.errors import InputError, SettingsError, some_of
-from nbcli.evaluation.class_counts import estimated_counts, scarce_classes
+from nbcli.errors import InputError, NbcliError, SettingsError, some_of
+from nbcli.evaluation.class_counts import estimated_counts, scarce_classes, why_not_countable
 from nbcli.evaluation.grouping import GroupCell, Grouping
 from nbcli.model.model import BayesModel
 from nbcli.model.verdicts import Verdicts
@@ -22,7 +21,6 @@ from nbcli.settings import UNSURE
 from nbcli.sources.document import Document
 
 _MOST_PROBABILITIES = 50_000_000  # documents × classes, which are all held in memory
-_MOST_GROUPS = 5_000
 
 
 class _BatchProbabilities(NamedTuple):
@@ -51,6 +49,8 @@ class Summary(NamedTuple):
 
     @contextmanager
     def writer(self, model: BayesModel) -> Iterator[Callable[[_BatchProbabilities], None]]:
+        if cause := why_not_countable(model):
+            raise NbcliError(f"--summary cannot count with this model, as {cause}")
         parts: list[_BatchProbabilities] = []
         held = 0
 
@@ -67,12 +67,7 @@ class Summary(NamedTuple):
         yield keep
         if empty := sum(part.empty for part in parts):
             complain(f"left out {empty:,} with no text")
-        if not (model.head.offsets or model.head.tags):
-            complain(
-                "the model is not calibrated, so the counts keep its errors and the intervals do "
-                "not hold; train it again on five or more of each class, with --calibrate platt"
-            )
-        elif scarce := [model.labels[number] for number in scarce_classes(model)]:
+        if scarce := [model.labels[number] for number in scarce_classes(model)]:
             complain(f"too few were learned to count these well: {some_of(scarce)}; label more")
         self._write(model, list(self._records(model, parts)))
 
@@ -95,17 +90,9 @@ class Summary(NamedTuple):
         if not self.grouping:
             yield {}, slice(None)
             return
-        rows = defaultdict(list)
-        for number, cell in enumerate(cell for part in parts for cell in part.cells):
-            rows[cell].append(number)
-        groups = self.grouping.groups(rows, complain) if rows else {}
-        if len(groups) > _MOST_GROUPS:
-            raise InputError(
-                f"--per {self.grouping.column} makes {len(groups):,} groups, past the limit of "
-                f"{_MOST_GROUPS:,}; choose another column, or add :week or :month to a date"
-            )
-        for name, cells in groups.items():
-            yield {"group": name}, [number for cell in cells for number in rows[cell]]
+        cells = [cell for part in parts for cell in part.cells]
+        for name, numbers in self.grouping.members(cells, complain).items():
+            yield {"group": name}, numbers
 
     def _write(self, model: BayesModel, records: list[dict[str, Any]]) -> None:
         style = self.output.style

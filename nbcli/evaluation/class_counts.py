@@ -4,14 +4,18 @@ Counting verdicts hides a surge, since the model expects the shares that it was 
 shares are fitted again to the probabilities, by expectation maximisation (EM).
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.evaluation.metrics import Z_95, wilson_interval
+from nbcli.evaluation.metrics import wilson_interval
 from nbcli.model.model import BayesModel
+from nbcli.model.probabilities import Z_95
 from nbcli.model.tags import TagModel
+from nbcli.sources.document import label_key
 from nbcli.training.head_fitting import FEWEST_TO_FIT
+from nbcli.training.picked_labels import ALL_DOCUMENTS, FEWEST_RANDOM, Answers
 
 _MOST_ROUNDS = 500
 _CLOSE_ENOUGH = 0.003  # documents
@@ -19,6 +23,7 @@ _MOST_CALIBRATING = 20_000  # training holds out no more documents than this
 # The formula for the calibration's error knows only the noise in each class's mean. On real text,
 # the intervals hold 95% of the time with one and a half times that variance.
 _CALIBRATION_MARGIN = 1.5
+_CLASSES_AT_ONCE = 100  # the variances take time by the cube of the classes
 
 
 class ClassCounts(NamedTuple):
@@ -29,15 +34,48 @@ class ClassCounts(NamedTuple):
     high: np.ndarray
 
 
-def estimated_counts(model: BayesModel, probabilities: np.ndarray) -> ClassCounts:
-    """Returns the counts for the (documents, classes) probabilities that a model gave."""
-    sizes, total = model.documents, max(int(model.counts.documents.sum()), 1)
-    calibrating = min(model.head.documents or total, total, _MOST_CALIBRATING)
-    held_out = np.maximum(sizes * calibrating / total, 1)
+class _Reference(NamedTuple):
+    """The documents on which a model's probabilities are known to hold."""
+
+    shares: np.ndarray  # (labels,)
+    size: float  # how many random ones would have shown that as well
+
+
+def why_not_countable(model: BayesModel) -> str | None:
+    """Returns why a model's intervals cannot hold, with the remedy, or None if they can."""
+    if not (model.head.offsets or model.head.tags):
+        how = "" if model.is_fitted else ", with --calibrate platt or the default variant"
+        return f"it is not calibrated; train it on {FEWEST_TO_FIT} or more of each class{how}"
+    if model.settings.scoring.fair_sample and _reference(model).size < FEWEST_RANDOM:
+        return (
+            "its labels were picked, and show nothing of the classes' shares; answer more rows, "
+            "or train it again with their source as --unlabelled"
+        )
+    return None
+
+
+def _reference(model: BayesModel) -> _Reference:
+    if fair := model.settings.scoring.fair_sample:  # the labels were picked
+        sizes = np.array([fair.get(label_key(label), 0) for label in model.labels]) + 1e-3
+        size = fair.get(ALL_DOCUMENTS, sizes.sum()) if model.has_tags else sizes.sum()
+        return _Reference(np.minimum(sizes / max(size, 1e-3), 1 - 1e-6), size)
+    total = max(int(model.counts.documents.sum()), 1)
+    size = min(model.head.documents or total, total, _MOST_CALIBRATING)
     if isinstance(model, TagModel):
-        counts = _tag_counts(probabilities, model.shares_of_tags(), calibrating)
+        return _Reference(model.shares_of_tags(), size)
+    return _Reference(np.exp(model.log_prior()), size)
+
+
+def estimated_counts(model: BayesModel, probabilities: np.ndarray) -> ClassCounts:
+    """Returns the counts for the (documents, labels) probabilities that a model gave."""
+    sizes, total = model.documents, max(int(model.counts.documents.sum()), 1)
+    shares, size = _reference(model)
+    if model.has_tags:
+        counts = _tag_counts(probabilities, shares, size)
     else:
-        counts = class_counts(probabilities, np.exp(model.log_prior()), held_out)
+        # With --prior, the shares that the model assumes are not those that it was calibrated on.
+        calibrated = shares if model.settings.scoring.fair_sample else sizes / total
+        counts = class_counts(probabilities, shares, np.maximum(calibrated * size, 1))
     # The model may never recognise such a class, so its share in training has to speak for it.
     for number in scarce_classes(model):
         most = np.ceil(len(probabilities) * wilson_interval(int(sizes[number]), total)[1])
@@ -45,7 +83,54 @@ def estimated_counts(model: BayesModel, probabilities: np.ndarray) -> ClassCount
     return counts
 
 
-def _tag_counts(probabilities: np.ndarray, shares: np.ndarray, held_out: int) -> ClassCounts:
+def counts_from_answers(answers: Answers, probabilities: np.ndarray) -> ClassCounts:
+    """Returns the counts for the unanswered documents of the answers' own source."""
+    size = len(probabilities)
+    share, low, high = answers.shares(probabilities)
+    if answers.tag_threshold is None:
+        estimate = rounded_to(share * size, size)
+    else:
+        estimate = np.round(share * size).astype(int)
+    return _with_interval(estimate, low * size, high * size, size)
+
+
+def counts_by_group(
+    answers: Answers, probabilities: np.ndarray, groups: Sequence[np.ndarray]
+) -> list[ClassCounts]:
+    """Shares out `counts_from_answers` among groups of the documents, given by their rows.
+
+    Each group is fitted by itself, so that a surge shows, and then all are scaled to the totals.
+    """
+    has_tags = answers.tag_threshold is not None
+    shares = np.clip(probabilities.mean(axis=0, dtype=float), 1e-6, 1 - 1e-6)
+    held_out = np.maximum(shares * answers.worth, 1)
+    fitted = [
+        _tag_counts(probabilities[rows], shares, answers.worth)
+        if has_tags
+        else class_counts(probabilities[rows], shares, held_out)
+        for rows in groups
+    ]
+    sizes = np.array([len(rows) for rows in groups])
+    totals = counts_from_answers(answers, probabilities).estimate
+    # A small part of the plain sums lets a class grow in a group where it was rounded to nothing.
+    plain = np.array([probabilities[rows].sum(axis=0, dtype=float) for rows in groups])
+    table = np.array([counts.estimate for counts in fitted]) + 0.05 * plain
+    for _ in range(1 if has_tags else 50):
+        table *= totals / np.maximum(table.sum(axis=0), 1e-9)
+        if not has_tags:
+            table *= (sizes / np.maximum(table.sum(axis=1), 1e-9))[:, None]
+    found = []
+    for own, scaled, size in zip(fitted, table, sizes.tolist(), strict=True):
+        estimate = (
+            np.minimum(scaled, size).round().astype(int) if has_tags else rounded_to(scaled, size)
+        )
+        shift = estimate - own.estimate
+        low, high = own.low + np.minimum(shift, 0), own.high + np.maximum(shift, 0)
+        found.append(_with_interval(estimate, low, high, size))
+    return found
+
+
+def _tag_counts(probabilities: np.ndarray, shares: np.ndarray, held_out: float) -> ClassCounts:
     """Counts each tag against its absence, so the counts need not add up."""
     found = []
     for own, share in zip(probabilities.T, shares, strict=True):
@@ -69,10 +154,23 @@ def class_counts(probabilities: np.ndarray, prior: np.ndarray, held_out: np.ndar
     imagined = (len(prior) * prior + 1) / 2
     posteriors = _posteriors(probabilities / prior, prior, imagined)
     counts = posteriors.sum(axis=0)
-    margin = Z_95 * np.sqrt(_variances(posteriors, imagined, held_out))
-    estimate = _whole(counts, len(posteriors))
-    low = np.clip(np.round(counts - margin), 0, estimate)
-    high = np.clip(np.round(counts + margin), estimate, len(posteriors))
+    variances = np.zeros(len(counts))
+    # Classes of a like size are taken together, and their confusion with the others is left out.
+    by_size = np.argsort(-counts, kind="stable")
+    for start in range(0, len(counts), _CLASSES_AT_ONCE):
+        some = by_size[start : start + _CLASSES_AT_ONCE]
+        variances[some] = _variances(posteriors[:, some], imagined[some], held_out[some])
+    margin = Z_95 * np.sqrt(variances)
+    size = len(posteriors)
+    return _with_interval(rounded_to(counts, size), counts - margin, counts + margin, size)
+
+
+def _with_interval(
+    estimate: np.ndarray, low: np.ndarray, high: np.ndarray, size: int
+) -> ClassCounts:
+    """Rounds an interval outward. An estimate is never certain, so it gets some room at least."""
+    low = np.clip(np.floor(low), 0, np.maximum(np.minimum(estimate, size - 1), 0))
+    high = np.clip(np.ceil(high), np.minimum(np.maximum(estimate, low + 1), size), size)
     return ClassCounts(estimate, low.astype(int), high.astype(int))
 
 
@@ -104,8 +202,9 @@ def _variances(posteriors: np.ndarray, imagined: np.ndarray, held_out: np.ndarra
     return np.maximum(unsure + _CALIBRATION_MARGIN * miscalibrated, 0)
 
 
-def _whole(counts: np.ndarray, total: int) -> np.ndarray:
+def rounded_to(counts: np.ndarray, total: int) -> np.ndarray:
     """Rounds counts so that they still add up to the total: the largest remainders go up."""
+    counts = counts * total / max(counts.sum(), 1e-9)
     whole = np.floor(counts).astype(int)
     whole[np.argsort(whole - counts, kind="stable")[: total - whole.sum()]] += 1
     return whole

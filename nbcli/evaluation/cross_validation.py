@@ -14,7 +14,7 @@ from nbcli.model.channels import Assignment
 from nbcli.model.counting import Block, count
 from nbcli.model.head import Head
 from nbcli.model.model import BayesModel
-from nbcli.model.tags import TagModel
+from nbcli.model.tags import model_of
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import LOCAL, Work
 from nbcli.settings import Settings
@@ -122,12 +122,7 @@ class Validation(NamedTuple):
         return most_confident(found, most)
 
     def _test(self, split: Split) -> Tested:
-        if self.settings.features.tags:  # SHIM
-            from nbcli.training.tag_fitting import fit_tags
-
-            model = fit_tags(self._only(split.training), self.settings, LOCAL).model
-        else:
-            model = fit(self._only(split.training), self.settings, LOCAL)[0].model
+        model = fit(self._only(split.training), self.settings, LOCAL)[0].model
         scores = model.score_block(self.corpus.take(np.flatnonzero(split.test)))
         outcome = outcome_of(model, scores, self.truth.take(split.test))
         return Tested(outcome, model.replace(counts=NO_COUNTS, trials=None))
@@ -175,9 +170,7 @@ def validation_of(corpus: Corpus, settings: Settings, work: Work) -> Validation:
     """Extracts the features once. Folds share only the settings that the whole corpus gave."""
     extracted = extract_corpus(corpus, settings, work)
     block = extracted.take(np.arange(len(corpus)))
-    untuned = (TagModel if settings.features.tags else BayesModel)(  # SHIM
-        settings, extracted.counts, Head()
-    )
+    untuned = model_of(settings, extracted.counts, Head())
     times = np.array([document.time for document in corpus], float)  # None becomes NaN
     return Validation(
         settings, extracted._replace(take=block.take), truth_of(corpus, untuned), times

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from nbcli.model.probabilities import log_loss
+from nbcli.model.probabilities import Z_95, log_loss
 
 _BINS = 10
 _CURVE_POINTS = 200
 _FALSE_POSITIVE_RATES = (0.001, 0.01)
 _UNSURE_BELOW = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-Z_95 = 1.959964  # standard deviations
 
 
 def label_metrics(labels: Sequence[str], has: np.ndarray, given: np.ndarray) -> dict[str, Any]:

@@ -8,9 +8,11 @@ import numpy as np
 
 from nbcli.bayes.counts import class_numbers
 from nbcli.evaluation.outcomes import IMPOSSIBLE, Outcome
-from nbcli.explaining.short_reasons import strongest_words, telling_phrases, verdict_pairs
+from nbcli.explaining.attribution import verdict_pairs
+from nbcli.explaining.short_reasons import strongest_words, telling_phrases
 from nbcli.model.counting import digest
 from nbcli.model.model import BayesModel
+from nbcli.model.tags import TagModel
 from nbcli.model.variants import channels_of
 from nbcli.settings import Settings
 from nbcli.sources.corpus import Corpus
@@ -30,11 +32,13 @@ def mistakes_of(model: BayesModel, corpus: Corpus, outcome: Outcome, most: int) 
     surest_first = wrong[np.argsort(-sureness[wrong].max(axis=1), kind="stable")]
     is_listed = np.isin(np.arange(len(corpus)), surest_first[:most])
     rows = iter(np.flatnonzero(is_listed).tolist())
-    add_words = _add_words_for_tags if model.has_tags else _add_words_for_classes
     mistakes = []
     for batch in in_batches(corpus.subset(is_listed)):
         found = [_mistake(document, outcome, sureness, next(rows)) for document in batch]
-        add_words(model, found)
+        if isinstance(model, TagModel):
+            _add_words_for_tags(model, found)
+        else:
+            _add_words_for_classes(model, found)
         mistakes += found
     return most_confident(mistakes, most)
 
@@ -86,7 +90,7 @@ def _add_words_for_classes(model: BayesModel, mistakes: list[Mistake]) -> None:
     _add_words(model, mistakes, pairs)
 
 
-def _add_words_for_tags(model: BayesModel, mistakes: list[Mistake]) -> None:
+def _add_words_for_tags(model: TagModel, mistakes: list[Mistake]) -> None:
     """Adds the words for a tag that was wrongly given. One is missed for want of words."""
     by_tag = defaultdict(list)
     for mistake in mistakes:

@@ -48,7 +48,8 @@ def _reasons(document: Document, kind: TextKind, passages: list[Passage]) -> lis
     deciding = [passage.text for passage in technical if passage.value > max(2 * rest, 0)]
 
     recipient = _recipient_pattern(document)
-    said, from_body = [], []
+    said: list[str] = []
+    from_body: list[str] = []
     for passage in _telling(readable):
         name = _name_instead(passage, document, recipient)
         said.append(name or _quoted(passage, kind))

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from nbcli.explaining.attribution import attributions, verdicts_and_rivals
-from nbcli.explaining.attribution import verdict_pairs as verdict_pairs
-from nbcli.explaining.one_line import one_line_reasons as one_line_reasons
+from nbcli.explaining.attribution import attributions, verdict_pairs, verdicts_and_rivals
 from nbcli.explaining.phrases import phrases_of
 from nbcli.explaining.ranking import RankedTable
 from nbcli.model.model import BayesModel
@@ -62,16 +60,9 @@ def runners_up(verdicts: Verdicts | TagVerdicts) -> list[str | None]:
 
 
 def strongest_words(
-    model: BayesModel,
-    documents: Sequence[Document],
-    pairs: np.ndarray,
-    most: int,
-    skip_filler: bool = False,
+    model: BayesModel, documents: Sequence[Document], pairs: np.ndarray, most: int
 ) -> list[list[ShortReason]]:
     """Returns what speaks most for the first class of each document's pair against the second."""
-    if skip_filler:
-        phrases = telling_phrases(model, documents, pairs, most)
-        return [[ShortReason("", text, 0.0, text) for text in own] for own in phrases]
     found: list[list[ShortReason]] = [[] for _ in documents]
     for numbers, attribution in attributions(model, documents, pairs):
         table = RankedTable(attribution)
@@ -79,18 +70,6 @@ def strongest_words(
             for _, (field, text, value, *_) in islice(table.strongest(row, only_for=True), most):
                 found[number].append(ShortReason(field, text, value, kind.reason_name(field, text)))
     return found
-
-
-def strongest_words_by_tag(
-    model: TagModel,
-    documents: Sequence[Document],
-    verdicts: TagVerdicts,
-    most: int,
-    skip_filler: bool,
-) -> list[dict[str, list[ShortReason]]]:
-    return _by_tag(
-        lambda *given: strongest_words(*given, skip_filler), model, documents, verdicts, most
-    )
 
 
 def telling_phrases(

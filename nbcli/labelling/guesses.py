@@ -13,9 +13,9 @@ from nbcli.sheets.waiting import LabelRow
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.labels import Spellings
-from nbcli.training import fit
+from nbcli.training import few_labels, fit
+from nbcli.training.picked_labels import FEWEST_RANDOM
 
-FEWEST_RANDOM = 5  # answers, for an accuracy
 _RECENT = 0.2  # the share of the answers whose effect is measured
 _FEWEST_RECENT, _MOST_RECENT = 5, 50
 # The model has settled once they change less than this share of all guesses, and of the guesses
@@ -109,7 +109,12 @@ def _with_accuracy(
     rows: Sequence[LabelRow],
     others: Sequence[Document],
 ) -> LabellingProgress:
-    return progress
+    trained = _train(pool, rows, others)
+    if not trained or not trained.answers:
+        return progress
+    _, verdicts = trained.model.judge(others)
+    accuracy, interval = trained.answers.accuracy(verdicts.probabilities)
+    return progress._replace(accuracy=accuracy, accuracy_interval=interval)
 
 
 def _train(
@@ -130,4 +135,4 @@ def _train(
         if row.label
     )
     unlabelled = Corpus(document._replace(label=None) for document in others)
-    return fit.train_with_unlabelled(answers, unlabelled, descriptions, pool.request)
+    return few_labels.train(answers, unlabelled, descriptions, pool.request)

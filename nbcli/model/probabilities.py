@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+Z_95 = 1.959964  # standard deviations within which 95% lie
+
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from nbcli.labelling.finding import CONFIDENCE, RECALL, Search
-from nbcli.labelling.guesses import FEWEST_RANDOM, LabellingProgress
+from nbcli.labelling.guesses import LabellingProgress
+from nbcli.training.picked_labels import FEWEST_RANDOM
 
 
 def progress_sentences(progress: LabellingProgress | Search) -> list[str]:

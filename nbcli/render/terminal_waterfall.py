@@ -125,7 +125,7 @@ class _Waterfall:
             yield from (Text(line, "dim") for line in wrapped(note, self.width))
 
     def _widest_word(self) -> int:
-        """Returns the width after which the words' remarks line up. A long word goes its own way."""
+        """Returns the width after which the words' remarks line up, long words aside."""
         words = (
             f"{row.title} {row.quote}".strip() for row in self.rows if row.quote and row.remark
         )

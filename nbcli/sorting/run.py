@@ -22,7 +22,7 @@ from nbcli.sheets.waiting import LabelRow
 from nbcli.sorting.rows import SortedRow, names_in
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches, label_key
-from nbcli.training import fit
+from nbcli.training import few_labels, fit
 from nbcli.training.requested_settings import Request
 
 _SAME_TEXT = "the same text as an answered row"
@@ -131,7 +131,7 @@ class SortRun:
             return None
         # Guesses at the other rows bring no rare one up any sooner.
         unlabelled = Corpus(() if job.find else others)
-        return fit.train_with_unlabelled(answers, unlabelled, descriptions, request, work)
+        return few_labels.train(answers, unlabelled, descriptions, request, work)
 
     def _score(
         self, model: BayesModel, numbers: list[int], documents: list[Document], work: Work

@@ -8,11 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbcli.bayes.counts import class_numbers
-from nbcli.evaluation.class_counts import ClassCounts, estimated_counts
+from nbcli.evaluation.class_counts import (
+    ClassCounts,
+    counts_by_group,
+    counts_from_answers,
+    rounded_to,
+)
 from nbcli.evaluation.grouping import Grouping
 from nbcli.labelling.finding import Search
 from nbcli.labelling.groups import without_repeats
-from nbcli.sheets.columns import RANDOM
+from nbcli.sheets.columns import GIVEN, RANDOM
 from nbcli.sorting.rows import names_in
 from nbcli.sorting.run import SortRun
 from nbcli.sources.document import Document
@@ -65,18 +70,19 @@ class SortSummary(NamedTuple):
 def summary_of(run: SortRun, grouping: Grouping | None, warn: Callable[[str], None]) -> SortSummary:
     """Sums up a run that has judged its rows."""
     counter = _Counter(run)
-    totals = sorted(counter.counts(range(len(run.counted))), key=lambda count: -count.estimate)
+    totals = sorted(counter.totals(), key=lambda count: -count.estimate)
     by_group = {}
     if grouping:
         cells = [grouping.cell_of(row.document) for row in run.counted]
-        for name, members in grouping.members(cells, warn).items():
-            counts = {count.label: count for count in counter.counts(members)}
+        members = grouping.members(cells, warn)
+        for name, own in zip(members, counter.by_group(list(members.values())), strict=True):
+            counts = {count.label: count for count in own}
             by_group[name] = [counts[total.label] for total in totals]
     accuracy, interval = counter.accuracy()
     return SortSummary(
         rows=len(run.counted),
         answered=len(run.answered),
-        random=sum(row.picked == RANDOM for row in run.answered),
+        random=sum(row.picked in (RANDOM, GIVEN) for row in run.answered),
         asked=sum(bool(row.ask) for row in run.rows),
         departed=sum(not row.in_source for row in run.rows),
         noun="group" if run.groups else "tag" if run.job.tags else "class",
@@ -97,8 +103,13 @@ class _Counter:
 
     def __init__(self, run: SortRun) -> None:
         self.run, self.search = run, run.search()
-        self.is_known = np.array(list(map(bool, run.known)))
+        # Until there is a model, a row's verdict is its group, which is no estimate.
+        self.is_certain = np.array([bool(label) or not run.trained for label in run.known])
+        self.answers = None  # unless they can speak for the other rows
         if run.trained:
+            answers = run.trained.answers
+            if answers and answers.can_estimate and not self.search and not self.is_certain.all():
+                self.answers = answers
             self.names = list(run.trained.model.labels)
         else:
             verdicts = map(self._names_of, range(len(run.counted)))
@@ -107,21 +118,49 @@ class _Counter:
     def _names_of(self, number: int) -> tuple[str, ...]:
         return names_in(self.run.counted[number].verdict, self.run.job.tags)
 
-    def counts(self, numbers: Sequence[int]) -> list[Count]:
-        run, rows = self.run, np.array(numbers, int)
-        is_certain = self.is_known[rows] if run.trained else np.ones(len(rows), bool)
-        given = Counter(name for row in rows[is_certain].tolist() for name in self._names_of(row))
-        certain = np.array([given[name] for name in self.names])
-        estimated = self._estimated(rows[~is_certain])
+    def totals(self) -> list[Count]:
+        rows = np.arange(len(self.is_certain))
+        if not self.answers:
+            return self._counts(rows, self._guessed(rows[~self.is_certain]))
+        others = self.run.probabilities[~self.is_certain]
+        return self._counts(rows, counts_from_answers(self.answers, others))
+
+    def by_group(self, members: Sequence[Sequence[int]]) -> list[list[Count]]:
+        groups = [np.array(numbers, int) for numbers in members]
+        uncertain = [rows[~self.is_certain[rows]] for rows in groups]
+        if self.answers:
+            places = np.cumsum(~self.is_certain) - 1  # of each row among the uncertain ones
+            others = self.run.probabilities[~self.is_certain]
+            estimates = counts_by_group(self.answers, others, [places[rows] for rows in uncertain])
+        else:
+            estimates = list(map(self._guessed, uncertain))
+        return [self._counts(*pair) for pair in zip(groups, estimates, strict=True)]
+
+    def accuracy(self) -> tuple[float | None, list[float] | None]:
+        if not self.answers:
+            return None, None
+        return self.answers.accuracy(self.run.probabilities[~self.is_certain])
+
+    def _counts(self, rows: np.ndarray, estimated: ClassCounts) -> list[Count]:
+        """Adds the certain ones among some rows to the estimate for the others."""
+        certain_rows = rows[self.is_certain[rows]].tolist()
+        given = Counter(name for row in certain_rows for name in self._names_of(row))
+        certain = np.array([given[name] for name in self.names], int)
         columns = ((certain + part).tolist() for part in estimated)
         return [Count(*fields) for fields in zip(self.names, *columns, strict=True)]
 
-    def _estimated(self, rows: np.ndarray) -> ClassCounts:
-        if not self.run.trained or not len(rows):
-            return ClassCounts(*np.zeros((3, len(self.names)), int))
+    def _guessed(self, rows: np.ndarray) -> ClassCounts:
+        """Counts unanswered rows that no random answers speak for, so any count may be true."""
+        nothing = np.zeros(len(self.names), int)
+        if not len(rows):
+            return ClassCounts(nothing, nothing, nothing)
         if self.search and self.run.find_column is not None:
             return self._searched(rows, self.search, self.run.find_column)
-        return estimated_counts(self.run.trained.model, self.run.probabilities[rows])
+        expected = self.run.probabilities[rows].sum(axis=0, dtype=float)
+        return ClassCounts(self._rounded(expected, len(rows)), nothing, nothing + len(rows))
+
+    def _rounded(self, expected: np.ndarray, size: int) -> np.ndarray:
+        return expected.round().astype(int) if self.run.job.tags else rounded_to(expected, size)
 
     def _searched(self, rows: np.ndarray, search: Search, column: int) -> ClassCounts:
         """Counts unanswered rows in a search, whose answers show nothing of the other classes."""
@@ -137,10 +176,7 @@ class _Counter:
             if len(expected) == 2:
                 low[1 - column] = len(rows) - most
         expected[column], high[column] = wanted, most
-        return ClassCounts(expected.round().astype(int), low, high)
-
-    def accuracy(self) -> tuple[float | None, list[float] | None]:
-        return None, None
+        return ClassCounts(self._rounded(expected, len(rows)), low, high)
 
 
 def _portraits(run: SortRun, names: list[str]) -> dict[str, Portrait]:

@@ -205,7 +205,7 @@ def _held_out_as_spam(model: BayesModel, corpus: Corpus, spam: str) -> tuple[set
     if not (trials := model.trials):
         return set(), set()
     verdicts = model.decide(held_out_scores(model, trials.total(model.head), trials.likeness))
-    digests = {}  # by identity
+    digests: dict[int, int] = {}  # by identity
     for batch in corpus.batches():
         found = digest(model.channels, model.settings.features, batch).tolist()
         digests.update(zip((mail.identity for mail in batch), found, strict=True))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,17 +14,10 @@ from nbcli.training import self_training
 from nbcli.training.extraction import extract_corpus
 from nbcli.training.fit import Trained, summarised, untuned
 from nbcli.training.held_out_scoring import Sample, draw_sample
-from nbcli.training.picked_labels import Answers, allowing_for_picks, answers_of
+from nbcli.training.picked_labels import allowing_for_picks, answers_of
 from nbcli.training.requested_settings import Request
 from nbcli.training.self_training import SelfTraining
 from nbcli.training.tuning import Tuned, tune
-
-
-class FewLabels(NamedTuple):
-    """A new model, and the labels as it scores them when held out, if they have two classes."""
-
-    trained: Trained
-    answers: Answers | None
 
 
 def train(
@@ -34,7 +26,7 @@ def train(
     descriptions: Mapping[str, str],
     request: Request,
     work: Work = LOCAL,
-) -> FewLabels:
+) -> Trained:
     """Trains on labelled documents, unlabelled ones, and the classes' descriptions by name."""
     request.require_guesses_possible()
     known = Corpus(chain(corpus, self_training.name_documents(descriptions)))
@@ -53,10 +45,10 @@ def train(
 
     if len(corpus.labels) < 2:
         notes.append("its accuracy is not known, as that takes labelled documents of two classes")
-        model = guessing(start)
+        model = guessing.guessed(start)
         if size:
-            model = guessing.toward_shares_of(model)(start)
-        return FewLabels(Trained(model, warnings=notes, unlabelled=size), None)
+            model = guessing.toward_shares_of(model).guessed(start)
+        return Trained(model, warnings=notes, unlabelled=size)
 
     sample = draw_sample(extracted, start)
     tuned = _tuned(start, guessing, sample, work) if descriptions else tune(start, sample, work)
@@ -70,14 +62,13 @@ def train(
     is_needed = size and sample.is_picked.any()
     others = guessing.probabilities(tuned.model) if is_needed else None
     tuned = allowing_for_picks(tuned, sample, others)
-    trained = summarised(tuned, sample, corpus, notes)
-    return FewLabels(trained._replace(unlabelled=size * has_guessed), answers_of(tuned, sample))
+    return summarised(tuned, sample, corpus, notes)._replace(unlabelled=size * has_guessed)
 
 
 def _tuned(start: BayesModel, guessing: SelfTraining, sample: Sample, work: Work) -> Tuned:
     """Makes the guesses, and tunes the model on folds that each make their own."""
     in_folds = guessing._replace(keeps_parts=False)
-    return tune(guessing(start), sample._replace(self_training=in_folds), work)
+    return tune(guessing.guessed(start), sample._replace(self_training=in_folds.guessed), work)
 
 
 def _helped(with_guesses: Tuned, without: Tuned, sample: Sample) -> bool:

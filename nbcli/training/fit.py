@@ -18,7 +18,7 @@ from nbcli.training import warnings
 from nbcli.training.extraction import CorpusFeatures, extract_corpus
 from nbcli.training.held_out_error_rates import policy_costs
 from nbcli.training.held_out_scoring import Sample, draw_sample, with_svm
-from nbcli.training.picked_labels import allowing_for_picks
+from nbcli.training.picked_labels import Answers, allowing_for_picks, answers_of
 from nbcli.training.requested_settings import Request, check_classes
 from nbcli.training.tuning import Tuned, tune
 
@@ -35,6 +35,7 @@ class Trained(NamedTuple):
     unlabelled: int = 0  # how many such documents the model learned from
     tags: dict[str, float] | None = None  # the held-out micro-F1, and the documents with no tag
     accuracy_interval: list[float] | None = None  # if the accuracy allows for picked labels
+    answers: Answers | None = None  # the labels, as they were scored when held out
 
 
 def train(corpus: Corpus, request: Request, work: Work = LOCAL) -> Trained:
@@ -83,6 +84,7 @@ def summarised(tuned: Tuned, sample: Sample, corpus: Corpus, notes: list[str]) -
         alphas=tuned.alphas,
         warnings=notes,
         outlook=policy_costs(tuned, sample),
+        answers=answers_of(tuned, sample),
     )
     if tuned.model.has_tags:
         return trained._replace(tags=_tag_figures(tuned))

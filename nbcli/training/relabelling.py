@@ -24,6 +24,7 @@ from nbcli.settings import Settings
 from nbcli.sources.document import label_key
 from nbcli.sources.labels import Spellings, tags_label
 from nbcli.training import kept_trials
+from nbcli.training.picked_labels import ALL_DOCUMENTS
 from nbcli.training.recalibration import refitted
 
 _CARRIED_OVER = (
@@ -217,7 +218,7 @@ def _with_prior(model: BayesModel, classes: ClassMap) -> Settings:
 def _summed_by_key(values: Mapping[str, float], classes: ClassMap) -> dict[str, float]:
     """Returns values by the new classes' keys, in which those of merged classes are added up."""
     sums: dict[str, float] = defaultdict(float)
-    for old, new in classes.keys().items():
+    for old, new in {ALL_DOCUMENTS: ALL_DOCUMENTS, **classes.keys()}.items():
         if old in values:
             sums[new] += values[old]
     return dict(sums)

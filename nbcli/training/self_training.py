@@ -46,7 +46,7 @@ class SelfTraining(NamedTuple):
     shares: np.ndarray | None = None  # (classes,), of the guesses; None for the names alone
     keeps_parts: bool = True  # a fold's model scores no guessed document, and so needs none
 
-    def __call__(self, model: BayesModel) -> BayesModel:
+    def guessed(self, model: BayesModel) -> BayesModel:
         """Returns the model with guesses that rest on its own counts."""
         settings = model.settings.changed(guess_weight=self.weight)
         model = model.replace(

@@ -40,19 +40,11 @@ _MOST_NAMED = 5
 def about_training(tuned: Tuned, sample: Sample, corpus: Corpus) -> Iterator[str]:
     """Yields all warnings about a model that was just trained on the corpus."""
     settings = tuned.model.settings
-    yield from _about_picks(tuned, sample) if sample.is_picked.any() else _about_labels(tuned)
+    if not sample.is_picked.any():  # hard cases say little of the labels
+        yield from _about_labels(tuned)
     yield from _about_leaks(corpus, tuned.model)
     yield from _about_correlation(corpus, settings)
     yield from about_settings(settings)
-
-
-def _about_picks(tuned: Tuned, sample: Sample) -> Iterator[str]:
-    hits = tuned.is_right[~sample.is_picked]
-    fair = f"; of the {len(hits):,} others, {hits.mean():.0%} were right" if len(hits) else ""
-    yield (
-        f"{sample.is_picked.sum():,} documents were picked as hard cases, so expect more than "
-        f"the accuracy shown{fair}"
-    )
 
 
 def _about_labels(tuned: Tuned) -> Iterator[str]:

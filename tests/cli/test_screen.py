@@ -27,7 +27,7 @@ def unlabelled(tmp_path):
 
 @pytest.fixture
 def terminal(start):
-    """Starts a command on a terminal. Returns it, and a function that types and awaits some text."""
+    """Starts a command on a terminal. Returns it, and a function that types and awaits text."""
     screen, own = pty.openpty()
     termios.tcsetwinsize(own, (24, 100))
 

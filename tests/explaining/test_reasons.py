@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from examples import MAILS, ROWS, TABULAR, TEXTS, document_of, sample_model, trained
+from nbcli.explaining.attribution import verdict_pairs
 from nbcli.explaining.breakdown import Breakdown
 from nbcli.explaining.document_kinds import Part
 from nbcli.explaining.reasons import reasons_of
 from nbcli.explaining.sentence_splitting import on_one_line, passage_starts
-from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
+from nbcli.explaining.short_reasons import strongest_words
 from nbcli.explaining.technical_headers import describe_header
 from nbcli.features.normalise import normalise
 from nbcli.sources.document import Document

@@ -2,8 +2,9 @@ import pytest
 
 import nbcli
 from examples import LABELS, TEXTS, document_of, trained
+from nbcli.explaining.attribution import verdict_pairs
 from nbcli.explaining.breakdown import Breakdown
-from nbcli.explaining.short_reasons import strongest_words, verdict_pairs
+from nbcli.explaining.short_reasons import strongest_words
 from nbcli.render.explanation import explanation_report
 from nbcli.render.html_pages import explanation_fragment
 from nbcli.render.waterfall import explanation_lines

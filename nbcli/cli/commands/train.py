@@ -24,7 +24,7 @@ from nbcli.sheets.columns import TEXT
 from nbcli.sources.class_list import read_classes
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
-from nbcli.training import fit
+from nbcli.training import few_labels, fit
 from nbcli.training.requested_settings import Request, request_of
 from nbcli.training.warnings import about_meaning
 
@@ -93,6 +93,7 @@ def command(
             trained = _train(request_of(options), inputs, others, classes, work)
     _save(trained, store)
     summary = {**trained._asdict(), **describe(trained.model), **inputs.described()}
+    del summary["answers"]
     show_report(summary | {"model": model_path}, output_format, draw_training)
     return max(inputs.exit_code, others.exit_code) if others else inputs.exit_code
 
@@ -118,7 +119,7 @@ def _train(
 
     def train(labelled: Corpus) -> fit.Trained:
         if others or classes:
-            return fit.train_with_unlabelled(labelled, unlabelled, classes, request, work)
+            return few_labels.train(labelled, unlabelled, classes, request, work)
         return fit.train(labelled, request, work)
 
     return _surviving_faults(train, corpus, settings, inputs)
