@@ -84,7 +84,7 @@ class Store:
     def write(self, model: BayesModel) -> None:
         """Replaces the file. The caller holds the lock."""
         try:
-            with replacing(self.path, "tmp", before=self._keep_old) as stream:
+            with replacing(self.path, "tmp", self._keep_old, self._new_mode) as stream:
                 file_format.write(stream, model)
         except OSError as error:
             raise ModelError(

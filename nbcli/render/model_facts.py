@@ -35,7 +35,7 @@ def held_out_facts(data: Data) -> Iterator[Fact]:
     # Where spam is rare, a filter that catches none has a fine accuracy.
     is_spam_filter = mail and len(data["documents"]) == 2
     if data["accuracy"] is not None and not is_spam_filter:
-        yield "Accuracy", f"{data['accuracy']:.1%}, {_cross_validated(data)}"
+        yield "Accuracy", _accuracy(data)
     if not data["labelled"]:
         yield "Accuracy", "not known, as that takes labelled documents"
     if tags := data["tags"]:
@@ -44,6 +44,13 @@ def held_out_facts(data: Data) -> Iterator[Fact]:
         right = review["precision"]
         rest = "" if right is None else f", and {right:.1%} of the rest is right"
         yield "Review", f"{review['unsure']:.1%} is left to a person{rest}"
+
+
+def _accuracy(data: Data) -> str:
+    if not data["accuracy_interval"]:
+        return f"{data['accuracy']:.1%}, {_cross_validated(data)}"
+    low, high = data["accuracy_interval"]
+    return f"about {data['accuracy']:.0%} on the labels' source ({low:.0%} to {high:.0%})"
 
 
 def _cross_validated(data: Data) -> str:

@@ -116,16 +116,3 @@ def _fresh_trials(
     if is_new.any():
         new = sample.take(np.flatnonzero(is_new))
         yield trials_of(len(model.labels), before.with_starting_head(), new)
-
-
-def __getattr__(name: str) -> object:
-    """Serves the sweep until it has moved to `training.learning`."""
-    from functools import partial
-
-    from nbcli.training import learning
-
-    if name == "learn_and_recalibrate":
-        return partial(learning.learn, recalibrate=True)
-    if name == "empty_model":
-        return learning.empty_model
-    raise AttributeError(name)

@@ -27,6 +27,10 @@ from nbcli.training import kept_trials
 from nbcli.training.picked_labels import ALL_DOCUMENTS
 from nbcli.training.recalibration import refitted
 
+_MERGED_TAGS = (
+    "a merged tag's probabilities are rough until you give learn --recalibrate some of the "
+    "model's documents, old or new"
+)
 _CARRIED_OVER = (
     "the model keeps too few held-out scores to fit its probabilities and limits again, so "
     "those of the old classes are carried over; check them with `nbcli evaluate -m`"
@@ -87,6 +91,8 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
     if classes.only_renames:
         return new, warnings
     if new.trials and not (refit := refitted(new, [new.trials])).why_not:
+        if model.has_tags and any(len(own) > 1 for own in classes.members()):
+            warnings.append(_MERGED_TAGS)
         return refit.model, [*warnings, *refit.warnings]
     policy = new.settings.policy
     if model.is_fitted or policy.threshold or policy.unsure_below:

@@ -8,7 +8,7 @@ MAIL = SAMPLES / "mail"
 def test_forgetting_restores_the_model_byte_for_byte(model, model_path):
     run("learn", "-m", model, MAIL)
     done = run("forget", "-m", model, MAIL, "--text", "never seen")
-    assert done.stdout.endswith(b"forgot 6, unknown 1\n")
+    assert b"forgot 6, unknown 1. Earlier versions" in done.stdout
     assert done.stderr.startswith(b"nbcli: text: is not in the model")
     assert model.read_bytes() == model_path.read_bytes()
 

@@ -28,7 +28,7 @@ def test_rounds_in_a_spreadsheet_give_a_sheet_that_train_takes():
     first = rows_of("labels.csv")
     said = run("label", TICKETS, "-o", "labels.csv", "--next", 10).stdout.decode()
     assert said.startswith("Added 10 rows to labels.csv, which has 30 labels and 10 to fill in.")
-    assert "of 5 random texts" in said and "More answers still help" in said
+    assert "of the rest (95% interval" in said and "More answers still help" in said
     rows = rows_of("labels.csv")
     assert rows[:30] == first and {row["best_guess"] for row in rows[30:]} <= {*truth.values()}
     assert sum(record("train", "labels.csv", "-m", "m.npz")["documents"].values()) == 30

@@ -28,7 +28,7 @@ def test_the_module_is_the_program():
 
 
 def test_help_lists_each_command_with_a_whole_sentence():
-    listed = run("-h").stdout.decode().partition("Filter mail:\n")[2].splitlines()
+    listed = run("-h").stdout.decode().partition("Keep a mailbox clean:\n")[2].splitlines()
     lines = [line for line in listed if line.startswith(" ")]
     assert [line.split()[0] for line in lines] == list(main.COMMANDS)
     assert not [line for line in lines if line.endswith("...")]
@@ -167,8 +167,8 @@ def test_a_mistyped_command_gets_a_suggestion():
 
 def test_the_help_groups_the_commands_and_shows_a_sheet_and_a_mailbox():
     shown = run("--help").stdout.decode()
-    assert shown.index("Filter mail:") < shown.index("  status ") < shown.index("Change a model:")
-    assert "sweep --create" in shown and "label tickets.csv" in shown
+    assert shown.index("  status ") < shown.index("Sort a sheet:") < shown.index("Change a model:")
+    assert "sweep --create" in shown and "sort tickets.xlsx" in shown
 
 
 def test_a_second_model_gets_a_word(model):

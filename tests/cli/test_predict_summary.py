@@ -34,7 +34,7 @@ def test_groups_come_in_order_in_every_format(model, sheet):
     assert counts(records(*arguments)) == expected
     run(*arguments, "-o", "out.csv")
     lines = Path("out.csv").read_text("utf-8-sig").splitlines()
-    assert lines[:2] == ["label,estimate,low,high,group", "ham,1,1,1,2026-11-02"]
+    assert lines[:2] == ["label,estimate,low,high,group", "ham,1,0,1,2026-11-02"]
     drawn = run(*arguments, "--format", "table").stdout.decode().splitlines()
     assert drawn[0] == "spam" and [line.count("█") > 20 for line in drawn[2:5]] == [0, 1, 0]
     assert drawn[4].startswith("(none)") and max(map(len, drawn)) <= 80
@@ -48,9 +48,10 @@ def test_mail_goes_by_the_local_day_of_its_arrival(model):
     assert b"date:week" in run(*arguments, "--per", "created", expect=1).stderr
 
 
-def test_a_model_that_is_not_calibrated_says_so(sheet):
+def test_a_model_that_is_not_calibrated_is_refused(sheet):
     run("train", SAMPLES / "messages.csv", "-m", "raw.npz", "--variant", "multinomial")
-    assert b"not calibrated" in run("predict", "-m", "raw.npz", sheet, "--summary").stderr
+    done = run("predict", "-m", "raw.npz", sheet, "--summary", expect=1)
+    assert b"--calibrate platt" in done.stderr and not done.stdout
 
 
 def test_a_class_that_was_hardly_learned_is_never_ruled_out(model):
@@ -66,7 +67,7 @@ def test_a_class_that_was_hardly_learned_is_never_ruled_out(model):
         (["--per", "created"], 2, b"--summary"),
         (["--summary", "--reasons", 1], 2, b"choose one"),
         (["--summary", "--only", "unsure"], 2, b"a class"),
-        (["--summary", "--per", "created:year"], 1, b":month"),
+        (["--summary", "--per", "created:decade"], 1, b":month"),
     ],
 )
 def test_what_cannot_be_counted_is_refused(model, sheet, options, code, said):

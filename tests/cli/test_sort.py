@@ -64,7 +64,7 @@ def test_from_groups_to_classes_with_a_model_that_gives_the_same_verdicts():
     right = sum(row["verdict"] == TRUTH[row["message"]] for row in rest) / len(rest)
     low, high = said["accuracy_interval"]
     assert right > 0.6 and low <= right <= high
-    assert all(each["low"] <= 30 <= each["high"] for each in said["counts"])
+    assert all(each["low"] <= 30 <= each["high"] for each in said["counts"]), said["counts"]
     assert sum(each["estimate"] for each in said["counts"]) == 120
     predicted = records("predict", "-m", "m.npz", "export.csv")
     for row, verdict in zip(rows, predicted, strict=True):
@@ -95,7 +95,7 @@ def test_the_workbook_has_a_page_to_send_on():
     assert rows.data_validations.count == 1
     lines = {line[0]: [cell for cell in line[1:] if cell is not None] for line in summary.values}
     estimate, low, high, share, words, typical = lines["delivery"]
-    assert low <= estimate <= high and share == estimate / 120
+    assert low <= estimate <= high and share == pytest.approx(estimate / 120)
     assert "parcel" in words and TRUTH[typical] == "delivery"
     assert lines["2026-Q2"] == [0] * 4
     assert "xl/charts/chart2.xml" in zipfile.ZipFile("sorted.xlsx").namelist()

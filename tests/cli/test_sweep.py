@@ -88,8 +88,8 @@ def test_a_dry_run_foretells_the_run_and_changes_nothing(owner, model, arguments
     owner.receive(ham(2), flags=[r"\Seen"], days_ago=8)
     before = owner.listing("INBOX"), model.read_bytes()
     shown = run(*arguments, "--dry-run", env=owner.env).stdout.decode()
-    assert "move to Junk: You have won" in shown and "most like spam, by: " in shown
-    assert "learn as ham: Lunch" in shown and "\x1b" not in shown
+    assert f"move to {JUNK}: You have won" in shown and "most like spam, by: " in shown
+    assert "would learn 1 ham" in shown and "\x1b" not in shown
     foretold = record(*arguments, "--dry-run", env=owner.env)
     assert (owner.listing("INBOX"), model.read_bytes()) == before
     assert [*tmp_path.iterdir()] == [model]
@@ -182,7 +182,8 @@ def test_one_command_makes_the_model_and_says_what_to_expect(owner, tmp_path):
     said = " ".join(run(*arguments, "--create", env=owner.env).stdout.decode().split())
     assert "from 10 mails that you have read and kept, and 0 spams" in said
     assert "moves nothing yet" in said and "nbcli status -m new.npz" in said
-    owner.receive(spam(1), folder=JUNK, flags=[r"\Seen"])
+    stranger = spam(1).replace(b"a@example.org", b"b@example.net")
+    owner.receive(stranger, folder=JUNK, flags=[r"\Seen"])
     assert run(*arguments, "--create", env=owner.env).stdout == b""
     assert record("inspect", "-m", "new.npz")["documents"] == {"ham": 10, "spam": 1}
 

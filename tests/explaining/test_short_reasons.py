@@ -87,7 +87,8 @@ def test_a_long_link_keeps_the_site_that_it_leads_to():
         return mail(link, "Notice", "Content-Type: text/html\n")
 
     model = trained([notice("example.net"), notice("example.org")], ["spam", "ham"]).model
-    cell = cell_for(notice("example.com"), model, most=1)
+    cells = cell_for(notice("example.com"), model, most=9).split(", ")
+    (cell,) = [cell for cell in cells if "→" in cell]
     assert cell.startswith("link: https://") and cell.endswith("→ example.com") and len(cell) <= 60
 
 

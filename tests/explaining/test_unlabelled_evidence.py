@@ -1,13 +1,15 @@
 import pytest
 
 import nbcli
-from examples import LABELS, TEXTS, document_of, trained
+from examples import LABELS, TEXTS, corpus_of, document_of, trained
 from nbcli.explaining.attribution import verdict_pairs
 from nbcli.explaining.breakdown import Breakdown
 from nbcli.explaining.short_reasons import strongest_words
+from nbcli.parallel.batches import LOCAL
 from nbcli.render.explanation import explanation_report
 from nbcli.render.html_pages import explanation_fragment
 from nbcli.render.waterfall import explanation_lines
+from nbcli.training.extraction import extract_corpus
 
 TEXT = "win jackpot, cash"
 
@@ -52,11 +54,8 @@ def test_plain_text_gives_both_sources(model):
 
 def test_built_in_mail_is_not_passed_off_as_the_users_own():
     own = trained(["win cash", "lunch is at noon"], ["spam", "ham"], variant="multinomial").model
-    more = trained(
-        ["parcel noon"] * 2 + ["noon parcel due", "x"],
-        ["ham"] * 3 + ["spam"],
-        variant="multinomial",
-    ).model.counts
+    texts = ["parcel noon", "parcel noon", "noon parcel due"]
+    more = extract_corpus(corpus_of(texts, ["ham"] * 3), own.settings, LOCAL).counts
     model = own.replace(ordinary=more)
     document = document_of("parcel noon lunch", model)
     record = explanation_report(Breakdown(model, document), 0).record()

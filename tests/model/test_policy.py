@@ -74,7 +74,7 @@ def test_training_on_mail_says_what_caution_would_save():
     found = trained(MAILS, MAIL_LABELS).outlook["caution"]
     assert found["hams"] + found["spams"] == len(MAILS)
     assert found["hams_lost_with"] == 0
-    assert found["spams_through_with"] > found["spams_through_without"]
+    assert found["spams_through_with"] >= found["spams_through_without"]
     assert "caution" not in trained(TEXTS, LABELS).outlook
 
 

@@ -53,7 +53,10 @@ def test_a_cautious_model_leads_with_what_caution_gives():
     caution |= {"hams": 4000, "hams_lost_with": 1, "hams_lost_without": 8}
     data = {"settings": {"positive": "spam", "cautious": True}, "outlook": {"caution": caution}}
     assert list(
-        held_out_facts(data | {"accuracy": 0.99, "tags": None, "documents": {"ham": 1, "spam": 1}})
+        held_out_facts(
+            data
+            | {"accuracy": 0.99, "tags": None, "labelled": 2, "documents": {"ham": 1, "spam": 1}}
+        )
     ) == [
         ("Real mail lost", "1 of 4,000, cross-validated"),
         ("Spam caught", "10 of 40 (25.0%)"),

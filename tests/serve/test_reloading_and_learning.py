@@ -94,7 +94,7 @@ def test_a_model_of_one_class_is_unsure_and_can_be_taught_the_other(tmp_path):
         assert server.send(request("SYMBOLS", SPAM)).endswith(b"0.0 / 5.0\r\n\r\nNBCLI_UNSURE")
         assert b"unsure" in server.send(request("REPORT", SPAM))
         tell(server, HAM, "Message-class: ham", "Set: local")
-        assert server.log().count("\n") == 1
+        assert "learned, but not recalibrated" in server.log()
     assert record("inspect", "-m", model)["documents"] == {"ham": 1, "spam": 1}
 
 

@@ -5,7 +5,8 @@ import nbcli
 from nbcli.model.store import Store
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
-from nbcli.training import few_labels, fit, self_training
+from nbcli.training import fit, self_training
+from nbcli.training.few_labels import train
 from nbcli.training.requested_settings import request_of
 from support import record, records, run, write
 
@@ -23,10 +24,6 @@ def topics(size, seed, shares=(0.5, 0.5)):
 
 def corpus(rows, labelled=True, picked=False):
     return Corpus(Document("", t, x if labelled else None, picked=picked) for t, x in rows)
-
-
-def train(*arguments):
-    return few_labels.train(*arguments).trained
 
 
 def accuracy(model, rows):
@@ -83,7 +80,43 @@ def test_picked_labels_do_not_set_the_shares():
     pool = topics(1000, 1, (0.9, 0.1))
     trained = train(corpus(topics(80, 0), picked=True), corpus(pool, False), {}, REQUEST)
     cats, dogs = trained.model.guesses.documents
-    assert cats > 2 * dogs and "picked as hard cases" in trained.warnings[0]
+    assert cats > 2 * dogs
+
+
+def test_no_document_votes_for_itself():
+    """The other texts have nothing to go by, so only their own guesses could make it sure."""
+    chance = np.random.default_rng(0)
+    noise = [" ".join(map("".join, chance.choice(list("klmnopq"), (8, 9)))) for _ in range(200)]
+    others = corpus([*topics(400, 1), *((f"{text} all", None) for text in noise)], False)
+    few = corpus([(f"{text} all", label) for text, label in topics(30, 0)])
+    model = train(few, others, {}, REQUEST).model
+    _, verdicts = model.judge(list(others)[400:])
+    _, voting = model.replace(guess_parts=None).judge(list(others)[400:])
+    assert verdicts.probabilities.max(axis=1).mean() < 0.7 < voting.probabilities.max(axis=1).mean()
+
+
+def test_guesses_that_do_harm_are_dropped():
+    """Most of each text is on a topic that has nothing to do with its class."""
+
+    def rows(size, seed):
+        fillers = (text for text, _ in topics(4 * size, seed + 50))
+        by_kind = sorted(fillers, key=lambda text: text[0])
+        long = [" ".join(by_kind[n : n + 4]) for n in range(0, 4 * size, 4)]
+        labels = np.random.default_rng(seed).choice(["yes", "no"], size)
+        return [(f"{text} is{label}", str(label)) for text, label in zip(long, labels, strict=True)]
+
+    trained = train(corpus(rows(30, 0)), corpus(rows(600, 1), False), {}, REQUEST)
+    assert accuracy(trained.model, rows(200, 2)) > 0.95
+
+
+def test_a_class_with_few_labels_keeps_its_share():
+    def birds(size, seed):
+        words = np.random.default_rng(seed).choice(list("abcdefghijkl"), (size, 2))
+        noise = (text[:7] for text, _ in topics(size, seed))
+        return [(f"b{a}x b{b}x {text}", "bird") for (a, b), text in zip(words, noise, strict=True)]
+
+    model = fit.train(corpus(topics(200, 0) + birds(4, 1)), REQUEST).model
+    assert "bird" in model.head.offsets and accuracy(model, birds(100, 2)) > 0.3
 
 
 def test_texts_that_do_not_help_are_left_out():
@@ -152,5 +185,5 @@ def test_relabel_and_prune_take_the_guesses_along(trained, tmp_path):
 
 def test_python_takes_unlabelled_texts():
     (texts, labels), test = zip(*topics(20, 0), strict=True), topics(200, 2)
-    model = nbcli.train(texts, labels, unlabelled=[text for text, _ in topics(600, 1)])
+    model = nbcli.train(texts, labels, unlabelled=[t for t, _ in topics(600, 1)], char_ngrams=0)
     assert model._core.guesses and accuracy(model._core, test) > 0.97
