@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nbcli.errors import InputError, ModelError, NbcliError, SettingsError
+from nbcli.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from nbcli.api.model import Explanation, Model, load, train
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
     from nbcli.explaining.breakdown import Step
     from nbcli.model.verdicts import Prediction
 
-__version__ = "1.2.0"
 __all__ = [
     "Classifier",
     "Explanation",

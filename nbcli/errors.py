@@ -9,6 +9,10 @@ class InputError(NbcliError):
     """The documents cannot be read, or cannot make a model."""
 
 
+class WrongTable(InputError):
+    """A table is not of the kind that the model reads, so no verdict on it would mean anything."""
+
+
 class ModelError(NbcliError):
     """A model cannot be read, written or changed in the way that was asked."""
 

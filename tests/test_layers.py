@@ -7,8 +7,8 @@ import pytest
 
 from support import ROOT
 
-LAYERS = """errors lazy settings files parallel sources features sheets bayes model explaining
-training evaluation labelling sorting render api sweep serve cli""".split()  # noqa: SIM905
+LAYERS = """version errors lazy settings files parallel sources features sheets bayes model
+explaining training evaluation labelling sorting render api sweep serve cli""".split()  # noqa: SIM905
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.glob("nbcli/**/*.py")

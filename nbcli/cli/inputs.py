@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nbcli.cli.exit_codes import Exit
 from nbcli.cli.output import complain
@@ -14,14 +14,12 @@ from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
 from nbcli.settings import UNSURE, Layout, Settings
 from nbcli.sheets.rows import sheet_pieces
+from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, Original, label_key, within_limit
 from nbcli.sources.file_walk import file_of, split_label
 from nbcli.sources.labels import Spellings, nearest_class
 from nbcli.sources.read import Batch, batches, documents_in, ready
 from nbcli.sources.read_options import ReadOptions, TableLayout
-
-if TYPE_CHECKING:
-    from nbcli.sources.corpus import Corpus
 
 _OVERRIDES = (
     "input_format",
@@ -154,10 +152,8 @@ class Inputs:
             elif document.note:
                 complain(f"{document.id}: {document.note}")
 
-    def corpus(self, work: Work, need_labels: bool = True, may_be_empty: bool = False) -> "Corpus":
+    def corpus(self, work: Work, need_labels: bool = True, may_be_empty: bool = False) -> Corpus:
         """Reads all documents that can be learned, and says which were left out."""
-        from nbcli.sources.corpus import Corpus
-
         if self.texts and need_labels:
             raise SettingsError(
                 "--text has no label; pipe the text in, and give the source LABEL=-"
@@ -221,7 +217,7 @@ class Inputs:
             del table["is_guess"]
         return {"tables": tables, "left_out": dict(self.left_out)}
 
-    def training_corpus(self, work: Work) -> "Corpus":
+    def training_corpus(self, work: Work) -> Corpus:
         """Reads the labelled documents, and refuses them if they have too few classes."""
         from nbcli.training.requested_settings import check_classes
 

@@ -3,16 +3,17 @@
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
 
-from nbcli import __version__
 from nbcli.cli.exit_codes import Exit, VerdictExit
 from nbcli.cli.output import complain, diagnosing
 from nbcli.cli.process_setup import discard_output
 from nbcli.cli.signals import exit_code
 from nbcli.errors import NbcliError, SettingsError
+from nbcli.version import __version__
 
 _GROUPS = {
     "Keep a mailbox clean": ("sweep", "status"),
@@ -33,8 +34,6 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
             return import_module(f"nbcli.cli.commands.{cmd_name}").command
-        from difflib import get_close_matches
-
         if not ctx.resilient_parsing and (near := get_close_matches(cmd_name.lower(), COMMANDS, 1)):
             ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
         return None

@@ -9,9 +9,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from nbcli import __version__
 from nbcli.errors import NbcliError, needs_extra
 from nbcli.parallel.batches import Submit
+from nbcli.version import __version__
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60  # long enough for a cluster to start or replace its workers

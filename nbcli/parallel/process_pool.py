@@ -12,6 +12,9 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from queue import SimpleQueue
+from threading import Thread
+from traceback import format_exc
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nbcli.errors import NbcliError
@@ -41,7 +44,6 @@ class Pool:
     @contextmanager
     def running(self, function: Callable[[Any], Any]) -> Iterator[Submit]:
         from concurrent.futures import ThreadPoolExecutor
-        from queue import SimpleQueue
 
         idle: SimpleQueue[socket] = SimpleQueue()
 
@@ -112,9 +114,6 @@ def _start_worker(function: Callable[[Any], Any], stack: ExitStack, advice: str)
 
 
 def _serve(function: Callable[[Any], Any], pipe: socket) -> None:
-    from threading import Thread
-    from traceback import format_exc
-
     for stop in (signal.SIGHUP, signal.SIGINT):  # the terminal's are the parent's to answer
         signal.signal(stop, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

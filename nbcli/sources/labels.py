@@ -3,7 +3,9 @@
 import json
 import re
 import unicodedata
+from ast import literal_eval
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 
 from nbcli.settings import name_of
 from nbcli.sources.document import label_key
@@ -103,8 +105,6 @@ def listed(cell: str) -> list[str] | None:
 
 
 def _unquoted(literal: str) -> str:
-    from ast import literal_eval
-
     try:
         return str(json.loads(literal) if literal[0] == '"' else literal_eval(literal))
     except (ValueError, SyntaxError):
@@ -113,7 +113,6 @@ def _unquoted(literal: str) -> str:
 
 def nearest_class(label: str, classes: Iterable[str]) -> str | None:
     """Returns a class of which the label may be a mistyping. Another number is no mistyping."""
-    from difflib import SequenceMatcher
 
     def letters(name: str) -> str:
         return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name).casefold()) or name

@@ -1,6 +1,7 @@
 """Reads plain text and HTML files, whole or a line at a time."""
 
 import codecs
+import hashlib
 import io
 from collections.abc import Iterator
 from functools import partial
@@ -57,8 +58,6 @@ def _read_text(
 
 def text_identity(data: bytes) -> int:
     """Returns a 64-bit hash, never 0. Saved models hold these numbers, so it may never change."""
-    import hashlib
-
     lines = data[: limits.MESSAGE_BYTES].removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     digest = hashlib.sha256(lines.replace(b"\r", b"\n").rstrip(b"\n"))
     return int.from_bytes(digest.digest()[:8]) or 1

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from nbcli.errors import InputError, SettingsError
+from nbcli.errors import InputError, SettingsError, WrongTable
 from nbcli.settings import TOKENIZERS
 from nbcli.sources import limits, streams
 from nbcli.sources.compression import compression_of, unpacked
@@ -38,6 +38,7 @@ def batches(
 
     An unreadable input becomes a document with an error. Where labels are needed, a source that
     was named itself raises InputError instead, as a model without it would be the wrong model.
+    So does a `WrongTable`.
     """
     batch: Batch = []
     size = 0
@@ -127,7 +128,7 @@ def _path_pieces(
     if reading.input_format == "lines":
         reading = reading._replace(lines=True)
     for file in files_of(path, label, reading):
-        error = file.error
+        error, is_fatal = file.error, reading.need_labels
         try:
             yield from () if error else pieces_of(file, reading, rows)
         except (SettingsError, MemoryError):
@@ -137,7 +138,8 @@ def _path_pieces(
                 file.scan.missed()
             else:
                 error = f"{file.path}: {failure_text(problem)}"
-        if error and reading.need_labels and file.path == path:
+                is_fatal |= isinstance(problem, WrongTable)
+        if error and is_fatal and file.path == path:
             raise InputError(error)
         if error:
             yield ready([Document(file.path, error=error)])

@@ -80,14 +80,6 @@ class ReadOptions(NamedTuple):
     reached: Callable[[int, int], None] = lambda done, total: None  # in a source of known size
 
     @property
-    def id_column(self) -> str | None:
-        return self.columns.id_column
-
-    @property
-    def known_label_column(self) -> str | None:
-        return self.columns.known_label_column
-
-    @property
     def keeps_types(self) -> bool:
         """Whether rows are to be written out again, and so need their values as they were typed."""
         return self.keep_rows or self.keep_originals

@@ -19,6 +19,7 @@ from nbcli.sweep.followed_mail import FollowedMail
 from nbcli.sweep.senders import Sender, sender_of
 from nbcli.sweep.state import Sighting
 from nbcli.sweep.stored_model import RawMail, class_sizes, first_model
+from nbcli.training.tuning import held_out_scores
 
 _FIRST_HAMS, _FIRST_SPAMS = 2_000, 1_000
 _HAMS_TO_RECALIBRATE = 500
@@ -200,8 +201,6 @@ def _without_strays(
 
 def _held_out_as_spam(model: BayesModel, corpus: Corpus, spam: str) -> tuple[set[int], set[int]]:
     """Returns the identities of the mails that, held out, are likely spam, and are sure to be."""
-    from nbcli.training.tuning import held_out_scores
-
     if not (trials := model.trials):
         return set(), set()
     verdicts = model.decide(held_out_scores(model, trials.total(model.head), trials.likeness))

@@ -1,5 +1,6 @@
 """The model of spam and ham, as a sweep asks and teaches it."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -15,6 +16,9 @@ from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches, label_key
 from nbcli.sweep.decisions import Judgement
 from nbcli.sweep.stored_model import RawMail, StoredModel, class_sizes, held_classes
+from nbcli.training.calibration import CAUTION_ODDS
+from nbcli.training.held_out_error_rates import expected_catch
+from nbcli.training.recalibration import refresh_trials
 
 LEAST_CATCH = 0.1
 _FEWEST_SPAMS = 10  # a model of fewer takes nearly all mail for real
@@ -49,8 +53,6 @@ class SpamClassifier(StoredModel):
 
     def expected_catch(self) -> float | None:
         """Returns the share of its held-out spams that it would move, if it keeps enough."""
-        from nbcli.training.held_out_error_rates import expected_catch
-
         scorer = self.scorer()
         return expected_catch(scorer) if scorer else None
 
@@ -79,8 +81,6 @@ class SpamClassifier(StoredModel):
 
     def recalibrate(self, documents: Corpus, tokenizer: int) -> None:
         """Holds out afresh those of these mails that the model has learned, if it reads so."""
-        from nbcli.training.recalibration import refresh_trials
-
         with self._locked():
             old = self.model()
             if tokenizer == self.tokenizer and (new := refresh_trials(old, documents)) is not old:
@@ -99,6 +99,9 @@ class SpamClassifier(StoredModel):
             raise InputError(error)
         chances = verdicts.probabilities[:, model.labels.index(self.spam)].tolist()
         knows_spam = class_sizes(model)[self.spam] >= _FEWEST_SPAMS
+        # A model whose limit had to be raised overrates strangers by as much at any probability.
+        raised_by = max(verdicts.needed - math.log(CAUTION_ODDS[1]), 0)
+        review_from = 1 / (1 + math.exp(-raised_by))
         whys = one_line_reasons(model, documents, verdicts)
         classes = held_classes(model, documents)
         for why, verdict, chance, held in zip(
@@ -107,6 +110,5 @@ class SpamClassifier(StoredModel):
             real_class = min(held - {self.spam}, default=None)
             if real_class and verdict in (self.spam, UNSURE):
                 verdict, why = real_class, f"it was learned as {real_class}"
-            yield Judgement(
-                verdict, chance, why, verdict == self.spam, knows_spam, bool(real_class)
-            )
+            is_spam, is_learned = verdict == self.spam, bool(real_class)
+            yield Judgement(verdict, chance, why, is_spam, knows_spam, is_learned, review_from)

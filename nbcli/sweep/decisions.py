@@ -21,6 +21,7 @@ class Judgement(NamedTuple):
     is_spam: bool
     knows_spam: bool = True  # a model of very few spams takes nearly all mail for real
     is_learned: bool = False  # the model holds this very mail as real
+    review_from: float = LIKELY  # the probability from which an unsure mail is worth a look
 
     def is_at_least(self, probability: float) -> bool:
         return (self.probability or 0) >= probability
@@ -49,8 +50,10 @@ def for_new_mail(
         return Decision(None, ham, judged.why if judged.verdict == ham else sender.trusted)
     why = _joined(judged.verdict != ham and sender.forged, judged.why)
     if not judged.is_spam:
-        is_likely = judged.verdict == UNSURE and judged.is_at_least(LIKELY)
-        return Decision(Role.UNSURE if is_likely else None, judged.verdict, why)
+        # Login codes and receipts often look a little like phishing, and are wanted at once.
+        is_likely = judged.verdict == UNSURE and judged.is_at_least(judged.review_from)
+        is_set_aside = is_likely and not sender.verified
+        return Decision(Role.UNSURE if is_set_aside else None, judged.verdict, why)
     if sender.verified:
         return Decision(Role.UNSURE, UNSURE, f"{sender.verified}, so it is not junked; {why}")
     if sender.familiar and is_cautious and not judged.is_at_least(_OVERWHELMING):

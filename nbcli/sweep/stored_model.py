@@ -16,6 +16,8 @@ from nbcli.settings import TOKENIZERS
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches
 from nbcli.sources.read import one_message
+from nbcli.training.learning import empty_model, learn
+from nbcli.training.requested_settings import request_of
 
 
 @dataclass
@@ -73,8 +75,6 @@ class StoredModel:
 
     def _learn(self, old: BayesModel, documents: list[Document], overrule: bool) -> list[bool]:
         """Learns labelled mails under the caller's lock. Returns whether each changed the model."""
-        from nbcli.training.learning import learn
-
         held = held_classes(old, documents)
         due = [number for number in range(len(documents)) if overrule or not held[number]]
         # One mail that came twice is still one example.
@@ -102,9 +102,6 @@ class StoredModel:
 
 
 def first_model(corpus: Corpus, **settings: object) -> BayesModel:
-    from nbcli.training.learning import empty_model, learn
-    from nbcli.training.requested_settings import request_of
-
     return learn(empty_model(corpus, request_of(settings)), corpus, recalibrate=True).model
 
 

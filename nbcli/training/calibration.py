@@ -9,7 +9,7 @@ from nbcli.training.head_fitting import HeldOutLabels, SoftmaxProblem, fit_softm
 
 # A cautious verdict takes this many times the odds that nearly all held-out hams stay under.
 _CAUTION_FACTOR = 99
-_CAUTION_ODDS = 9, 199  # the least and the most that it may come to
+CAUTION_ODDS = 9, 199  # the least and the most that it may come to
 # The highest few are passed over, as any mailbox has some spams among its hams.
 _OUTLIER_SHARE, _FEWEST_OUTLIERS = 0.01, 2
 _FEWEST_HAMS = 10
@@ -61,7 +61,7 @@ def caution_for(hams: np.ndarray) -> float | None:
         return None
     outliers = max(_FEWEST_OUTLIERS, int(_OUTLIER_SHARE * len(hams)))
     highest = np.sort(hams)[-1 - outliers]
-    return float(np.clip(highest + np.log(_CAUTION_FACTOR), *np.log(_CAUTION_ODDS)))
+    return float(np.clip(highest + np.log(_CAUTION_FACTOR), *np.log(CAUTION_ODDS)))
 
 
 def threshold_for(rate: float, negatives: np.ndarray) -> tuple[float, str | None]:

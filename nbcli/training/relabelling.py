@@ -91,9 +91,13 @@ def relabel(model: BayesModel, classes: ClassMap) -> tuple[BayesModel, list[str]
     if classes.only_renames:
         return new, warnings
     if new.trials and not (refit := refitted(new, [new.trials])).why_not:
-        if model.has_tags and any(len(own) > 1 for own in classes.members()):
-            warnings.append(_MERGED_TAGS)
-        return refit.model, [*warnings, *refit.warnings]
+        new, warnings = refit.model, [*warnings, *refit.warnings]
+        is_merged = np.array([len(own) > 1 for own in classes.members()])
+        if isinstance(new, TagModel) and is_merged.any():
+            # Their trials are only their members', so the next fit must not keep these weights.
+            sizes = np.where(is_merged, 0, new.tag_head.sizes)
+            return new.with_tag_head(new.tag_head._replace(sizes=sizes)), [*warnings, _MERGED_TAGS]
+        return new, warnings
     policy = new.settings.policy
     if model.is_fitted or policy.threshold or policy.unsure_below:
         warnings.append(_CARRIED_OVER)

@@ -15,6 +15,7 @@ _OTHERS_CONSTANT = 3  # an input this large gives the offset a ninth of the othe
 # Where a small corpus leaves the head: the relative views' weights together, and the constant.
 _START_WEIGHT, _START_CONSTANT = 6.0, -4.0
 _HEAD_FOLDS = 3
+_FEW_LOST = 0.2  # with no more of its trials gone, the old head has nothing to add
 _LOWEST_THRESHOLD = 0.2
 
 
@@ -29,7 +30,7 @@ def fit_head(model: TagModel, trials: Trials, classes: np.ndarray) -> tuple[TagM
     old = model.tag_head if model.head.tags else None
     # The share of the documents behind the old head for which there is no trial any more.
     lost = 1 - len(truth) / max(model.head.documents, 1)
-    if old and old.inputs == names and lost > 0:
+    if old and old.inputs == names and lost > _FEW_LOST:
         fresh = fit_tag_head(names, inputs, truth, shares, like=old)
         head = old.mixed(fresh, _fresh_shares(old.sizes, model.documents, lost))
     else:

@@ -55,7 +55,7 @@ def test_plain_text_gives_both_sources(model):
 def test_built_in_mail_is_not_passed_off_as_the_users_own():
     own = trained(["win cash", "lunch is at noon"], ["spam", "ham"], variant="multinomial").model
     texts = ["parcel noon", "parcel noon", "noon parcel due"]
-    more = extract_corpus(corpus_of(texts, ["ham"] * 3), own.settings, LOCAL).counts
+    more = extract_corpus(corpus_of(texts, ["ham"] * 3, own.settings), own.settings, LOCAL).counts
     model = own.replace(ordinary=more)
     document = document_of("parcel noon lunch", model)
     record = explanation_report(Breakdown(model, document), 0).record()

@@ -84,7 +84,7 @@ def test_picked_labels_do_not_set_the_shares():
 
 
 def test_no_document_votes_for_itself():
-    """The other texts have nothing to go by, so only their own guesses could make it sure."""
+    """The other texts have nothing to go by, so only their own guesses could part them."""
     chance = np.random.default_rng(0)
     noise = [" ".join(map("".join, chance.choice(list("klmnopq"), (8, 9)))) for _ in range(200)]
     others = corpus([*topics(400, 1), *((f"{text} all", None) for text in noise)], False)
@@ -92,7 +92,7 @@ def test_no_document_votes_for_itself():
     model = train(few, others, {}, REQUEST).model
     _, verdicts = model.judge(list(others)[400:])
     _, voting = model.replace(guess_parts=None).judge(list(others)[400:])
-    assert verdicts.probabilities.max(axis=1).mean() < 0.7 < voting.probabilities.max(axis=1).mean()
+    assert verdicts.probabilities[:, 0].std() < 0.03 < 0.1 < voting.probabilities[:, 0].std()
 
 
 def test_guesses_that_do_harm_are_dropped():

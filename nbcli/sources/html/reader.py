@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
+from urllib.parse import urljoin
 
 from nbcli.settings import TOKENIZERS
 from nbcli.sources import limits, versions
@@ -163,8 +164,6 @@ def _resolved(target: str, base: str) -> str:
     if not target.isprintable():
         target = re.sub(r"[\t\r\n]", "", target)
     if base and "://" not in target[:10]:
-        from urllib.parse import urljoin
-
         with suppress(ValueError):
             target = urljoin(base, target[:_LINK_CHARACTERS])
     return target[:_LINK_CHARACTERS]

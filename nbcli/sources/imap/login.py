@@ -13,10 +13,10 @@ from functools import cache
 from imapclient import IMAPClient
 from imapclient.exceptions import LoginError
 
-from nbcli import __version__
 from nbcli.errors import InputError
 from nbcli.sources.imap.folders import Refusal
 from nbcli.sources.imap.url import Login
+from nbcli.version import __version__
 
 
 class ConnectionLost(InputError):

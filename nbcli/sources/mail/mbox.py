@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nbcli.sources import limits
-from nbcli.sources.formats import ENVELOPE
+from nbcli.sources.format_detection import ENVELOPE
 from nbcli.sources.streams import whole_lines
 
 _NEXT = re.compile(rb"\n(?=" + ENVELOPE + rb")")

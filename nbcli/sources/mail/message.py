@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import chain
 
 from nbcli.settings import TOKENIZERS
@@ -11,6 +12,7 @@ from nbcli.sources.document import Document, Link, within_limit
 from nbcli.sources.mail.authentication import came_from_outside, checks_in
 from nbcli.sources.mail.body import Body
 from nbcli.sources.mail.headers import split_banner, split_mail, without_preamble
+from nbcli.sources.mail.identity import identity_of
 from nbcli.sources.mail.links import has_wrapper, unwrapped
 from nbcli.sources.mail.spam_filter_marks import untagged, wrapped_original
 
@@ -49,8 +51,6 @@ def read_mail(
     if len(data) > limits.MESSAGE_BYTES:
         data, mail.note = data[: limits.MESSAGE_BYTES], limits.passed(limits.MESSAGE_BYTES, "bytes")
     if for_learning and not identity:
-        from nbcli.sources.mail.identity import identity_of
-
         identity = identity_of(data)
     data = without_preamble(data)
     # Undone in all mail, so that a copy that went through an mbox is the same document.
@@ -131,7 +131,6 @@ _ENVELOPE_DATE = rb"From [^\n]{0,300}?\b((?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [^\n]
 
 def arrival_time(mail: bytes, fields: dict[str, bytes]) -> float | None:
     """Returns when the mail arrived, by the last server's clock if possible, as a Date may lie."""
-    from datetime import UTC, datetime
     from email.utils import parsedate_tz
 
     for written in _dates(mail, fields):

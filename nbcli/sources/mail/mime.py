@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from nbcli.sources.decoding import codec_for
 from nbcli.sources.mail.headers import encoded_word, header_text
@@ -83,8 +84,6 @@ def _parameters(value: bytes) -> dict[bytes, bytes]:
 
 def _joined(sections: list[tuple[bytes, bool]]) -> bytes:
     """Joins the sections of an RFC 2231 value. Each comes with whether it is percent-encoded."""
-    from urllib.parse import unquote_to_bytes
-
     value = b"".join(unquote_to_bytes(text) if encoded else text for text, encoded in sections)
     if not sections[0][1] or value.count(b"'") < 2:
         return value

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from nbcli.errors import InputError
+from nbcli.errors import InputError, WrongTable
 from nbcli.sources.document import label_key
 from nbcli.sources.read_options import ColumnOptions, joined_names, parted_names
 from nbcli.sources.tables.column_detection import Columns, find_column
@@ -174,7 +174,7 @@ class Roles:
         if not found:
             found = columns.likeliest_text(self._taken)
             if missing and is_named and not self._may_stand_in(found):
-                raise InputError(
+                raise WrongTable(
                     f"lacks the model's text column {missing[0]}, and has no other prose; "
                     f"give --text-column one of: {columns.listed()}"
                 )

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from posixpath import join
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import fromstring
 
 from nbcli.errors import InputError, some_of
 from nbcli.sources import limits
@@ -169,8 +170,6 @@ def _scan_sheets(data: bytes) -> dict[str, _SheetScan]:
 
 def _sheet_names(archive: zipfile.ZipFile) -> dict[str, str]:
     """Returns the sheets' names by their paths in the archive."""
-    from xml.etree.ElementTree import fromstring
-
     parts = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
     if not {*parts} <= {*archive.namelist()}:
         return {}
