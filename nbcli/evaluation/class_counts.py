@@ -99,7 +99,8 @@ def counts_by_group(
 ) -> list[ClassCounts]:
     """Shares out `counts_from_answers` among groups of the documents, given by their rows.
 
-    Each group is fitted by itself, so that a surge shows, and then all are scaled to the totals.
+    Plain sums of the probabilities would hide a surge, and fitting each group by itself would turn
+    chance into trends. So a class follows the fit only as far as its groups truly differ.
     """
     has_tags = answers.tag_threshold is not None
     shares = np.clip(probabilities.mean(axis=0, dtype=float), 1e-6, 1 - 1e-6)
@@ -111,23 +112,41 @@ def counts_by_group(
         for rows in groups
     ]
     sizes = np.array([len(rows) for rows in groups])
+    sums = np.array([probabilities[rows].sum(axis=0, dtype=float) for rows in groups])
+    trust = _beyond_chance(sums, sizes, probabilities)
+    table = trust * np.array([each.estimate for each in fitted]) + (1 - trust) * sums
     totals = counts_from_answers(answers, probabilities).estimate
-    # A small part of the plain sums lets a class grow in a group where it was rounded to nothing.
-    plain = np.array([probabilities[rows].sum(axis=0, dtype=float) for rows in groups])
-    table = np.array([counts.estimate for counts in fitted]) + 0.05 * plain
-    for _ in range(1 if has_tags else 50):
-        table *= totals / np.maximum(table.sum(axis=0), 1e-9)
-        if not has_tags:
-            table *= (sizes / np.maximum(table.sum(axis=1), 1e-9))[:, None]
+    table = _scaled(table, totals, None if has_tags else sizes)
+
     found = []
-    for own, scaled, size in zip(fitted, table, sizes.tolist(), strict=True):
-        estimate = (
-            np.minimum(scaled, size).round().astype(int) if has_tags else rounded_to(scaled, size)
-        )
-        shift = estimate - own.estimate
-        low, high = own.low + np.minimum(shift, 0), own.high + np.maximum(shift, 0)
-        found.append(_with_interval(estimate, low, high, size))
+    for own, counts, size in zip(fitted, table, sizes.tolist(), strict=True):
+        if has_tags:
+            estimate = np.minimum(counts, size).round().astype(int)
+        else:
+            estimate = rounded_to(counts, size)
+        found.append(_with_interval(estimate, own.low, own.high, size))
     return found
+
+
+def _beyond_chance(sums: np.ndarray, sizes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Returns (labels,): the share of the groups' differences that chance does not explain.
+
+    This is James and Stein's factor. It stays under 1, so that no count is stuck at nothing.
+    """
+    surplus = sums - sizes[:, None] * probabilities.mean(axis=0)
+    by_chance = np.maximum(sizes[:, None] * probabilities.var(axis=0), 1e-9)
+    chi_squared = np.maximum((surplus**2 / by_chance).sum(axis=0), 1e-9)
+    return np.clip(1 - (np.count_nonzero(sizes) - 1) / chi_squared, 0, 0.95)
+
+
+def _scaled(table: np.ndarray, totals: np.ndarray, sizes: np.ndarray | None) -> np.ndarray:
+    """Scales a (groups, labels) table to the labels' totals, and to the groups' sizes if given."""
+    for _ in range(50):
+        table = table * totals / np.maximum(table.sum(axis=0), 1e-9)
+        if sizes is None:
+            break
+        table = table * (sizes / np.maximum(table.sum(axis=1), 1e-9))[:, None]
+    return table
 
 
 def _tag_counts(probabilities: np.ndarray, shares: np.ndarray, held_out: float) -> ClassCounts:

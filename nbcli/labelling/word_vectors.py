@@ -56,6 +56,8 @@ class WordVectors:
             other_share = (holders - inside + 1) / (len(documents) - size + 2)
             merit = share * np.log(np.maximum(share / other_share, 1))
             merit *= inside / (inside + _RARE_HOLDERS)
+            # What one text alone has is more often a name or a typo than a sign of its class.
+            merit[(inside < min(size, 2)) | (holders < min(len(documents) // 20, 3))] = 0
             best = np.argsort(-merit, kind="stable")[:10]
             found.append([self._spellings[key] for key in keys[best[merit[best] > 0]].tolist()])
         return found

@@ -17,7 +17,7 @@ _MOST_LINES, _MOST_PERIODS, _MOST_COLUMNS = 15, 12, 5  # on the terminal
 _MOST_BARS, _MOST_SERIES = 25, 8  # in a chart
 _TYPICAL_CELLS = 240
 # All columns but the first are equally wide, for the table of groups. Prose spans several.
-_WIDTH, _WORDS, _TYPICAL = 12, range(5, 8), range(8, 13)
+_WIDTH, _WORDS, _TYPICAL = 14, range(5, 8), range(8, 13)
 _ROW_POINTS, _ROW_PIXELS, _CHART_PIXELS = 15, 20, 760
 _BAR = {"color": "#7fb0ea"}
 _GRID = {"visible": True, "line": {"color": "#e0e0e0"}}
@@ -114,8 +114,9 @@ class SummaryPage:
         self.left_header = book.add_format(header)
         self.right_header = book.add_format(header | {"align": "right"})
         self.text = book.add_format(top | {"text_wrap": True})
-        self.prose = book.add_format(top | {"text_wrap": True, "indent": 1})
-        self.prose_header = book.add_format(header | {"indent": 1})
+        indented = {"align": "left", "indent": 1}
+        self.prose = book.add_format(top | indented | {"text_wrap": True})
+        self.prose_header = book.add_format(header | indented)
         self.number = book.add_format(top | {"num_format": "#,##0"})
         self.share = book.add_format(top | {"num_format": "0.0%"})
 
@@ -126,7 +127,7 @@ class SummaryPage:
         sheet.set_column(1, max(_TYPICAL[-1], len(names)), _WIDTH)
         sheet.hide_gridlines(2)
         sheet.set_landscape()
-        sheet.fit_to_pages(1, 0)
+        sheet.fit_to_pages(1, 0 if summary.by_group else 1)
         self._write_line(f"Rows by {summary.noun}", self.title)
         self._write_line(" ".join([size_sentence(summary) + ".", *quality_sentences(summary)]))
         self._write_totals()
@@ -172,7 +173,7 @@ class SummaryPage:
             "gap": 50,
         }
         if any(count.low < count.high for count in shown):
-            series["y_error_bars"] = series["x_error_bars"] = {
+            series["x_error_bars"] = {
                 "type": "custom",
                 "plus_values": [count.high - count.estimate for count in shown],
                 "minus_values": [count.estimate - count.low for count in shown],
@@ -202,7 +203,11 @@ class SummaryPage:
     def _write_groups(self) -> None:
         """Writes a table of the groups, whose columns are the classes, and its chart."""
         summary = self.summary
+        self.sheet.set_h_pagebreaks([self.line])
         self._write_line(f"Rows by {summary.per}", self.title)
+        if not summary.is_complete:
+            self._write_line("These are estimates, so a small difference may be chance.")
+        self.line += 1
         header = self.line
         self._put(0, summary.per or "", self.left_header)
         for column, count in enumerate(summary.totals, 1):

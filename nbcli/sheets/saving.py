@@ -138,8 +138,10 @@ class SheetFile:
             os.close(descriptor)
         numbers = [name.partition("-")[0] for name in os.listdir(folder)]
         number = max(map(int, filter(str.isdecimal, numbers)), default=0) + 1
-        self.kept = str(folder / f"{number}-{self._file.name}")
-        link_or_copy(self.real_path, self.kept)
+        kept = folder / f"{number}-{self._file.name}"
+        link_or_copy(self.real_path, str(kept))
+        is_near = kept.is_relative_to(Path.cwd()) and not os.path.isabs(self.path)
+        self.kept = os.path.relpath(kept) if is_near else str(kept)
 
 
 def _hash_of(path: Path) -> bytes:

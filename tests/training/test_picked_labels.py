@@ -61,6 +61,17 @@ def test_groups_add_up_to_the_totals_and_show_a_surge():
     assert rest.estimate[2] < others[~is_surge, 2].sum() / 2
 
 
+def test_groups_that_differ_by_chance_show_no_trend():
+    errors = []
+    for seed in range(10):
+        answers, others, truth = sheet(seed, boast=0.4)
+        groups = np.split(np.arange(1000), 10)
+        found = np.array([each.estimate for each in counts_by_group(answers, others, groups)])
+        actual = np.array([truth[rows].sum(axis=0) for rows in groups])
+        errors.append(found.std(axis=0).mean() / actual.std(axis=0).mean())
+    assert np.mean(errors) < 0.9
+
+
 def test_a_verdict_of_tags_is_right_only_if_every_tag_is():
     probabilities = np.array([[0.9, 0.2], [0.9, 0.6]])
     answers = Answers(probabilities, np.array([[1, 0], [1, 0]], bool), np.zeros(2, bool), 0.5)
