@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from nbcli.render.plain_text import counted, percent
@@ -76,12 +77,18 @@ def _draw_account(console: "ReportConsole", account: Mapping[str, Any]) -> None:
             console.paragraph(f"Nothing is filed in {folder} yet: {hindrance}.")
     if account["weeks"]:
         _draw_weeks(console, account)
-    _draw_mails(console, "Brought back from Junk this week", account["recently_brought_back"])
-    _draw_mails(console, "In Junk, but may be real", account["maybe_real"])
+    latest_first = sorted(account["recently_brought_back"], key=itemgetter("time"), reverse=True)
+    _draw_mails(console, "Brought back from Junk this week", latest_first)
+    _draw_mails(console, "In Junk, but may be real", sorted(account["maybe_real"], key=_by_promise))
     if warnings := account["warnings"]:
         console.heading("Warnings of the last week")
         for warning in warnings[-_WARNINGS_DRAWN:]:
             console.paragraph(f"{_minute(warning['time'])}  {warning['message']}")
+
+
+def _by_promise(mail: Mapping[str, Any]) -> tuple[int, float]:
+    """Sorts mail in Junk by its day, latest first, and then the likeliest to be real first."""
+    return -datetime.fromisoformat(mail["time"]).toordinal(), mail["probability"] or 0
 
 
 def _draw_weeks(console: "ReportConsole", account: Mapping[str, Any]) -> None:
@@ -101,7 +108,7 @@ def _draw_weeks(console: "ReportConsole", account: Mapping[str, Any]) -> None:
 def _draw_mails(console: "ReportConsole", heading: str, mails: list[Mapping[str, Any]]) -> None:
     if mails:
         console.heading(f"{heading}: {counted(len(mails), 'mail')}")
-    for action in sorted(mails, key=lambda each: each["time"], reverse=True)[:_MAILS_DRAWN]:
+    for action in mails[:_MAILS_DRAWN]:
         _draw_action(console, action, "")
     if len(mails) > _MAILS_DRAWN:
         console.line(f"and {len(mails) - _MAILS_DRAWN:,} more, which --format json lists")

@@ -19,6 +19,7 @@ OTHER = "other"  # the group of texts that share no word with the rest
 _MOST_GROUPS, _DIMENSIONS = 12, 50
 _STARTS, _STEPS = 8, 20  # of k-means
 _WORDS_IN_A_NAME = 3
+_CANDIDATES = 50  # for a typical text
 _STEM = 5  # letters; words that start with the same are taken for forms of one word
 
 
@@ -40,8 +41,8 @@ class Groups:
         groups = np.arange(len(self._centres))
         is_member = self.members[:, None] == groups
         closeness = np.where(is_member, points @ self._centres.T, -np.inf)
-        self.typical: list[int] = closeness.argmax(axis=0).tolist()
         self.names = _names(pool.words.telling(pool.sample, is_member))
+        self.typical = [_typical(pool, closeness[:, n], self.names[n]) for n in groups]
 
     def of(self, documents: Sequence[Document]) -> np.ndarray:
         """Returns the group of each of any documents."""
@@ -58,6 +59,19 @@ class Groups:
             return np.zeros(len(points), int)
         squared_distances = (self._centres**2).sum(axis=1) - 2 * points @ self._centres.T
         return np.where(points.any(axis=1), squared_distances.argmin(axis=1), other)
+
+
+def _typical(pool: DocumentPool, closeness: np.ndarray, name: str) -> int:
+    """Returns the member that is closest to its group's centre, of those that bear out its name."""
+    closest = np.argsort(-closeness, kind="stable")[:_CANDIDATES]
+    members = closest[np.isfinite(closeness[closest])].tolist() or closest[:1].tolist()
+
+    def has_named_word(number: int) -> bool:
+        document = pool.documents[number]
+        text = f"{document.subject} {document.text}".lower()
+        return any(word in text for word in name.split())
+
+    return next(filter(has_named_word, members), members[0])
 
 
 def _main_axes(directions: Any) -> np.ndarray:

@@ -312,3 +312,14 @@ def _count_changes(
             part = whole._replace(block=whole.block.take(rows), digests=whole.digests[rows])
             counts.append(part.counted(channels, Assignment(labels, classes, copies)))
     return found
+
+
+def held_classes(model: BayesModel, documents: list[Document]) -> list[set[str]]:
+    """Returns the classes under which the model has learned each document."""
+    parts = [digest(model.channels, model.settings.features, b) for b in in_batches(documents)]
+    held: list[set[str]] = [set() for _ in documents]
+    identities = [document.identity for document in documents]
+    for entry in ledger.entries(model.counts, np.concatenate(parts), identities):
+        for index in entry.indices:
+            held[index] = {model.labels[number] for number in entry.held}
+    return held

@@ -76,7 +76,7 @@ def _draw_totals(console: ReportConsole, summary: SortSummary) -> None:
         interval = f"{count.low:,} to {count.high:,}" if count.low < count.high else ""
         share = f"{count.estimate / summary.rows:.0%}"
         table.append([count.label, f"{count.estimate:,}", interval, share])
-    if not any(row[2] for row in table[1:]):
+    if summary.accuracy is None:  # the counts are then exact, or could be anything
         table = [[name, rows, share] for name, rows, _, share in table]
     widths = [max(map(console.width_of, column)) for column in zip(*table, strict=True)]
     widths[0] = min(widths[0], max(console.width - sum(widths[1:]) - 2 * len(widths), 10))
@@ -172,7 +172,7 @@ class SummaryPage:
             "fill": _BAR,
             "gap": 50,
         }
-        if any(count.low < count.high for count in shown):
+        if self.summary.accuracy is not None:
             series["x_error_bars"] = {
                 "type": "custom",
                 "plus_values": [count.high - count.estimate for count in shown],

@@ -6,7 +6,7 @@ from typing import Any
 
 from nbcli.errors import InputError, SettingsError
 from nbcli.explaining.one_line import one_line_reasons
-from nbcli.model.corrections import require_counts_only
+from nbcli.model.corrections import held_classes, require_counts_only
 from nbcli.model.mail_classes import for_mail
 from nbcli.model.model import BayesModel
 from nbcli.model.ordinary_mail import with_ordinary_mail
@@ -15,7 +15,7 @@ from nbcli.settings import UNSURE
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches, label_key
 from nbcli.sweep.decisions import Judgement
-from nbcli.sweep.stored_model import RawMail, StoredModel, class_sizes, held_classes
+from nbcli.sweep.stored_model import RawMail, StoredModel, class_sizes
 from nbcli.training.calibration import CAUTION_ODDS
 from nbcli.training.held_out_error_rates import expected_catch
 from nbcli.training.recalibration import refresh_trials

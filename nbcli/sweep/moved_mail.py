@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from nbcli.errors import NbcliError
+from nbcli.model.corrections import held_classes
+from nbcli.model.model import BayesModel
 from nbcli.sources.document import Document
 from nbcli.sweep.journal import COUNT_OF_MOVE, Action, journal_paths, read_journal
 
@@ -15,11 +17,11 @@ class MovedMail(NamedTuple):
     folder: str  # where the sweep moved it
     time: datetime
     why: str
-    probability: float | None  # of spam, at that time
+    learned_as: str | None  # the class under which the model has learned it since
     filing_model: str | None  # the path of the model that chose the folder, if it was filed
 
 
-def last_move_of(model_path: str, document: Document) -> MovedMail | None:
+def last_move_of(model: BayesModel, model_path: str, document: Document) -> MovedMail | None:
     """Finds a mail by its identity, if it was read with one, or else by its id."""
     found = [
         (action, path)
@@ -31,12 +33,13 @@ def last_move_of(model_path: str, document: Document) -> MovedMail | None:
     action, path = max(found, key=lambda pair: pair[0].time)
     filing_model = path.removesuffix(".journal") + ".filing.npz"
     was_filed = action.action == "file" and os.path.exists(filing_model)
+    (held,) = held_classes(model, [document])
     return MovedMail(
         action.target_name,
         action.time,
         action.why,
-        action.probability,
-        filing_model if was_filed else None,
+        learned_as=min(held, default=None),
+        filing_model=filing_model if was_filed else None,
     )
 
 

@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from nbcli.errors import InputError, ModelError
-from nbcli.model import ledger
-from nbcli.model.counting import digest
+from nbcli.model.corrections import held_classes
 from nbcli.model.model import BayesModel
 from nbcli.model.store import Store
 from nbcli.settings import TOKENIZERS
 from nbcli.sources.corpus import Corpus
-from nbcli.sources.document import Document, in_batches
+from nbcli.sources.document import Document
 from nbcli.sources.read import one_message
 from nbcli.training.learning import empty_model, learn
 from nbcli.training.requested_settings import request_of
@@ -107,14 +104,3 @@ def first_model(corpus: Corpus, **settings: object) -> BayesModel:
 
 def class_sizes(model: BayesModel) -> dict[str, int]:
     return dict(zip(model.labels, model.counts.documents.tolist(), strict=True))
-
-
-def held_classes(model: BayesModel, documents: list[Document]) -> list[set[str]]:
-    """Returns the classes under which the model has learned each document."""
-    parts = [digest(model.channels, model.settings.features, b) for b in in_batches(documents)]
-    held: list[set[str]] = [set() for _ in documents]
-    identities = [document.identity for document in documents]
-    for entry in ledger.entries(model.counts, np.concatenate(parts), identities):
-        for index in entry.indices:
-            held[index] = {model.labels[number] for number in entry.held}
-    return held

@@ -38,10 +38,23 @@ def test_each_folder_has_a_role():
         ".EXPUNGED/Junk": "trash",
         "已删除": "trash",
         "Sent Items": "sent",
+        "Rubbish": "trash",
         "Binoculars": "other",
         "INBOX": "inbox",
     }
     assert layout(*expected.keys() - {"INBOX"}, "Drafts")[1] == expected
+
+
+def test_exchange_s_calendar_and_notes_hold_no_mail():
+    assert [*layout("Junk", "Calendar", "Calendar/Holidays", "Contacts", "Notes")[1]] == [
+        "Junk",
+        "INBOX",
+    ]
+    assert "Notes" in layout("Junk", "Notes")[1]
+
+
+def test_a_folder_is_found_behind_cyrus_s_prefix():
+    assert layout("INBOX.Spam", "INBOX.Rejects", junk="Rejects")[0] == "INBOX.Rejects"
 
 
 def test_junk_must_exist_and_be_a_folder_of_its_own():

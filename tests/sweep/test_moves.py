@@ -4,6 +4,7 @@ import imaplib
 import socket
 from contextlib import contextmanager, suppress
 from itertools import count
+from pathlib import Path
 
 import pytest
 from imapclient import IMAPClient
@@ -12,10 +13,12 @@ from nbcli.errors import InputError
 from nbcli.sweep import maildir_account
 from nbcli.sweep.account_files import AccountFiles
 from servers import JUNK
-from sweeping import SERVERS, MaildirOwner, PrizeIsSpam, Sweeper, ham, spam
+from support import write
+from sweeping import SERVERS, MaildirOwner, PrizeIsSpam, Sweeper, checked, ham, spam
 
 CHANGES = [(IMAPClient, name) for name in ("move", "copy", "delete_messages", "uid_expunge")]
 CHANGES += [(maildir_account.os, "rename"), (AccountFiles, "save"), (PrizeIsSpam, "learn")]
+COMMANDS = [(imaplib.IMAP4, "_command")]
 without_move = pytest.mark.parametrize("owner", [*SERVERS][1:], indirect=True)
 
 
@@ -49,6 +52,12 @@ def after_call(number, calls, then):
 def kill(_):
     """As SIGKILL, it leaves the sweep no chance to save."""
     raise Killed
+
+
+def drop(connection):
+    connection.sock.shutdown(socket.SHUT_RD)
+    connection.file.read1()
+    connection.sock.shutdown(socket.SHUT_WR)
 
 
 def killed_after(sweep, holder, name):
@@ -101,12 +110,38 @@ def test_a_kill_after_each_change(new_sweeper):
 
 @pytest.mark.parametrize("new_sweeper", ["no MOVE"], indirect=True)
 def test_a_connection_that_drops_while_each_command_is_under_way(new_sweeper):
-    def drop(connection):
-        connection.sock.shutdown(socket.SHUT_RD)
-        connection.file.read1()
-        connection.sock.shutdown(socket.SHUT_WR)
+    assert interrupt_everywhere(new_sweeper, COMMANDS, drop, InputError) > 20
 
-    assert interrupt_everywhere(new_sweeper, [(imaplib.IMAP4, "_command")], drop, InputError) > 20
+
+def interrupt_filing_and_returning(new_sweeper, calls, then, failure):
+    """How many places there were."""
+    bill, stray = ham("Bills"), spam(1, "eve@friends.test", checked("eve@friends.test"))
+    for number in count(1):
+        with new_sweeper() as sweep:
+            owner = sweep.owner
+            write(Path(f"{sweep.model}.senders"), "allow friends.test")
+            owner.create("Bills")
+            sweep(file_into=("Bills",))
+            owner.receive(bill)
+            owner.receive(stray, folder=JUNK)
+            with after_call(number, calls, then) as happened, suppress(failure):
+                sweep()
+            sweep()
+            assert sweep() == (0, 0, 0) and not sweep.known and not sweep.filer.known
+            assert [*map(owner.mails, ("INBOX", JUNK, "Bills"))] == [[stray], [], [bill]]
+            totals = sweep.journal.totals()
+            assert (totals["filed"], totals["brought_back"], totals["rescued"]) == (1, 1, 0)
+        if not happened:
+            return number - 1
+
+
+def test_a_kill_after_each_change_while_filing_and_bringing_back(new_sweeper):
+    assert interrupt_filing_and_returning(new_sweeper, CHANGES, kill, Killed) >= 5
+
+
+@pytest.mark.parametrize("new_sweeper", ["no MOVE"], indirect=True)
+def test_a_connection_that_drops_while_filing_and_bringing_back(new_sweeper):
+    assert interrupt_filing_and_returning(new_sweeper, COMMANDS, drop, InputError) > 20
 
 
 def test_an_undo_that_is_killed_anywhere_can_be_repeated(new_sweeper):

@@ -138,6 +138,12 @@ def test_answered_starred_and_not_junk_mail_is_never_moved(owner, sweep):
     assert sweep() == (0, 0, 0)
 
 
+def test_junk_and_not_junk_together_say_nothing(owner, sweep):
+    owner.receive(spam(1), flags=["$Junk", "$NotJunk"])
+    owner.receive(ham(2), flags=[r"\Seen", "$Junk", "$NotJunk"], days_ago=8)
+    assert sweep() == (1, 1, 1) and sweep.known == {"lunch 2": "ham"}
+
+
 def test_what_a_filter_junked_is_spam_after_two_weeks_unless_it_looks_real(owner, sweep):
     owner.receive(spam(1), ham(1), folder=JUNK)
     owner.receive(spam(2), folder=JUNK, days_ago=100)

@@ -17,7 +17,8 @@ from nbcli.sweep.journal import Action, Journal, read_journal, write_journal
 from nbcli.sweep.state import read_state, state_path, write_state
 from support import mail, record, write
 
-SAVED = Path(__file__).with_name("saved")  # by release 1.1.0, from the Maildir that is made below
+# From the Maildirs that are made below: state 1 by release 1.1.0, and the others by 1.2.0.
+SAVED = Path(__file__).with_name("saved")
 STATE = json.loads((SAVED / "format1-state.json").read_text())
 
 
@@ -58,6 +59,58 @@ def test_a_sweep_goes_on_from_a_format_1_state(tmp_path):
     done = record("sweep", "-m", model, box, "--no-cautious")
     assert (done["scored"], done["moved"], done["learned"]) == (0, 0, {"ham": 1, "spam": 1})
     assert record("inspect", "-m", model)["documents"] == {"ham": 13, "spam": 13}
+
+
+def by(sender, data):
+    return data.replace(b"a@example.org", f"{sender}@example.org".encode())
+
+
+@pytest.fixture
+def swept_by_1_2(tmp_path):
+    """It moved spams 1 and 2. Then the owner rescued the first, and junked hams 3 and 4."""
+    model, box = shutil.copy(SAVED / "format2.npz", tmp_path / "mail.npz"), tmp_path / "Maildir"
+    state = json.loads((SAVED / "format2-state.json").read_text())
+    moved, *_ = state["folders"]["Junk"]["fingerprints"]
+    files = {"new/1": by("rescued", spam(1)), f".Junk/new/{moved}": by("moved", spam(2))}
+    files |= {f".Junk/new/{n}": by("junked", ham(n)) for n in (3, 4)}
+    files |= {"new/5": by("waiting", ham(5))}
+    for name, data in files.items():
+        write(box / name, data)
+    for name, folder in state["folders"].items():
+        path = box if name == "INBOX" else box / f".{name}"
+        for part in ("cur", "new", "tmp"):
+            (path / part).mkdir(parents=True, exist_ok=True)
+        folder["validity"] = os.stat(path).st_ino
+    for each in state["mails"].values():  # as if that sweep had just run
+        each["noted"] = each["arrived"] = os.stat(box).st_mtime
+    state["account"] = name = str(box.resolve())
+    write(path := Path(state_path(model, name)), json.dumps(state))
+    journal = json.loads((SAVED / "format1-journal.json").read_text()) | {"account": name}
+    write(path.with_suffix(".journal"), json.dumps(journal))
+    return model, box
+
+
+def test_a_sweep_goes_on_from_a_format_2_state_and_knows_its_people(swept_by_1_2):
+    model, box = swept_by_1_2
+    for sender, data in ("rescued", spam(6)), ("friend", spam(7)), ("junked", ham(8)):
+        write(box / "new" / sender, by(sender, data))
+    done = record("sweep", "-m", model, "--no-cautious")
+    assert {each["why"].partition(";")[0] for each in done["actions"]} == {
+        "you have rescued mail from rescued@example.org",
+        "you have written to friend@example.org",
+        "you have junked mail from junked@example.org twice",
+    }
+    assert Path(f"{model}.accounts").read_text().endswith("Maildir --unsure Review\n")
+
+
+def test_the_last_move_of_1_2_can_be_undone_and_its_journal_is_whole(swept_by_1_2):
+    model, box = swept_by_1_2
+    (account,) = record("status", "-m", model)["accounts"]
+    assert [account[key] for key in ("scored", "moved", "rescued", "missed")] == [5, 2, 1, 2]
+    (action,) = record("status", "-m", model, "--find", "moved@")["actions"]
+    assert (action["action"], action["target"]) == ("move", "Junk")
+    assert record("sweep", "-m", model, "--undo")["undone"] == 1
+    assert by("moved", spam(2)) in [path.read_bytes() for path in box.glob("new/*")]
 
 
 def places(value):

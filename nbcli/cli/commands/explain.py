@@ -23,6 +23,8 @@ from nbcli.render.plain_text import json_line
 from nbcli.render.table_writers import Style, delimited
 from nbcli.render.verdict_records import error_record
 from nbcli.sources.document import Document
+from nbcli.sweep.journal import journal_paths
+from nbcli.sweep.moved_mail import MovedMail, last_move_of
 
 _MOST_ON_A_PAGE = 50
 
@@ -72,6 +74,9 @@ def command(
         check_output("--html", html_path, inputs.paths())
     model = with_options(Store(model_path).model(), options)
     inputs.follow(model.settings)
+    is_swept = bool(journal_paths(model_path))
+    if is_swept:  # a mail that has moved is known by its identity
+        inputs.reading = inputs.reading.changed(for_learning=True)
     if output_format == "csv":
         label = ["label"] if model.has_tags else []
         sys.stdout.write(delimited([("id", "kind", "name", "value", *label)], Style("csv")))
@@ -88,6 +93,11 @@ def command(
             if not html_path:
                 continue
         reports = [_report(each, top, by, highlight or bool(html_path)) for each in found]
+        if is_swept and document.is_mail and (moved := last_move_of(model, model_path, document)):
+            reports = [_with_move(report, moved) for report in reports]
+            if moved.filing_model and output_format != "json" and not (against or html_path):
+                filing = breakdowns(Store(moved.filing_model).model(), document, None)
+                reports += [_report(each, top, by, highlight) for each in filing]
         if html_path:
             paged.append(reports)
         if not table:
@@ -124,6 +134,25 @@ def _report(breakdown: Breakdown, top: int, by: str | None, shaded: bool) -> Exp
     return explanation_report(breakdown, top, by)._replace(
         counterfactual=find_counterfactual(breakdown),
         highlights=highlights(breakdown) if shaded else None,
+    )
+
+
+def _with_move(report: ExplanationReport, moved: MovedMail) -> ExplanationReport:
+    """Adds what a sweep did with the mail, as the model may have changed since."""
+    notes = [f"A sweep moved it to {moved.folder} on {moved.time:%Y-%m-%d}: {moved.why}."]
+    if moved.learned_as:
+        notes.append(
+            f"It has since been learned as {moved.learned_as}, so these are no longer the reasons "
+            "for that move."
+        )
+    record = {
+        "folder": moved.folder,
+        "time": moved.time.isoformat(),
+        "why": moved.why,
+        "learned_as": moved.learned_as,
+    }
+    return report._replace(
+        cautions=[*notes, *report.cautions], more={**report.more, "moved": record}
     )
 
 

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from imapclient import IMAPClient
+from imapclient.exceptions import LoginError
 
 from nbcli.errors import InputError
 from nbcli.sources.imap.login import logged_in
@@ -106,6 +107,17 @@ def test_a_server_with_only_the_login_command(monkeypatch):
             assert client.folder_exists("INBOX")
         with pytest.raises(InputError, match="cannot be sent"), logged_in(login, "echo ä"):
             pass
+
+
+def test_login_follows_a_plain_that_is_offered_and_refused(monkeypatch):
+    def refuse(*_):
+        raise LoginError("not that way")
+
+    monkeypatch.setattr(IMAPClient, "plain_login", refuse)
+    with dovecot(files={"passwords": "anyone:{PLAIN}plain\n"}) as server:
+        monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
+        with logged_in(Login("imaps", "me", HOST, server.tls_port), "echo plain") as client:
+            assert client.folder_exists("INBOX")
 
 
 class Issuer(BaseHTTPRequestHandler):

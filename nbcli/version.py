@@ -1,0 +1,3 @@
+"""The version, which any layer may import."""
+
+__version__ = "1.3.0"
