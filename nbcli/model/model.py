@@ -28,7 +28,9 @@ from nbcli.settings import Settings
 from nbcli.sources.document import Document, label_key
 
 _SCORES_AT_ONCE = 500_000
-_MOST_ORDINARY_WEIGHT = 3.0  # of one shipped mail, against one of the owner's
+# What one of the ordinary mails counts for, against one of the owner's, by the number of hams. It
+# would drown out a few hams, and their model is held back by a high limit of caution anyway.
+_ORDINARY_WEIGHTS = {100: 0.0, 700: 3.0}
 
 
 class BayesModel:
@@ -134,12 +136,10 @@ class BayesModel:
         return counts
 
     def _weighed_ordinary_mail(self, ordinary: Counts) -> Counts:
-        """Scales the ordinary mail to count as much as the owner's ham, within a limit."""
         (ham,) = class_numbers(ordinary.labels, self.counts.labels)
-        if ham < 0:  # every document of that class has been forgotten
-            return NO_COUNTS
-        hams_to_each = self.counts.documents[ham] / ordinary.documents.sum()
-        return ordinary.scaled(min(hams_to_each, _MOST_ORDINARY_WEIGHT))
+        hams = self.counts.documents[ham] if ham >= 0 else 0  # all may have been forgotten
+        weight = np.interp(hams, [*_ORDINARY_WEIGHTS], [*_ORDINARY_WEIGHTS.values()])
+        return ordinary.scaled(float(weight)) if weight else NO_COUNTS
 
     @lazy
     def weighers(self) -> dict[str, Weigher]:

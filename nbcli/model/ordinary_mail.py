@@ -3,10 +3,11 @@
 A mailbox may hold no login code, invoice or foreign letter but the forged ones in its Junk. Its
 model would then learn "unlike the kept mail" in place of "spam". So a small, model-written
 collection is counted as ham, apart from the owner's documents. It also sets a limit: a cautious
-verdict of spam must score well above such mail.
+verdict of spam must score well above such mail, as far as most spam still does.
 """
 
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from nbcli.bayes.counts import Counts, class_numbers
 from nbcli.features.tokenized_fields import Texts
 from nbcli.model.channels import Assignment
 from nbcli.model.counting import Block, count, features_of
+from nbcli.model.ledger import held_under_one_class
 from nbcli.model.model import BayesModel
 from nbcli.model.probabilities import log_odds_against_rest
 from nbcli.model.verdict_policy import caution_limit, spam_among
@@ -27,6 +29,9 @@ _FOLDS = 5
 _OUTLIERS = 2  # the most spam-like mails of the collection, which the limit passes over
 # Real strangers differ from the collection more than its mails differ from each other.
 _CAUTION_FACTOR = 19
+_MOST_SPAM_SPARED = 1 / 8  # of the held-out spams; a higher limit would stop the filter working
+# The collection's sites end in .example, by which a model would know them from all real mail.
+_ENDINGS = ("com",) * 5 + ("net", "org", "io", "de", "co.uk")
 
 
 def with_ordinary_mail(model: BayesModel) -> BayesModel:
@@ -50,20 +55,42 @@ def with_caution_for_strangers(model: BayesModel) -> BayesModel:
     spam = spam_among(model.labels)
     if not model.ordinary or spam is None:
         return model
-    positive, (ham,) = model.labels.index(spam), model.ordinary.labels
-    block = _features(model)
+    positive = model.labels.index(spam)
+    present = caution_limit(model.counts, model.head, positive)
+    affordable = passed_by_most_spam(model, positive)
+    if affordable <= present:
+        return model
+    highest = np.sort(_held_out_log_odds(model, model.ordinary.labels[0])[:, positive])
+    limit = min(float(highest[-1 - _OUTLIERS] + np.log(_CAUTION_FACTOR)), affordable)
+    if limit <= present:
+        return model
+    caution = {**model.head.caution, label_key(spam): limit}
+    return model.replace(head=model.head._replace(caution=caution))
+
+
+def passed_by_most_spam(model: BayesModel, positive: int) -> float:
+    """Returns the log odds that most held-out spams pass, or infinity if none is kept."""
+    trials = model.trials
+    if not trials or trials.labels != model.labels:
+        return np.inf
+    rows, classes, _ = held_under_one_class(model.counts, trials.digests)
+    spams = trials.take(rows[classes == positive])
+    if not len(spams.digests):
+        return np.inf
+    log_odds = log_odds_against_rest(model.finish(spams.total(model.head)))[:, positive]
+    return float(np.quantile(log_odds, _MOST_SPAM_SPARED))
+
+
+def _held_out_log_odds(model: BayesModel, ham: str) -> np.ndarray:
+    """Returns (mails, classes): the collection's log odds, each by a model without its fold."""
+    block, found = _features(model), []
     folds = np.arange(block.height) % _FOLDS
-    log_odds = []
     for fold in range(_FOLDS):
         others = block.take(np.flatnonzero(folds != fold))
         rest = model.replace(ordinary=_counted(model, others, ham))
         scores = rest.score_block(block.take(np.flatnonzero(folds == fold)))
-        log_odds += log_odds_against_rest(scores.values)[:, positive].tolist()
-    limit = sorted(log_odds)[-1 - _OUTLIERS] + float(np.log(_CAUTION_FACTOR))
-    if limit <= caution_limit(model.counts, model.head, positive):
-        return model
-    caution = {**model.head.caution, label_key(spam): limit}
-    return model.replace(head=model.head._replace(caution=caution))
+        found.append(log_odds_against_rest(scores.values))
+    return np.concatenate(found)
 
 
 def _counted(model: BayesModel, block: Block, ham: str) -> Counts:
@@ -93,4 +120,15 @@ def _ham_class(model: BayesModel) -> str | None:
 @cache
 def _mails(tokenizer: int) -> list[Document]:
     found = batches([str(_COLLECTION)], ReadOptions(tokenizer=tokenizer))
-    return [mail for batch in found if batch for mail in documents_in(batch)]
+    mails = [mail for batch in found if batch for mail in documents_in(batch)]
+    return [_lifelike(mail, ending) for mail, ending in zip(mails, cycle(_ENDINGS))]
+
+
+def _lifelike(mail: Document, ending: str) -> Document:
+    """Gives a mail's sites a usual ending, and takes off its recipient, who is not the owner."""
+    headers = tuple(
+        (name, value.replace(".example", f".{ending}"))
+        for name, value in mail.headers
+        if name != "to"
+    )
+    return mail._replace(headers=headers, text=mail.text.replace(".example", f".{ending}"))

@@ -8,6 +8,8 @@ import numpy as np
 from nbcli.errors import InputError
 from nbcli.model.counting import digest
 from nbcli.model.model import BayesModel
+from nbcli.model.ordinary_mail import passed_by_most_spam
+from nbcli.model.probabilities import log_odds_against_rest
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, label_key
 from nbcli.sources.imap.folders import Folder
@@ -189,8 +191,8 @@ def _without_strays(
     junk = {identity for identity, mail in sample.mails.items() if mail.role == Role.JUNK}
     first_left_out = maybe_real()
     model = trained(first_left_out)
-    likely, sure = _held_out_as_spam(model, corpus, followed.classifier.spam)
-    opened_spams = {each for each in sure - junk if not sample.is_vouched_for(sample.mails[each])}
+    likely, clear = _held_out_as_spam(model, corpus, followed.classifier.spam)
+    opened_spams = {each for each in clear - junk if not sample.is_vouched_for(sample.mails[each])}
     kept = sample.mails.keys() - junk - opened_spams
     # A kept mail that is likely spam must not excuse all that its sender has in Junk.
     add_senders(kept - likely)
@@ -200,7 +202,8 @@ def _without_strays(
 
 
 def _held_out_as_spam(model: BayesModel, corpus: Corpus, spam: str) -> tuple[set[int], set[int]]:
-    """Returns the identities of the mails that, held out, are likely spam, and are sure to be."""
+    """Returns the identities of the mails that, held out, are likely spam, and are as much
+    like spam as the limit of caution asks, or as most of Junk is."""
     if not (trials := model.trials):
         return set(), set()
     verdicts = model.decide(held_out_scores(model, trials.total(model.head), trials.likeness))
@@ -213,8 +216,11 @@ def _held_out_as_spam(model: BayesModel, corpus: Corpus, spam: str) -> tuple[set
         chosen = set(trials.digests[is_chosen].tolist())
         return {identity for identity, its_digest in digests.items() if its_digest in chosen}
 
-    is_likely = verdicts.probabilities[:, model.labels.index(spam)] >= decisions.LIKELY
-    return identities(is_likely), identities(np.array(verdicts.names()) == spam)
+    positive = model.labels.index(spam)
+    is_likely = verdicts.probabilities[:, positive] >= decisions.LIKELY
+    limit = min(verdicts.needed, passed_by_most_spam(model, positive))
+    is_clear = log_odds_against_rest(verdicts.scores)[:, positive] >= limit
+    return identities(is_likely), identities(is_likely & is_clear)
 
 
 def recalibrate_if_due(followed: FollowedMail, layout: FolderRoles) -> None:

@@ -52,7 +52,8 @@ def test_plain_text_gives_both_sources(model):
     assert "training had 1 spam, 1 ham and unlabelled texts" in " ".join(text.split())
 
 
-def test_built_in_mail_is_not_passed_off_as_the_users_own():
+def test_built_in_mail_is_not_passed_off_as_the_users_own(monkeypatch):
+    monkeypatch.setattr("nbcli.model.model._ORDINARY_WEIGHTS", {0: 1.0})
     own = trained(["win cash", "lunch is at noon"], ["spam", "ham"], variant="multinomial").model
     texts = ["parcel noon", "parcel noon", "noon parcel due"]
     more = extract_corpus(corpus_of(texts, ["ham"] * 3, own.settings), own.settings, LOCAL).counts

@@ -65,6 +65,20 @@ def test_a_model_in_use_gets_it_once_with_its_limit(model):
     assert limits[0] < limits[1] == limits[2]
 
 
+def test_the_limit_is_not_raised_past_most_of_the_spam():
+    """Its Junk is nothing but the collection's own words, so no limit could part the two."""
+    mails, labels = mailbox()
+    mails[200:] = [each.rsplit(b" ", 4)[0] for each in mails[200:]]
+    model = nbcli.train(mails[:350], labels[:350], cautious=True)
+    assert np.mean([each.verdict == "spam" for each in model.predict(mails[350:])]) > 0.6
+
+
+def test_it_does_not_drown_out_a_few_hams():
+    mails, labels = mailbox()
+    model = nbcli.train(mails[140:260], labels[140:260])._core
+    assert model.ordinary and model.scoring_counts.documents.tolist() == [60, 60]
+
+
 def test_it_is_saved_with_the_model(model, tmp_path):
     nbcli.Model(model).save(tmp_path / "m.npz")
     mails = [mail(text, "shop@example.net") for text in STRANGERS]
