@@ -8,15 +8,15 @@ COMPILE := $(BIN)/python -m compileall -q nbcli
 # A quick part of the tests that still calls every library but those of the extra `meaning`.
 QUICK := tests/bayes tests/render tests/sources tests/features/test_tokens.py \
 	tests/test_saved_models.py \
-	$(patsubst %,tests/cli/test_%.py,cluster evaluate explain label model_lock) \
+	$(patsubst %,tests/cli/test_%.py,cluster evaluate explain label model_lock sort) \
 	tests/cli/test_predict_kept_types.py tests/cli/test_tag_output.py
 
 .PHONY: demo test test-lowest lint bench picture clean
 
 demo: .venv/.installed
 	@mkdir -p build
+	$(NBCLI) sort sample_data/bike-hire.csv -o build/sorted.xlsx --next 10 --per created:month
 	$(NBCLI) train sample_data/messages.csv -m build/demo.npz
-	$(NBCLI) evaluate sample_data/messages.csv
 	$(NBCLI) explain -m build/demo.npz sample_data/mail/spam/prize.eml
 	$(NBCLI) explain -m build/demo.npz sample_data/mail/spam/invoice-gbk.eml
 

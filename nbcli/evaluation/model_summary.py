@@ -29,6 +29,7 @@ def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]
     features = sum(feature_counts.values())
     if not settings.features.bin_widths:  # a numeric column without bins has no table
         features += list(settings.features.columns.values()).count("numeric")
+    ordinary = model.ordinary if model.ordinary_weight else None
     with_sums = {channel for channel, _ in (*every.arrays, *every.totals)}
     counted = feature_counts.keys() | with_sums
     return {
@@ -36,7 +37,7 @@ def describe(model: BayesModel, version: int = FORMAT_VERSION) -> dict[str, Any]
         "documents": dict(zip(model.labels, model.documents.tolist(), strict=True)),
         "labelled": int(counts.documents.sum()),
         "guesses": _about_guesses(model),
-        "ordinary_mail": int(model.ordinary.documents.sum()) if model.ordinary else 0,
+        "ordinary_mail": int(ordinary.documents.sum()) if ordinary else 0,
         "features": features,
         "families": feature_counts,
         "channels": {

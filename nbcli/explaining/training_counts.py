@@ -63,7 +63,7 @@ class TrainingCounts:
         if model.guesses:
             weight = model.settings.scoring.guess_weight
             self.side_sources[GUESSES] = _Sums(model.guesses, model.labels, weight)
-        if model.ordinary and (class_numbers(model.ordinary.labels, model.labels) >= 0).all():
+        if model.ordinary and model.ordinary_weight:
             self.side_sources[ORDINARY_MAIL] = _Sums(model.ordinary, model.labels)
 
     def seen(self, key: int | None) -> dict[str, int] | None:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nbcli.bayes.counts import NO_COUNTS, Counts, class_numbers, merged_labels
+from nbcli.bayes.counts import Counts, class_numbers, merged_labels
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import NbcliError, SettingsError
 from nbcli.features.tokenized_fields import Texts
@@ -28,8 +28,8 @@ from nbcli.settings import Settings
 from nbcli.sources.document import Document, label_key
 
 _SCORES_AT_ONCE = 500_000
-# What one of the ordinary mails counts for, against one of the owner's, by the number of hams. It
-# would drown out a few hams, and their model is held back by a high limit of caution anyway.
+# By the number of hams. The ordinary mail would drown out a few, whose model is held back by a
+# high limit of caution anyway.
 _ORDINARY_WEIGHTS = {100: 0.0, 700: 3.0}
 
 
@@ -131,15 +131,18 @@ class BayesModel:
         if self.guesses:
             weighed = self.guesses.scaled(self.settings.scoring.guess_weight)
             counts = counts.for_scoring().plus(weighed)
-        if self.ordinary:
-            counts = counts.for_scoring().plus(self._weighed_ordinary_mail(self.ordinary))
+        if self.ordinary and self.ordinary_weight:
+            counts = counts.for_scoring().plus(self.ordinary.scaled(self.ordinary_weight))
         return counts
 
-    def _weighed_ordinary_mail(self, ordinary: Counts) -> Counts:
-        (ham,) = class_numbers(ordinary.labels, self.counts.labels)
+    @lazy
+    def ordinary_weight(self) -> float:
+        """What one of the ordinary mails counts for, against one of the owner's."""
+        if not self.ordinary:
+            return 0.0
+        (ham,) = class_numbers(self.ordinary.labels, self.counts.labels)
         hams = self.counts.documents[ham] if ham >= 0 else 0  # all may have been forgotten
-        weight = np.interp(hams, [*_ORDINARY_WEIGHTS], [*_ORDINARY_WEIGHTS.values()])
-        return ordinary.scaled(float(weight)) if weight else NO_COUNTS
+        return float(np.interp(hams, [*_ORDINARY_WEIGHTS], [*_ORDINARY_WEIGHTS.values()]))
 
     @lazy
     def weighers(self) -> dict[str, Weigher]:

@@ -11,6 +11,8 @@ from nbcli.settings import name_of
 from nbcli.sources.document import label_key
 
 _WHOLE = re.compile(r"(-?[0-9]+)\.0+")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])[.。]$")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _NO_BREAK = str.maketrans("\xa0\u2007\u202f", "   ")
 # A comma does not part what stands in brackets, as in "Money (invoices, refunds)".
 _SEPARATOR = re.compile(r"[;|；｜]|[,，、](?![^(\[（;|]{0,200}[)\]）])|(?<!\S)__label__")
@@ -29,8 +31,9 @@ class ListCell(str):
 class Spellings:
     """Gives each label the one spelling of its class, and with `tags` each of its tags.
 
-    No-break spaces become plain ones, accents are composed, and of 1 and 1.0 the first that came
-    stands for both. A model's `classes` stay as it spells them, even two that differ only so.
+    No-break spaces become plain ones, and accents are composed. Of 1 and 1.0, and of labels that
+    differ by full-width letters or a full stop, the first that came stands for all. A model's
+    `classes` stay as it spells them, even two that differ only so.
     """
 
     def __init__(self, classes: Iterable[str] = (), tags: bool = False) -> None:
@@ -68,7 +71,9 @@ def _mended(label: str) -> str:
 
 def _loose_key(label: str) -> str:
     number = _WHOLE.fullmatch(label)
-    return number[1] if number else label_key(_mended(label))
+    if number:
+        return number[1]
+    return _FULL_STOP.sub("", label_key(_mended(label).translate(_FULL_WIDTH)))
 
 
 def tags_of(label: str | None) -> tuple[str, ...]:
