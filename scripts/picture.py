@@ -13,9 +13,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from nbcli.labelling.pool import DocumentPool
+from nbcli.labelling.pool import DocumentPool, label_row
 from nbcli.labelling.session import LabellingSession
-from nbcli.render.label_rows import label_row
 from nbcli.render.label_screen import PROMPT, LabelScreen, shaded_document
 from nbcli.sheets.label_sheet import LabelSheet
 from nbcli.sources.corpus import Corpus

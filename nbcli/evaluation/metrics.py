@@ -32,14 +32,6 @@ def label_metrics(labels: Sequence[str], has: np.ndarray, given: np.ndarray) -> 
     }
 
 
-def class_metrics(
-    labels: Sequence[str], truth: np.ndarray, predicted: np.ndarray
-) -> dict[str, Any]:
-    """Returns the `label_metrics` of one class for each document, given by its number."""
-    numbers = np.arange(len(labels))
-    return label_metrics(labels, truth[:, None] == numbers, predicted[:, None] == numbers)
-
-
 def micro_metrics(has: np.ndarray, given: np.ndarray) -> dict[str, float]:
     """Returns the F1, the precision and the recall of all labels together."""
     found = precision_recall_f1(int((has & given).sum()), int(has.sum()), int(given.sum()))

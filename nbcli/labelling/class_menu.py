@@ -5,6 +5,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from nbcli.errors import InputError
+from nbcli.model.counting import check_labels
+from nbcli.sheets.cells import CELL_CHARACTERS, harmless
 from nbcli.sources.labels import nearest_class
 
 _KEYS = "123456789"
@@ -75,3 +78,10 @@ def _rank(choice: Choice, wanted: str) -> int:
 def _plain(text: str) -> str:
     folded = unicodedata.normalize("NFKC", text).casefold()
     return " ".join(re.sub(r"_|(?<=\w)-", " ", folded).split()) or folded
+
+
+def check_class_name(name: str, path: str) -> None:
+    """Refuses a name that training would not take, or that a sheet could not hold as it is."""
+    check_labels([name])
+    if harmless(name) != name or len(name) > CELL_CHARACTERS:
+        raise InputError(f"{path}: a class cannot have that name; type it in plain letters")

@@ -14,14 +14,24 @@ from nbcli.labelling.word_vectors import WordVectors
 from nbcli.lazy import lazy
 from nbcli.model.counting import Block, features_of, gathered
 from nbcli.parallel.batches import LOCAL, Work
-from nbcli.sheets.cells import words_key
-from nbcli.sheets.origins import sheet_text
+from nbcli.sheets.cells import harmless, words_key
+from nbcli.sheets.origins import is_stored, mark_of, origin_of, sheet_text
 from nbcli.sheets.waiting import LabelRow
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document, in_batches
+from nbcli.sources.read_options import joined_names
 from nbcli.training.requested_settings import Request
 
 SAMPLE = 5_000  # different texts; a larger source is sampled
+
+
+def label_row(
+    document: Document, best_guess: str = "", picked: str = "", text_columns: Sequence[str] = ()
+) -> LabelRow:
+    """Returns a row with no label. A mail that cannot be read again gets no mark."""
+    mark = "" if document.is_mail and not is_stored(document) else mark_of(document)
+    origin = harmless(origin_of(document)), mark, joined_names(text_columns)
+    return LabelRow("", sheet_text(document), best_guess, picked, *origin)
 
 
 class DocumentPool:

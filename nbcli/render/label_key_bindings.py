@@ -16,8 +16,8 @@ from rich.console import Console
 from rich.text import Text
 
 from nbcli.errors import NbcliError
+from nbcli.labelling.class_menu import check_class_name
 from nbcli.labelling.session import LabellingSession
-from nbcli.render.label_rows import check_class_name
 from nbcli.render.label_screen import PROMPT, LabelScreen, shaded_document
 from nbcli.render.plain_text import printable
 

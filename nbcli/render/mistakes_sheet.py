@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nbcli.render.table_writers import write_sheet
 from nbcli.settings import Settings
 from nbcli.sheets import columns
 from nbcli.sheets.cells import harmless
@@ -56,11 +55,3 @@ def _cell(document: Document, name: str, kind: str | None) -> str | float:
         return harmless(cell) if kind == "text" else cell
     number = number_in(cell, document.row.decimal)
     return "" if math.isnan(number) else number
-
-
-def review_rows(mistakes: Sequence[Mapping[str, Any]], features: Any) -> Any:
-    return mistake_rows(mistakes, Settings(features=features), False)
-
-
-def write_review(rows: Any, file: Any, is_workbook: bool) -> None:
-    write_sheet(file, is_workbook, *rows)

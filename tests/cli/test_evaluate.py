@@ -102,7 +102,7 @@ def test_a_released_baseline_scores_as_it_does_alone(model):
 
 @pytest.mark.parametrize("hits", [0, 45, 50])
 def test_the_interval_is_wilsons(hits):
-    found = metrics.class_metrics("ab", np.zeros(50, int), (np.arange(50) >= hits).astype(int))
+    found = metrics.label_metrics("a", np.ones((50, 1), bool), np.arange(50)[:, None] < hits)
     assert found["accuracy_interval"] == pytest.approx(
         binomtest(hits, 50).proportion_ci(method="wilson")
     )

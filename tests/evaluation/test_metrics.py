@@ -7,6 +7,11 @@ from nbcli.evaluation import metrics
 from nbcli.model.probabilities import log_odds_against_rest
 
 
+def class_metrics(labels, truth, predicted):
+    numbers = np.arange(len(labels))
+    return metrics.label_metrics(labels, truth[:, None] == numbers, predicted[:, None] == numbers)
+
+
 def draw(class_count, size=1500):
     random = np.random.default_rng(class_count)
     truth = random.integers(class_count, size=size)
@@ -18,7 +23,7 @@ def draw(class_count, size=1500):
 def test_class_metrics_equal_scikit_learn(class_count):
     truth, scores = draw(class_count)
     predicted = scores[:, :4].argmax(axis=1)  # a fifth class is never predicted
-    found = metrics.class_metrics("abcde"[:class_count], truth, predicted)
+    found = class_metrics("abcde"[:class_count], truth, predicted)
     assert found["accuracy"] == pytest.approx(peer.accuracy_score(truth, predicted))
     assert found["macro_f1"] == pytest.approx(peer.f1_score(truth, predicted, average="macro"))
     np.testing.assert_allclose(
@@ -50,7 +55,7 @@ def test_the_figures_of_tags_equal_scikit_learn():
 
 
 def test_a_class_that_is_not_in_the_test_does_not_lower_macro_f1():
-    assert metrics.class_metrics("abc", np.array([0, 1]), np.array([0, 1]))["macro_f1"] == 1
+    assert class_metrics("abc", np.array([0, 1]), np.array([0, 1]))["macro_f1"] == 1
 
 
 @pytest.mark.parametrize("class_count", [2, 5])

@@ -2,8 +2,7 @@ import csv
 
 import pytest
 
-from nbcli.labelling.pool import DocumentPool
-from nbcli.render.label_rows import label_row
+from nbcli.labelling.pool import DocumentPool, label_row
 from nbcli.sources.corpus import Corpus
 from nbcli.sources.document import Document
 from nbcli.training.requested_settings import request_of

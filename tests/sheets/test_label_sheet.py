@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbcli.errors import NbcliError
-from nbcli.render.label_rows import label_row
+from nbcli.labelling.pool import label_row
 from nbcli.sheets import editing
 from nbcli.sheets.label_sheet import LabelSheet
 from nbcli.sheets.waiting import LabelRow

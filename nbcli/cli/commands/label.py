@@ -13,13 +13,13 @@ from nbcli.cli.inputs import Inputs
 from nbcli.cli.output import check_output, complain, show_summary
 from nbcli.cli.parallel_setup import working
 from nbcli.errors import SettingsError, some_of
+from nbcli.labelling.class_menu import check_class_name
 from nbcli.labelling.groups import Groups
 from nbcli.labelling.guesses import classes_of, guess, progress_of
 from nbcli.labelling.picking import pick
-from nbcli.labelling.pool import DocumentPool
+from nbcli.labelling.pool import DocumentPool, label_row
 from nbcli.model.counting import check_labels
 from nbcli.render.label_progress import progress_sentences
-from nbcli.render.label_rows import check_class_name, label_row
 from nbcli.render.plain_text import counted
 from nbcli.sheets.cells import CELL_CHARACTERS
 from nbcli.sheets.columns import SKIPPED

@@ -18,9 +18,10 @@ from nbcli.cli.parallel_setup import working
 from nbcli.errors import InputError, NbcliError, SettingsError, some_of
 from nbcli.evaluation.grouping import Grouping
 from nbcli.files import LOCK_SECONDS
+from nbcli.labelling.class_menu import check_class_name
+from nbcli.labelling.pool import label_row
 from nbcli.model.counting import check_labels
 from nbcli.model.store import Store
-from nbcli.render.label_rows import check_class_name, label_row
 from nbcli.render.plain_text import counted
 from nbcli.render.sort_sheet import SortedSheet
 from nbcli.render.sort_summary import draw_summary
