@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from nbcli.features.sparse_matrix import changes, ranges
+from nbcli.lazy import lazy
+
+_FEW_KEYS = 5_000
 
 
 class Cells(NamedTuple):
@@ -62,6 +67,13 @@ class Table(NamedTuple):
         amounts, documents = self.amounts.astype(float), self.documents.astype(float)
         return keys, Cells(features, self.classes.astype(np.intp), amounts, documents, len(keys))
 
+    @property
+    def cell_count(self) -> int:
+        return len(self.keys)
+
+    def distinct_keys(self) -> np.ndarray:
+        return self.keys[changes(self.keys)]
+
     def feature_count(self) -> int:
         return int(np.count_nonzero(changes(self.keys)))
 
@@ -104,6 +116,36 @@ class Table(NamedTuple):
             high[searching[~before]] = middle[~before]
             searching = searching[low[searching] < high[searching]]
         return low
+
+
+class TableSum:
+    """Tables that are read as one. They are added up only if many keys are looked up, as that
+    takes longer than scoring one mail."""
+
+    def __init__(self, parts: Sequence[Table]) -> None:
+        self.parts, self.cell_count = parts, sum(part.cell_count for part in parts)
+
+    @lazy
+    def total(self) -> Table:
+        return reduce(Table.plus, self.parts)
+
+    def everything(self) -> tuple[np.ndarray, Cells]:
+        return self.total.everything()
+
+    def distinct_keys(self) -> np.ndarray:
+        return self.total.distinct_keys()
+
+    def lookup(self, keys: np.ndarray) -> Cells:
+        if len(keys) > _FEW_KEYS:
+            return self.total.lookup(keys)
+        total = EMPTY  # in which each key's index stands for it
+        for part in self.parts:
+            features, cells = find(part.keys, keys)
+            found = (column.take(cells) for column in part[1:])
+            total = total.plus(Table(features.astype(np.uint64), *found))
+        features, classes = total.keys.astype(np.intp), total.classes.astype(np.intp)
+        amounts, documents = total.amounts.astype(float), total.documents.astype(float)
+        return Cells(features, classes, amounts, documents, len(keys))
 
 
 EMPTY = Table(*(np.zeros(0, kind) for kind in (np.uint64, np.uint16, np.int64, np.int64)))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbcli.bayes.count_table import EMPTY, Table
+from nbcli.bayes.count_table import EMPTY, Table, TableSum
 from nbcli.features.keys import keys_of
 from nbcli.sources.document import label_key
 
@@ -133,6 +134,17 @@ def class_numbers(labels: Iterable[str], among: Sequence[str]) -> np.ndarray:
     """Returns where each label is among the others, or -1."""
     numbers = {label_key(label): number for number, label in enumerate(among)}
     return np.array([numbers.get(label_key(label), -1) for label in labels], np.intp)
+
+
+def sum_for_lookups(parts: Sequence[Counts]) -> Counts:
+    """Returns a sum whose tables are each a `TableSum`, and so serve only for scoring."""
+    total = reduce(Counts.plus, (part.for_scoring()._replace(tables={}) for part in parts))
+    renumbered = [part.for_scoring().with_labels(total.labels).tables for part in parts]
+    tables: dict[str, Any] = {
+        name: TableSum([own[name] for own in renumbered if name in own])
+        for name in set().union(*renumbered)
+    }
+    return total._replace(tables=tables)
 
 
 def total_of(parts: Iterable[Counts]) -> Counts:

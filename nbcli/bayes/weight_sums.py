@@ -7,7 +7,7 @@ import numpy as np
 
 from nbcli.bayes.count_table import Table
 from nbcli.bayes.likelihood import Likelihood, Weights
-from nbcli.features.sparse_matrix import Matrix, changes, ranges
+from nbcli.features.sparse_matrix import Matrix, ranges
 
 _WORTH_IMPORTING_SCIPY = 40_000_000  # terms of a dense product
 _FEW_TERMS = 20_000  # numpy sums these before scipy has made its matrix
@@ -134,7 +134,7 @@ class Ready(NamedTuple):
 
 def ready_weights(likelihood: Likelihood, table: Table, class_count: int) -> Ready:
     """Computes the weights of every feature in the table."""
-    keys = table.keys[changes(table.keys)]
+    keys = table.distinct_keys()
     shape = likelihood.weigh(keys[:0])
     rows = np.zeros((len(keys) + 1, _feature_rows(shape, class_count).packed.shape[1]))
     for start in range(0, len(keys), _AT_ONCE):

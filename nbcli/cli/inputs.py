@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nbcli.cli.exit_codes import Exit
 from nbcli.cli.output import complain
@@ -13,13 +13,16 @@ from nbcli.errors import InputError, SettingsError
 from nbcli.model.variants import variant_named
 from nbcli.parallel.batches import Work
 from nbcli.settings import UNSURE, Layout, Settings
-from nbcli.sheets.rows import sheet_pieces
 from nbcli.sources.corpus import Corpus
-from nbcli.sources.document import Document, Original, label_key, within_limit
+from nbcli.sources.document import Document, Original, Piece, label_key, within_limit
 from nbcli.sources.file_walk import file_of, split_label
 from nbcli.sources.labels import Spellings, nearest_class
+from nbcli.sources.open_file import OpenFile
 from nbcli.sources.read import Batch, batches, documents_in, ready
 from nbcli.sources.read_options import ReadOptions, TableLayout
+
+if TYPE_CHECKING:
+    from nbcli.sources.tables.grid import Grid
 
 _OVERRIDES = (
     "input_format",
@@ -46,6 +49,13 @@ def warn_of_mistyped(sizes: dict[str, int]) -> None:
 def has_content(document: Document, by_columns: bool) -> bool:
     """Returns whether there is anything to score: text, a mail's headers or a row's columns."""
     return bool(document.text.strip()) or document.is_mail or by_columns
+
+
+def _rows(grid: "Grid", opened: OpenFile) -> Iterator[Piece]:
+    """Reads a table's rows. The code for that would add a tenth to the time for one mail."""
+    from nbcli.sheets.rows import sheet_pieces
+
+    return sheet_pieces(grid, opened)
 
 
 class Inputs:
@@ -134,7 +144,7 @@ class Inputs:
             inline = [document._replace(original=next(lines)) for document in inline]
         return chain(
             [[ready(inline)]] if inline else [],
-            batches(self.sources, self.reading.changed(**needs), sheet_pieces),
+            batches(self.sources, self.reading.changed(**needs), _rows),
         )
 
     def documents(self) -> Iterator[Document]:

@@ -6,11 +6,12 @@ A class's score is its start plus one term per feature, in log space.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 
-from nbcli.bayes.counts import Counts, class_numbers, merged_labels
+from nbcli.bayes.counts import Counts, class_numbers, merged_labels, sum_for_lookups
 from nbcli.bayes.feature_selection import selected
 from nbcli.errors import NbcliError, SettingsError
 from nbcli.features.tokenized_fields import Texts
@@ -127,13 +128,14 @@ class BayesModel:
     @lazy
     def scoring_counts(self) -> Counts:
         """The counts that weights come from: the labelled documents', guesses and ordinary mail."""
-        counts = self.counts
+        scoring, parts = self.settings.scoring, [self.counts.for_scoring()]
         if self.guesses:
-            weighed = self.guesses.scaled(self.settings.scoring.guess_weight)
-            counts = counts.for_scoring().plus(weighed)
+            parts.append(self.guesses.scaled(scoring.guess_weight))
         if self.ordinary and self.ordinary_weight:
-            counts = counts.for_scoring().plus(self.ordinary.scaled(self.ordinary_weight))
-        return counts
+            parts.append(self.ordinary.scaled(self.ordinary_weight))
+        if parts[1:] and scoring.min_df <= 1 and scoring.select is None:
+            return sum_for_lookups(parts)
+        return selected(reduce(Counts.plus, parts), scoring.min_df, scoring.select)
 
     @lazy
     def ordinary_weight(self) -> float:
@@ -146,8 +148,7 @@ class BayesModel:
 
     @lazy
     def weighers(self) -> dict[str, Weigher]:
-        scoring = self.settings.scoring
-        counts = selected(self.scoring_counts, scoring.min_df, scoring.select)
+        counts = self.scoring_counts
         return {
             c.name: c.weigher(counts, self.head.views_of(c.name), self.svm.get(c.name))
             for c in self.scoring_channels

@@ -92,7 +92,7 @@ def test_no_document_votes_for_itself():
     model = train(few, others, {}, REQUEST).model
     _, verdicts = model.judge(list(others)[400:])
     _, voting = model.replace(guess_parts=None).judge(list(others)[400:])
-    assert verdicts.probabilities[:, 0].std() < 0.03 < 0.1 < voting.probabilities[:, 0].std()
+    assert verdicts.probabilities[:, 0].std() < 0.02 < 0.05 < voting.probabilities[:, 0].std()
 
 
 def test_guesses_that_do_harm_are_dropped():

@@ -81,8 +81,8 @@ class SparseWeigher(Weigher):
         self._spent = 0
 
     def weigh(self, features: FeatureMatrix) -> "_WeighedFeatures":
-        fits = 0 < len(self.table.keys) <= _MOST_READY and self.class_count <= DENSE_CLASSES
-        if fits and self._spent > len(self.table.keys):
+        fits = 0 < self.table.cell_count <= _MOST_READY and self.class_count <= DENSE_CLASSES
+        if fits and self._spent > self.table.cell_count:
             self._spent = -sys.maxsize  # so that no other thread starts on it too
             self.ready = ready_weights(self.likelihood, self.table, self.class_count)
         self._spent += len(features.keys) + _CALL_COST
