@@ -156,7 +156,13 @@ def _tag_counts(probabilities: np.ndarray, shares: np.ndarray, held_out: float) 
         prior = np.array([share, 1 - share])
         both = np.column_stack([own, 1 - own])
         found.append(class_counts(both, prior, np.maximum(prior * held_out, 1)))
-    return ClassCounts(*np.array(found)[:, :, 0].T)
+    fitted, low, high = np.array(found)[:, :, 0].T
+    # The fit can make a rare tag common by chance, so it counts only as far as it passes its noise.
+    sums = probabilities.sum(axis=0, dtype=float)
+    noise = np.maximum(high - fitted, fitted - low) / Z_95
+    trust = np.maximum(1 - noise**2 / np.maximum((fitted - sums) ** 2, 1e-9), 0)
+    estimate = np.round(sums + trust * (fitted - sums)).astype(int)
+    return _with_interval(estimate, low, high, len(probabilities))
 
 
 def scarce_classes(model: BayesModel) -> list[int]:

@@ -31,7 +31,12 @@ def quality_sentences(summary: SortSummary) -> list[str]:
         return search_sentences(summary.search)
     if summary.noun == "group":
         return ["Until two classes have answers, the verdicts are groups of like rows."]
-    return [accuracy_sentence(summary.accuracy, summary.accuracy_interval, summary.random)]
+    sentences = [accuracy_sentence(summary.accuracy, summary.accuracy_interval, summary.random)]
+    if summary.unsure:
+        sentences.append(f"The verdict is unsure on {counted(summary.unsure, 'row')}.")
+    if summary.unsure and summary.precision and summary.accuracy is not None:
+        sentences.append(f"Without those, about {summary.precision:.0%} are right.")
+    return sentences
 
 
 def size_sentence(summary: SortSummary) -> str:

@@ -17,6 +17,7 @@ from nbcli.evaluation.class_counts import (
 from nbcli.evaluation.grouping import Grouping
 from nbcli.labelling.finding import Search
 from nbcli.labelling.groups import without_repeats
+from nbcli.settings import UNSURE
 from nbcli.sheets.columns import GIVEN, RANDOM
 from nbcli.sorting.rows import names_in
 from nbcli.sorting.run import SortRun
@@ -51,6 +52,8 @@ class SortSummary(NamedTuple):
     noun: str  # what is counted: class, tag, or group while there are no classes
     accuracy: float | None  # on the rows that have no answer
     accuracy_interval: list[float] | None
+    unsure: int  # rows that are left to a person
+    precision: float | None  # of the other verdicts, if --min-precision has set a limit
     totals: list[Count]  # largest first
     portraits: dict[str, Portrait]
     per: str | None  # the period or the column of --per
@@ -79,6 +82,7 @@ def summary_of(run: SortRun, grouping: Grouping | None, warn: Callable[[str], No
             counts = {count.label: count for count in own}
             by_group[name] = [counts[total.label] for total in totals]
     accuracy, interval = counter.accuracy()
+    review = run.trained.outlook.get("review", {}) if run.trained else {}
     return SortSummary(
         rows=len(run.counted),
         answered=len(run.answered),
@@ -88,6 +92,8 @@ def summary_of(run: SortRun, grouping: Grouping | None, warn: Callable[[str], No
         noun="group" if run.groups else "tag" if run.job.tags else "class",
         accuracy=accuracy,
         accuracy_interval=interval,
+        unsure=sum(row.verdict == UNSURE for row in run.counted),
+        precision=review.get("precision"),
         totals=totals,
         portraits=_portraits(run, counter.names),
         per=grouping and (grouping.period or grouping.column),

@@ -177,3 +177,11 @@ def test_a_label_typed_with_a_full_stop_or_in_full_width_is_no_new_class():
     first, second, *rest = sheet()
     save("sorted.csv", [first | {"label": "Billing."}, second | {"label": "ｂｉｌｌｉｎｇ"}, *rest])
     assert {each["label"] for each in sort("--next", 0)["counts"]} == {*TRUTH.values()}
+
+
+def test_the_rows_that_a_precision_leaves_unsure_are_counted():
+    export(labelled=80)
+    said = sort("--min-precision", 0.9)
+    assert 0 < said["unsure"] == sum(row["verdict"] == "unsure" for row in sheet())
+    shown = run("sort", "export.csv", "-o", "sorted.csv", "--min-precision", 0.9).stdout
+    assert b"Without those, about" in shown

@@ -263,8 +263,9 @@ def _save_model(run: SortRun, store: Store) -> None:
 
 
 def _report(summary: SortSummary, inputs: Inputs, path: str, output_format: str | None) -> None:
-    keys = "rows", "answered", "random", "asked", "departed", "accuracy", "accuracy_interval"
+    keys = "rows", "answered", "random", "asked", "departed", "unsure"
     data = {"sheet": path, **{key: getattr(summary, key) for key in keys}}
+    data |= {"accuracy": summary.accuracy, "accuracy_interval": summary.accuracy_interval}
     data["counts"] = summary.records()
     if summary.search:
         data |= summary.search._asdict()
