@@ -66,12 +66,15 @@ def label_screen(folder: str) -> Text:
     with open(ROOT / "sample_data/tickets.csv", encoding="utf-8", newline="") as file:
         truth = {row["text"]: row["label"] for row in csv.DictReader(file)}
     tickets = (Document(f"tickets.csv:{line}", text) for line, text in enumerate(truth, 2))
-    sheet = LabelSheet(f"{folder}/labels.csv")
+    sheet = LabelSheet(f"{folder}/sorted.xlsx")
     pool = DocumentPool(Corpus(tickets), label_row, [], {})
     pool.settle(request_of({}), sheet.path)
     session = LabellingSession(pool, sheet, [])
-    while session.question and session.labelled < ANSWERS:
-        session.answer(truth[session.question.document.text])
+    while question := session.question:
+        label = truth[question.document.text]
+        if session.labelled >= ANSWERS and next(iter(question.chances)) == label:
+            break
+        session.answer(label)
         session.refit()
     session.measure()
     screen = LabelScreen(session)
@@ -98,7 +101,7 @@ def main() -> None:
             # rich sizes a run of text by its characters, so a wide one gets an invisible twin.
             shown = "".join(each + "\u200b" if cell_len(each) == 2 else each for each in shown)
             save(Text.from_ansi(shown.partition("\n")[2].rstrip()), name, "nbcli explain")
-        save(label_screen(folder), "label.svg", "nbcli label tickets.csv -o labels.csv")
+        save(label_screen(folder), "label.svg", "nbcli sort tickets.csv -o sorted.xlsx")
 
 
 if __name__ == "__main__":
