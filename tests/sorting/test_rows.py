@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nbcli.errors import InputError
 from nbcli.render.sort_sheet import SortedSheet
 from nbcli.sheets.returned import read_sheet
 from nbcli.sheets.waiting import Answer, LabelRow
 from nbcli.sorting.matching import LastSheet
 from nbcli.sorting.rows import enter_waiting, rows_of, spell_alike
 from nbcli.sources.document import Document, Row
+from nbcli.sources.read import one_message
 
 SEARCH = "likeliest yes"
 
@@ -137,3 +139,50 @@ def test_a_class_has_one_spelling_and_unsure_is_no_answer():
     spell_alike(rows, ["fee"], tags=False)
     assert [row.answer for row in rows] == ["Late", "Late", "fee", "", ""]
     assert [row.is_set_aside for row in rows[3:]] == [True, False]
+
+
+def test_an_asked_row_that_was_passed_over_is_set_aside_until_it_is_answered(returned):
+    source = documents("1,a,one", "2,a,two", "3,a,three", "4,a,four")
+    rows = rows_of(source, None)
+    for row, turn, ask in zip(rows, (2, 3, 4, 1), (1, 2, 3, 0), strict=True):
+        row.picked, row.turn, row.ask = "random", turn, ask
+    rows = rows_of(source, returned(rows, {1: {"label": "x"}}))
+    assert [row.is_set_aside for row in rows] == [True, False, False, False]
+    first, *_ = rows_of(source, returned(rows, {0: {"label": "x"}}))
+    assert first.labelled(False).picked and first.picked == ""
+
+
+def test_a_gap_among_the_asked_rows_does_not_end_a_search_s_run(returned):
+    source = documents("1,a,one", "2,a,two")
+    rows = rows_of(source, None)
+    for turn, row in enumerate(rows, 1):
+        row.picked, row.turn, row.ask = SEARCH, turn, turn
+    assert rows_of(source, returned(rows, {1: {"label": "no"}}))[1].picked == SEARCH
+
+
+def test_a_label_that_became_question_marks_is_refused(returned):
+    source = documents("1,a,one")
+    with pytest.raises(InputError, match="CSV UTF-8"):
+        rows_of(source, returned(rows_of(source, None), {0: {"label": "??"}}))
+
+
+def test_none_is_an_answer_of_no_tags():
+    rows = rows_of(documents("1,a,one", "2,a,two"), None)
+    rows[0].label, rows[1].label = "None", "b, a"
+    spell_alike(rows, (), tags=True)
+    assert [(row.answer, row.labelled(True).label) for row in rows] == [
+        ("none", ""),
+        ("a; b", "a; b"),
+    ]
+
+
+def test_a_mail_with_only_a_header_is_counted():
+    (row,) = rows_of([one_message(b"From: a@example.org\nSubject: hi\n\n", always_mail=True)], None)
+    assert row.is_counted
+
+
+def test_of_equal_texts_the_answered_one_takes_a_correction_from_the_terminal():
+    rows = rows_of(documents("1,a,same", "2,a,same"), None)
+    rows[1].label = "old"
+    enter_waiting(rows, [Answer(LabelRow("new", "same"), ("old",))])
+    assert [row.label for row in rows] == ["", "new"]

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from nbcli.sweep import names
+from nbcli.sweep.people import People
+from nbcli.sweep.sender_list import Entry, SenderList
 from nbcli.sweep.senders import Checks, canonical, sender_of
 from servers import JUNK
 from sweeping import MaildirOwner, checked, ham, letter, spam
@@ -256,3 +258,94 @@ def test_icloud_s_results_stand_below_its_hop():
     )
     assert sender_of(ham(1, SHOP, header)).checks == Checks.PASSED
     assert sender_of(ham(1, SHOP, header.replace("me.com", "example.org"))).checks == Checks.ABSENT
+
+
+def by(sender, checks="", headers=""):
+    return sender_of(ham(1, sender, checks + headers))
+
+
+def standing(people, sender, *entries):
+    return people.standing(sender, SenderList(entries))
+
+
+def friends_with(*addresses):
+    people = People()
+    for address in addresses:
+        people.add_sent({"from": b"me@example.org", "to": address.encode(), "message-id": b"<1@x>"})
+    return people
+
+
+def test_only_a_known_address_that_has_passed_is_expected_to_pass():
+    people = friends_with(EVE)
+    people.add_received(by(EVE))
+    people.add_received(by(SHOP, checked(SHOP)))
+    assert not people.passing
+    people.add_received(by(EVE, checked(EVE)))
+    assert standing(people, by(EVE, failed(EVE))).forged
+    people.add_rescue(by(EVE, failed(EVE)), "a")  # so its real mail can fail
+    assert standing(people, by(EVE, failed(EVE))).trusted
+
+
+def test_a_refuted_sender_is_named_as_forged_whatever_would_have_protected_it():
+    people, refuted = friends_with("x@example.com"), checked(SHOP, "fail", "none", "fail")
+    assert not standing(people, by(SHOP, refuted)).forged
+    assert standing(people, by(SHOP, refuted, "In-Reply-To: <1@x>\n")).forged
+    allowed = standing(people, by(SHOP, refuted), Entry(True, "lampworks.net"))
+    assert allowed.forged and not allowed.trusted
+    people.add_kept(by(SHOP))
+    assert standing(people, by(SHOP, refuted)).forged
+
+
+def test_two_junkings_outweigh_a_rescue_and_an_answer():
+    people, answer = friends_with("x@example.com"), by(SHOP, "", "In-Reply-To: <1@x>\n")
+    people.add_rescue(by(SHOP), "a")
+    people.add_junking(by(SHOP), "b")
+    assert standing(people, by(SHOP)).trusted
+    people.add_junking(by(SHOP), "c")
+    assert not people.rescued and standing(people, answer).blocked
+
+
+def test_kept_mail_makes_its_name_and_its_site_known():
+    people, odd = People(), "North Star <alerts@lampworks.net>"
+    assert not standing(people, by(odd, checked(odd))).verified
+    people.add_kept(by(odd))
+    assert standing(people, by(odd.replace("alerts", "news"), checked(odd))).verified
+    assert standing(people, by("x@larnpworks.net")).imitates
+
+
+def test_the_author_of_a_redirected_mail_is_not_the_owner():
+    people = People()
+    people.add_sent({"from": EVE.encode(), "resent-from": b"me@example.org", "to": b"x@y.org"})
+    assert people.is_own("me@example.org") and not people.is_own("eve@marshandco.net")
+
+
+def test_the_facts_about_an_address():
+    people, shop = People(), "billing@lampworks.net"
+    listed = SenderList([Entry(True, "lampworks.net")])
+    people.add_kept(by(SHOP))
+    assert people.facts_about(shop, listed) == [
+        "your list allows lampworks.net",
+        f"you have kept mail from {shop}, so a move takes 99.99%",
+    ]
+    people.add_junking(by(SHOP), "a")
+    assert people.facts_about(shop, SenderList()) == [f"you have junked one mail from {shop}"]
+    people.add_junking(by(SHOP), "b")
+    assert people.facts_about(shop, SenderList()) == [
+        f"you have junked mail from {shop} twice, so its mail goes to Junk"
+    ]
+
+
+def test_kept_mail_shows_the_usual_checks_but_does_not_undo_a_junking():
+    people = People()
+    people.add_kept(by(SHOP, checked(SHOP)))
+    assert standing(people, by(SHOP, failed(SHOP))).forged
+    people.add_junking(by(SHOP, checked(SHOP)), "a")
+    people.add_kept(by(SHOP, checked(SHOP)))
+    assert not standing(people, by(SHOP, checked(SHOP))).familiar
+
+
+def test_an_organiser_whom_an_earlier_release_took_for_the_owner_is_freed():
+    people = People()
+    people.add_sent({"from": EVE.encode()})
+    people.add_sent({"from": EVE.encode(), "sender": b"me@example.org"})
+    assert not people.is_own("eve@marshandco.net")

@@ -11,6 +11,7 @@ from nbcli.training.calibration import (
     caution_for,
     fit_isotonic,
     fit_platt,
+    limit_for_precision,
     threshold_for,
     unsure_below_for,
 )
@@ -117,3 +118,12 @@ def test_caution_clears_the_held_out_hams_but_for_a_few_outliers(hams, odds):
 
 def test_a_few_hams_set_no_limit():
     assert caution_for(np.zeros(9)) is None
+
+
+def test_the_limit_for_a_precision_is_where_the_mistakes_begin():
+    probabilities, weights = np.linspace(1, 0.5, 501), np.ones(501)
+    hits = (probabilities > 0.7) | (np.arange(501) % 2 == 0)
+    limit, warning = limit_for_precision(0.95, probabilities, hits, weights, "--flag")
+    assert 0.66 < limit < 0.7 and warning is None
+    limit, warning = limit_for_precision(0.999, probabilities, hits, weights, "--flag")
+    assert limit == pytest.approx(0.7, abs=0.002) and "support 0.993 at most" in warning
