@@ -91,6 +91,14 @@ def test_a_tag_s_share_is_smoothed(model):
     assert model.shares_of_tags() == pytest.approx([2.5 / 6] * 3)
 
 
+def test_a_tag_s_reasons_add_up_to_its_odds_whether_it_is_given_or_not(model):
+    found = Model(model)
+    for tag, probability in found.predict("red apple").probabilities.items():
+        (why,) = found.explain("red apple", top=0, against=tag)
+        total = sum(step.value for step in why.steps)
+        assert abs(total) == pytest.approx(abs(np.log(probability / (1 - probability))))
+
+
 def test_one_tag_against_its_absence_has_the_same_odds(model):
     documents = [document_of(text, model) for text in ("red thing", "green apple")]
     whole = model.decide(model.score(documents))

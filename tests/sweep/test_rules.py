@@ -168,6 +168,15 @@ def test_a_server_s_mark_shows_that_read_junk_is_not_the_owner_s_word(owner, swe
     assert sweep() == (0, 0, 1) and sweep.known == {"lunch 2": "spam"}
 
 
+def test_a_few_rescues_from_a_full_junk_teach_wherever_they_go(owner, sweep):
+    owner.receive(*map(spam, range(12)))
+    owner.create("Odd")
+    sweep()
+    for number in range(5):
+        owner.move(spam(number), JUNK, "Odd")
+    assert sweep() == (0, 0, 5)
+
+
 def test_much_of_junk_leaving_for_an_unknown_folder_teaches_nothing(owner, sweep):
     owner.receive(*map(spam, range(8)))
     owner.create("Odd")

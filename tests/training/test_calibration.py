@@ -60,6 +60,15 @@ def test_platt_takes_n_right_answers_as_n_plus_1_in_n_plus_2():
     assert 3 * head.scale == pytest.approx(np.log(9), abs=0.01)
 
 
+def test_among_three_classes_the_doubt_is_shared_by_the_wrong_ones():
+    classes = np.arange(24) % 3
+    truth = held_out_labels(Counts(tuple("abc"), np.full(3, 8), {}, {}), classes)
+    scores = 3 * np.eye(3)[classes]
+    assert 3 * fit_platt(Head(), scores, truth).scale == pytest.approx(np.log(28), abs=0.01)
+    _, shares = fit_isotonic(scores, truth)
+    assert (shares[0], shares[-1]) == pytest.approx((1 / 52, 25 / 26))
+
+
 def test_isotonic_pools_what_is_out_of_order_by_its_weight():
     # Class a is right 9 times in 10 at log odds of 1, and 15 times in 30 at 2; b is its mirror.
     classes = [0] * 9 + [1] + [0, 1] * 15

@@ -72,6 +72,16 @@ def test_groups_that_differ_by_chance_show_no_trend():
     assert np.mean(errors) < 0.9
 
 
+def test_tags_are_counted_each_by_itself():
+    classes, others, _ = sheet(0)
+    answers = classes._replace(tag_threshold=0.5)
+    others = np.minimum(others + 0.2, 1)  # so a row has more than one on average
+    totals = counts_from_answers(answers, others).estimate
+    assert totals == pytest.approx(others.sum(axis=0), abs=60) and totals.sum() > 1400
+    halves = counts_by_group(answers, others, np.split(np.arange(1000), 2))
+    assert halves[0].estimate + halves[1].estimate == pytest.approx(totals, abs=2)
+
+
 def test_a_verdict_of_tags_is_right_only_if_every_tag_is():
     probabilities = np.array([[0.9, 0.2], [0.9, 0.6]])
     answers = Answers(probabilities, np.array([[1, 0], [1, 0]], bool), np.zeros(2, bool), 0.5)
