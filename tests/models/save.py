@@ -33,11 +33,12 @@ KINDS = {
     "auto-meaning": {"encoder": "ours/tiny", "char_ngrams": 0},
     "auto-unlabelled": {"unlabelled": ["win big", "big prize", "lunch here"], "char_ngrams": 0},
     "auto-tags": {"tags": True, "char_ngrams": 0},
+    "auto-mailbox": {"char_ngrams": 0, "ngrams": 1, "cautious": True},
 }
 
 
 def item(stored):
-    return stored.encode() if stored == MAIL else stored
+    return stored.encode() if str(stored).startswith("From: ") else stored
 
 
 def save(name, settings):
@@ -46,6 +47,11 @@ def save(name, settings):
     labels = LABELS
     if settings.get("tags"):
         labels = [f"{x}; short" if len(t) < 10 else x for t, x in zip(TEXTS, LABELS, strict=True)]
+    if "unlabelled" in name:  # with too few labels to show that guesses do not help
+        known, labels, queries = known[2:9], labels[2:9], [*queries, "big prize"]
+    if "mailbox" in name:  # with hams enough for the ordinary mail to count
+        texts, labels = SPAM[:5] * 2 + HAM * 20, ["spam"] * 10 + ["ham"] * 120
+        known = [f"From: a{n}@example.org\nSubject: hi\n\n{t}\n" for n, t in enumerate(texts)]
     model = nbcli.train(list(map(item, known)), labels, **settings)
     model.save(FOLDER / f"{name}.npz")
     (FOLDER / f"{name}.npz.lock").unlink(missing_ok=True)

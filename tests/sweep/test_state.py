@@ -14,10 +14,12 @@ from hypothesis import strategies as st
 from nbcli.errors import NbcliError
 from nbcli.sweep import journal as journals
 from nbcli.sweep.journal import Action, Journal, read_journal, write_journal
+from nbcli.sweep.sender_list import SenderList
 from nbcli.sweep.state import read_state, state_path, write_state
 from support import mail, record, write
 
-# From the Maildirs that are made below: state 1 by release 1.1.0, and the others by 1.2.0.
+# From the Maildirs that are made below: state 1 by release 1.1.0, state 2 and journal 1 by 1.2.0,
+# and state 3 and journal 2, of the same Maildir as those, by 1.3.0.
 SAVED = Path(__file__).with_name("saved")
 STATE = json.loads((SAVED / "format1-state.json").read_text())
 
@@ -111,6 +113,15 @@ def test_the_last_move_of_1_2_can_be_undone_and_its_journal_is_whole(swept_by_1_
     assert (action["action"], action["target"]) == ("move", "Junk")
     assert record("sweep", "-m", model, "--undo")["undone"] == 1
     assert by("moved", spam(2)) in [path.read_bytes() for path in box.glob("new/*")]
+
+
+def test_the_files_of_1_3_open_whole():
+    state = read_state(str(SAVED / "format3-state.json"))
+    places_now = sorted(each.place for each in state.mails.values())
+    assert places_now == ["inbox"] * 2 + ["junk"] * 3
+    assert state.people.facts_about("junked@example.org", SenderList())[0].endswith("goes to Junk")
+    journal = read_journal(str(SAVED / "format2-journal.json"))
+    assert [action.target for action in journal.actions if action.is_move] == ["Junk"] * 2
 
 
 def places(value):
