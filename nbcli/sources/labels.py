@@ -106,6 +106,8 @@ def listed(cell: str) -> list[str] | None:
         return None
     inside = found[1].removesuffix("]")
     is_quoted = inside.lstrip().startswith(("'", '"'))
+    if is_quoted and ":" in _QUOTED.sub("", inside):  # an object, whose keys are no tags
+        return None
     return list(map(_unquoted, _QUOTED.findall(inside))) if is_quoted else inside.split(",")
 
 
