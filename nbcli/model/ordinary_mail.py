@@ -112,7 +112,8 @@ def _ham_class(model: BayesModel) -> str | None:
     if spam is None or mails <= model.documents.sum() / 2:
         return None
     others = [label for label in model.labels if label != spam]
-    if len(others) == 1:
+    # Beside the inbox, any other class may be a folder of receipts, as in a model that files.
+    if len(others) == 1 and (label_key(others[0]) != "inbox" or spam_among([spam])):
         return others[0]
     return next((label for label in others if label_key(label) == "ham"), None)
 

@@ -90,6 +90,8 @@ def test_other_models_do_without_it():
     others = [
         nbcli.train(mails, labels, variant="multinomial"),
         nbcli.train(*mailbox(("work", "private"))),
+        nbcli.train(*mailbox(("INBOX", "Receipts"))),
         nbcli.train([each.decode().split("\n\n")[1] for each in mails], labels),
     ]
-    assert [each._core.ordinary for each in others] == [None] * 3
+    assert [each._core.ordinary for each in others] == [None] * 4
+    assert nbcli.train(*mailbox(("INBOX", "Junk")))._core.ordinary
