@@ -183,10 +183,11 @@ class _Field:
             return _Span(self, *self._short_clauses[seed])
         roles, before, after = self._roles, self._before, self._after
         first, last = self._grown(seed)
+        # The links skip fillers, so they would lead past a seed that is one.
         while first < min(seed, last - 1) and self._is_cut_piece(first, before[first]):
-            first = after[first]
+            first = seed if after[first] == _NONE else min(after[first], seed)
         while last > max(seed, first + 1) and self._is_cut_piece(last, after[last]):
-            last = before[last]
+            last = max(before[last], seed)
         if before[first] != _NONE and roles[first] == Role.PARTICLE:
             first = before[first]
         if before[first] != _NONE and roles[before[first]] == Role.NEGATION:

@@ -187,6 +187,13 @@ class SortRun:
 
 def _judge(model: BayesModel, batch: list[Document]) -> _Judged:
     documents, verdicts = model.judge(batch)
-    reasons = reason_cells(model, documents, verdicts)
-    cells = zip(verdicts.names(), verdicts.own_probabilities().tolist(), reasons, strict=True)
-    return _Judged(list(cells), verdicts.scores, verdicts.probabilities)
+    # Meaning's share in each word would take the encoder a pass over every row, in every run.
+    has_meaning = model.settings.features.meaning
+    by_words = model.with_settings(meaning=False) if has_meaning else model
+    reasons = reason_cells(by_words, documents, verdicts)
+    if has_meaning and (bare := [row for row, cell in enumerate(reasons) if not cell]):
+        cells = reason_cells(model, *model.judge([documents[row] for row in bare]))
+        for row, cell in zip(bare, cells, strict=True):
+            reasons[row] = cell
+    judged = zip(verdicts.names(), verdicts.own_probabilities().tolist(), reasons, strict=True)
+    return _Judged(list(judged), verdicts.scores, verdicts.probabilities)

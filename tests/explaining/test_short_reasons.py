@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -98,3 +99,13 @@ def test_a_cell_does_not_depend_on_its_batch(items):
     model = sample_model("auto", 6)
     cells = reason_cells(model, *model.judge([document_of(item, model) for item in items]))
     assert cells == [cell_for(item, model) for item in items]
+
+
+def test_a_phrase_that_grows_from_a_filler_stays_in_its_own_text():
+    chance = np.random.default_rng(0)
+    texts = ["".join(chance.choice(list("的了是在我也铁橘鸦钟蟹墙"), 20)) for _ in range(600)]
+    labels = ["a" if text.count("也") > 1 else "b" for text in texts]
+    model = trained(texts[:300], labels[:300], char_ngrams=0, ngrams=1).model
+    documents, verdicts = model.judge([document_of(text, model) for text in texts])
+    for text, cell in zip(texts, reason_cells(model, documents, verdicts), strict=True):
+        assert all(phrase in text for phrase in cell.split(", "))
