@@ -149,7 +149,8 @@ def test_the_sheet_comes_back_as_text(model, name, mark, separator):
 def test_the_sheet_comes_back_as_a_workbook_with_no_formula(model):
     write(Path("in.csv"), SHEET)
     run("predict", "-m", model, "in.csv", "--keep-columns", "-o", "o.xlsx")
-    rows = CalamineWorkbook.from_path("o.xlsx").get_sheet_by_index(0).to_python()
+    book = CalamineWorkbook.from_path("o.xlsx")
+    rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert [row[:-2] for row in rows[1::2]] == [
         ["007", SPAM, "=1+1", "spam"],
         [12, HAM, "中文", "ham"],

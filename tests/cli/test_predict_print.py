@@ -79,7 +79,8 @@ def test_an_array_stays_an_array_unless_lines_are_asked_for(spam):
 
 def test_a_named_format_converts_and_a_workbook_prints_as_csv(spam):
     spam(write(Path("t.tsv"), f"id\ttext\n1\t{HAM}\n2\t{SPAM}\n"), "-o", "o.xlsx")
-    rows = CalamineWorkbook.from_path("o.xlsx").get_sheet_by_index(0).to_python()
+    book = CalamineWorkbook.from_path("o.xlsx")
+    rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert rows == [["id", "text"], [2, SPAM]]
     assert spam("o.xlsx").stdout.decode() == f"id,text\n2,{SPAM}\n"
 

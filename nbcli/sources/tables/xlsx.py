@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from posixpath import join
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import fromstring
+from xml.etree.ElementTree import Element, fromstring, iterparse
 
 from nbcli.errors import InputError, some_of
 from nbcli.sources import limits
@@ -20,14 +20,14 @@ from nbcli.sources.tables.grid import Grid, Line, Merged, cell_text
 
 _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v\b[^<>]*>\s*(\d{1,10})\s*<""")
-# The library reads both of these as empty. A formula that gave an empty text has the type "str".
-_ERROR_CELL = re.compile(
-    rb'<c r="([A-Z]{1,3}\d{1,7})"[^<>]* t="e"[^<>]*>(?:<f[^<>]*>(?:[^<]*</f>)?)?<v>([^<]+)'
-)
+# The library reads these as empty. A formula that gave an empty text has the type "str".
 _BARE_FORMULA = re.compile(
     rb'<c r="(\w+)"(?![^<>]* t="str")[^<>]*><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>'
 )
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+_Merge = tuple[int, int, int]  # the first row, the last row and the column, from 0
 
 
 class _SheetScan(NamedTuple):
@@ -35,11 +35,10 @@ class _SheetScan(NamedTuple):
 
     cells: int  # that it spans
     shared_bytes: int  # of the shared texts in them
-    errors: dict[tuple[int, int], str]  # by row and column, from 0
     bare_formulas: list[str]  # the cells whose formula has no saved value
 
 
-_NOTHING_FOUND = _SheetScan(0, 0, {}, [])
+_NOTHING_FOUND = _SheetScan(0, 0, [])
 
 
 class Workbook:
@@ -49,7 +48,9 @@ class Workbook:
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
         with _failures_explained():
-            self._scans = {} if data.startswith(OLE) else _scan_sheets(data)
+            is_zipped = not data.startswith(OLE)
+            self._scans = _scan_sheets(data) if is_zipped else {}
+            self._ods_merges = _ods_merges(data) if is_zipped else {}
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = self._book.sheets_metadata
         self.visible = {each.name for each in sheets if each.visible == SheetVisibleEnum.Visible}
@@ -74,12 +75,20 @@ class Workbook:
     def lines(self, name: str, keep_types: bool) -> Iterator[Line]:
         if not self.is_filled(name):
             return iter(())
-        return _lines(self._sheet(name), self._scans.get(name, _NOTHING_FOUND).errors, keep_types)
+        return _lines(self._sheet(name), self._merges(name), keep_types)
+
+    def _merges(self, name: str) -> list[_Merge]:
+        if name in self._ods_merges:
+            return self._ods_merges[name]
+        ranges = self._sheet(name).merged_cell_ranges
+        return [(top, bottom, left) for (top, left), (bottom, _) in ranges]
 
     def _sheet(self, name: str) -> Any:
         if name not in self._sheets:
             with _failures_explained():
-                self._sheets[name] = self._book.get_sheet_by_name(name)
+                self._sheets[name] = self._book.get_sheet_by_name(
+                    name, load_merged_cells=name not in self._ods_merges
+                )
         return self._sheets[name]
 
 
@@ -112,17 +121,15 @@ def _failures_explained() -> Iterator[None]:
         ) from error
 
 
-def _lines(sheet: Any, errors: dict[tuple[int, int], str], keep_types: bool) -> Iterator[Line]:
+def _lines(sheet: Any, merges: list[_Merge], keep_types: bool) -> Iterator[Line]:
     """Yields the rows. A cell merged downwards gives its value to each that is not blank."""
     margin = [""] * sheet.start[1]
     starting: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for top, bottom, left in merges:
         starting.setdefault(top, []).append((left, bottom))
     covering: dict[int, tuple[int, Any]] = {}  # by column: the last row, and the value
     for index, row in enumerate(_rows(sheet)):
         values = margin + row
-        if errors:
-            values = [errors.get((index, column), value) for column, value in enumerate(values)]
         cells = list(map(cell_text, values))
         if covering:
             covering = {column: each for column, each in covering.items() if each[0] >= index}
@@ -136,8 +143,12 @@ def _lines(sheet: Any, errors: dict[tuple[int, int], str], keep_types: bool) -> 
 
 
 def _rows(sheet: Any) -> Iterator[list[Any]]:
+    """Yields the rows' values, with an error as a spreadsheet shows it, such as #N/A."""
+    from python_calamine import CellError
+
     with _failures_explained():
-        yield from sheet.iter_rows()
+        for row in sheet.iter_rows(preserve_errors=True):
+            yield [cell.value if type(cell) is CellError else cell for cell in row]
 
 
 def _as_shown(value: Any) -> Any:
@@ -145,6 +156,34 @@ def _as_shown(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return int(value)
     return None if value == "" else value
+
+
+def _ods_merges(data: bytes) -> dict[str, list[_Merge]]:
+    """Returns the merged cells of each sheet of an .ods, which the library does not read."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "content.xml" not in archive.namelist():
+            return {}
+        merges: dict[str, list[_Merge]] = {}
+        found: list[_Merge] = []
+        row = 0
+        for _, element in iterparse(archive.open("content.xml")):
+            if element.tag == f"{_ODS}table-row":
+                found += _merges_from(element, row)
+                row += int(element.get(f"{_ODS}number-rows-repeated", 1))
+                element.clear()
+            elif element.tag == f"{_ODS}table":
+                merges[element.get(f"{_ODS}name", "")] = found
+                found, row = [], 0
+    return merges
+
+
+def _merges_from(cells: Element, row: int) -> Iterator[_Merge]:
+    column = 0
+    for cell in cells:
+        height = int(cell.get(f"{_ODS}number-rows-spanned", 1))
+        if height > 1:
+            yield row, row + height - 1, column
+        column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
 
 
 def _scan_sheets(data: bytes) -> dict[str, _SheetScan]:
@@ -202,7 +241,7 @@ def _shared_lengths(archive: zipfile.ZipFile) -> list[int]:
 def _scan(archive: zipfile.ZipFile, name: str, lengths: list[int]) -> _SheetScan:
     columns: set[bytes] = set()
     bare: list[str] = []
-    height, repeated, rest, errors = 0, 0, b"", {}
+    height, repeated, rest = 0, 0, b""
     with archive.open(name) as member:
         while block := rest + (more := member.read(1 << 20)):
             # Cut between cells, unless one is as long as a block.
@@ -213,12 +252,9 @@ def _scan(archive: zipfile.ZipFile, name: str, lengths: list[int]) -> _SheetScan
             height = max([height, *(int(row) for _, row in found)])
             shared = map(int, _SHARED_CELL.findall(block))
             repeated += sum([lengths[index] for index in shared if index < len(lengths)])
-            for cell, error in _ERROR_CELL.findall(block) if b't="e"' in block else ():
-                column = cell.rstrip(b"0123456789")
-                errors[int(cell[len(column) :]) - 1, _number(column) - 1] = error.decode()
             if b"</f>" in block:
                 bare += map(bytes.decode, _BARE_FORMULA.findall(block))
-    return _SheetScan(height * max(map(_number, columns), default=0), repeated, errors, bare)
+    return _SheetScan(height * max(map(_number, columns), default=0), repeated, bare)
 
 
 def _number(column: bytes) -> int:

@@ -67,23 +67,41 @@ def test_a_row_that_its_annotator_turned_down_has_no_label(labelled):
     assert [text for label, text in found if label] == [SAID[0], *SAID[3:]]
 
 
-def test_an_ods_workbook_is_read(labelled):
-    def row(*cells):
-        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-        return f"<table:table-row>{''.join(map(cell.format, cells))}</table:table-row>"
+def ods_cell(text, attributes=""):
+    opening = f'<table:table-cell office:value-type="string" {attributes}>'
+    return f"{opening}<text:p>{text}</text:p></table:table-cell>"
 
+
+def ods(*rows):
+    """A workbook whose table starts at C3, after an empty sheet."""
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+    above = f'<table:table-row table:number-rows-repeated="2">{margin}</table:table-row>'
+    lines = "".join(f"<table:table-row>{margin}{row}</table:table-row>" for row in rows)
     urn = "urn:oasis:names:tc:opendocument:xmlns:{0}:1.0"
     spaces = " ".join(f'xmlns:{name}="{urn.format(name)}"' for name in ("office", "table", "text"))
     content = (
         f"<office:document-content {spaces}><office:body><office:spreadsheet>"
-        f'<table:table table:name="A">{row("label", "text")}{row("late", SAID[0])}</table:table>'
+        f'<table:table table:name="Empty">{above}</table:table>'
+        f'<table:table table:name="A">{above}{lines}</table:table>'
         "</office:spreadsheet></office:body></office:document-content>"
     )
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr("content.xml", content)
-    assert labelled(packed.getvalue(), "t.ods") == [("late", SAID[0])]
+    return packed.getvalue()
+
+
+def test_an_ods_workbook_is_read_with_its_merged_cells(labelled):
+    book = ods(
+        ods_cell("label") + ods_cell("text"),
+        ods_cell("late", 'table:number-rows-spanned="2"') + ods_cell(SAID[0]),
+        "<table:covered-table-cell/>" + ods_cell(SAID[1]),
+        "<table:table-cell/>" + ods_cell(SAID[2]),
+        ods_cell("lost") + ods_cell(SAID[3]),
+    )
+    found = labelled(book, "t.ods")
+    assert found == list(zip(["late", "late", None, "lost"], SAID, strict=False))
 
 
 @pytest.mark.parametrize(
