@@ -56,7 +56,7 @@ class Dovecot:
     def __init__(self, folder):
         self.folder, self.certificate = folder, folder / "certificate.pem"
         self.tls_port, self.plain_port = free_ports(2)
-        self.users = 0
+        self.users, self.pid = 0, None
 
     def configuration(self, user, group):
         return f"""
@@ -145,6 +145,7 @@ def dovecot(settings="", files=None):
         for file, content in (own | (files or {})).items():
             write(server.folder / file, content)
         with subprocess.Popen([*command, server.folder / "dovecot.conf"], **identity) as process:
+            server.pid = process.pid
             try:
                 wait_until(lambda: process.poll() or listens(server.plain_port), "Dovecot")
                 assert process.poll() is None, "Dovecot did not start"

@@ -1,10 +1,9 @@
 from collections import Counter
 from pathlib import Path
 
-from examples import MAIL_LABELS, MAILS, trained
-from nbcli.model.ordinary_mail import with_ordinary_mail
+from examples import trained
 from nbcli.model.store import Store
-from support import SAMPLES, record, run, write
+from support import SAMPLES, mail, record, run, write
 
 
 def test_it_counts_the_documents(model, messages):
@@ -28,9 +27,11 @@ def said(*arguments):
 
 
 def test_ordinary_mail_is_named_apart_from_the_users_documents():
-    Store("m.npz").save(with_ordinary_mail(trained(MAILS, MAIL_LABELS).model))
+    labels = ["ham"] * 150 + ["spam"] * 20  # it has no weight beside fewer hams
+    mails = [mail(f"{label} number {'x' * n}") for n, label in enumerate(labels)]
+    Store("m.npz").save(trained(mails, labels).model)
     found = record("inspect", "-m", "m.npz")
-    assert found["documents"] == Counter(MAIL_LABELS) and found["ordinary_mail"] > 50
+    assert found["documents"] == Counter(labels) and found["ordinary_mail"] > 50
     assert f"Ordinary mail {found['ordinary_mail']} built-in" in said("inspect", "-m", "m.npz")
     assert "ham (ordinary mail)" in said("inspect", "-m", "m.npz", "--word", "und")
     assert "not in the model" in said("inspect", "-m", "m.npz", "--word", "quillfeather")

@@ -150,11 +150,12 @@ def test_a_scored_sheet_goes_back_without_its_unsure_rows(model):
 
 
 def test_a_rare_label_that_is_nearly_a_common_one_is_pointed_out():
-    rows = [
-        f"{label},words {n}\n" for n, label in enumerate(["spam", "ham"] * 10 + ["spam.", "ad"])
-    ]
+    labels = ["spam", "ham"] * 10 + ["spamm", "spam.", "ad"]
+    rows = [f"{label},words {n}\n" for n, label in enumerate(labels)]
     said = run("learn", "--create", "-m", "m.npz", "-", stdin="".join(rows).encode()).stderr
-    assert said.count(b"is nearly") == 1 and b"the rare label spam. is nearly spam;" in said
+    assert said.count(b"is nearly") == 1 and b"the rare label spamm is nearly spam;" in said
+    documents = record("inspect", "-m", "m.npz")["documents"]
+    assert documents == {"ad": 1, "ham": 10, "spam": 11, "spamm": 1}
 
 
 def test_a_model_s_own_verdicts_are_not_learned(model):

@@ -153,11 +153,10 @@ def test_the_manual_s_cron_line(owner, model, tmp_path):
     program = write(tmp_path / ".local/bin/keep", "").with_name("nbcli")
     program.symlink_to(NBCLI)
     write(tmp_path / ".mail-password", f"{PASSWORD}\n")
+    run("sweep", "-m", model, owner.url, env=owner.env)
     owner.receive(ham(1), flags=[r"\Seen"], days_ago=8)
     env = owner.env | {"HOME": str(tmp_path), "NBCLI_PASSWORD": ""}
-    command, replaced = re.subn(r"imaps://\S+", owner.url, line[2])
-    assert replaced == 1
-    done = subprocess.run(["sh", "-c", command], env=env, capture_output=True)
+    done = subprocess.run(["sh", "-c", line[2]], env=env, capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     assert record("inspect", "-m", model)["documents"]["ham"] == 31
 

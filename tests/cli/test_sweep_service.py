@@ -109,15 +109,15 @@ def test_the_manual_s_unit_is_sound_and_outlasts_a_dropped_connection(model, tmp
         with watching(command, owner.env | {"NBCLI_PASSWORD": ""}) as log:
             moves(owner, 1)
             moves(owner, 2)
-            drop_latest_connection()
+            drop_latest_connection(server)
             moves(owner, 3)
         assert b"next try in 2 seconds" in log.read_bytes()
     saved = b"".join(path.read_bytes() for path in tmp_path.glob("mail.npz*") if path.is_file())
     assert b"mail-password" not in saved and PASSWORD.encode() not in saved
 
 
-def drop_latest_connection():
-    (master,) = [p for p in psutil.Process().children() if p.name() == "dovecot"]
+def drop_latest_connection(server):
+    master = psutil.Process(server.pid)
     sessions = [p for p in master.children(recursive=True) if p.name() == "imap"]
     max(sessions, key=lambda process: process.create_time()).kill()
 
