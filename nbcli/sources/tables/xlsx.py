@@ -36,6 +36,7 @@ class _SheetScan(NamedTuple):
     cells: int  # that it spans
     shared_bytes: int  # of the shared texts in them
     bare_formulas: list[str]  # the cells whose formula has no saved value
+    merges: list[_Merge] | None = None  # of an .ods, as the library reads only the others'
 
 
 _NOTHING_FOUND = _SheetScan(0, 0, [])
@@ -48,9 +49,7 @@ class Workbook:
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
         with _failures_explained():
-            is_zipped = not data.startswith(OLE)
-            self._scans = _scan_sheets(data) if is_zipped else {}
-            self._ods_merges = _ods_merges(data) if is_zipped else {}
+            self._scans = {} if data.startswith(OLE) else _scan_sheets(data)
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = self._book.sheets_metadata
         self.visible = {each.name for each in sheets if each.visible == SheetVisibleEnum.Visible}
@@ -70,16 +69,19 @@ class Workbook:
         return bool(self._sheet(name).height)
 
     def bare_formulas(self, name: str) -> list[str]:
-        return self._scans.get(name, _NOTHING_FOUND).bare_formulas
+        return self._found_in(name).bare_formulas
 
     def lines(self, name: str, keep_types: bool) -> Iterator[Line]:
         if not self.is_filled(name):
             return iter(())
         return _lines(self._sheet(name), self._merges(name), keep_types)
 
+    def _found_in(self, name: str) -> _SheetScan:
+        return self._scans.get(name, _NOTHING_FOUND)
+
     def _merges(self, name: str) -> list[_Merge]:
-        if name in self._ods_merges:
-            return self._ods_merges[name]
+        if (merges := self._found_in(name).merges) is not None:
+            return merges
         ranges = self._sheet(name).merged_cell_ranges
         return [(top, bottom, left) for (top, left), (bottom, _) in ranges]
 
@@ -87,7 +89,7 @@ class Workbook:
         if name not in self._sheets:
             with _failures_explained():
                 self._sheets[name] = self._book.get_sheet_by_name(
-                    name, load_merged_cells=name not in self._ods_merges
+                    name, load_merged_cells=self._found_in(name).merges is None
                 )
         return self._sheets[name]
 
@@ -158,34 +160,6 @@ def _as_shown(value: Any) -> Any:
     return None if value == "" else value
 
 
-def _ods_merges(data: bytes) -> dict[str, list[_Merge]]:
-    """Returns the merged cells of each sheet of an .ods, which the library does not read."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "content.xml" not in archive.namelist():
-            return {}
-        merges: dict[str, list[_Merge]] = {}
-        found: list[_Merge] = []
-        row = 0
-        for _, element in iterparse(archive.open("content.xml")):
-            if element.tag == f"{_ODS}table-row":
-                found += _merges_from(element, row)
-                row += int(element.get(f"{_ODS}number-rows-repeated", 1))
-                element.clear()
-            elif element.tag == f"{_ODS}table":
-                merges[element.get(f"{_ODS}name", "")] = found
-                found, row = [], 0
-    return merges
-
-
-def _merges_from(cells: Element, row: int) -> Iterator[_Merge]:
-    column = 0
-    for cell in cells:
-        height = int(cell.get(f"{_ODS}number-rows-spanned", 1))
-        if height > 1:
-            yield row, row + height - 1, column
-        column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
-
-
 def _scan_sheets(data: bytes) -> dict[str, _SheetScan]:
     """Scans each sheet, and refuses a workbook that is too large.
 
@@ -197,6 +171,7 @@ def _scan_sheets(data: bytes) -> dict[str, _SheetScan]:
         lengths = _shared_lengths(archive)
         scans = {n: _scan(archive, n, lengths) for n in archive.namelist() if n.endswith(".xml")}
         names = _sheet_names(archive)
+        ods_scans = _ods_scans(archive)
     _check_bytes(size + sum(scan.shared_bytes for scan in scans.values()))
     cells = sum(scan.cells for scan in scans.values())
     if cells > limits.SHEET_CELLS:
@@ -204,7 +179,7 @@ def _scan_sheets(data: bytes) -> dict[str, _SheetScan]:
             f"spans {cells:,} cells, past the limit of {limits.SHEET_CELLS:,}; "
             "delete stray cells far from the table, or save it as CSV"
         )
-    return {names[path]: scan for path, scan in scans.items() if path in names}
+    return {names[path]: scan for path, scan in scans.items() if path in names} | ods_scans
 
 
 def _sheet_names(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -259,3 +234,30 @@ def _scan(archive: zipfile.ZipFile, name: str, lengths: list[int]) -> _SheetScan
 
 def _number(column: bytes) -> int:
     return int(sum((code - 64) * 26**place for place, code in enumerate(column[::-1])))
+
+
+def _ods_scans(archive: zipfile.ZipFile) -> dict[str, _SheetScan]:
+    """Returns the merged cells of each sheet of an .ods, and nothing for any other workbook."""
+    if "content.xml" not in archive.namelist():
+        return {}
+    scans = {}
+    merges: list[_Merge] = []
+    row = 0
+    for _, element in iterparse(archive.open("content.xml")):
+        if element.tag == f"{_ODS}table-row":
+            merges += _merges_from(element, row)
+            row += int(element.get(f"{_ODS}number-rows-repeated", 1))
+            element.clear()
+        elif element.tag == f"{_ODS}table":
+            scans[element.get(f"{_ODS}name", "")] = _NOTHING_FOUND._replace(merges=merges)
+            merges, row = [], 0
+    return scans
+
+
+def _merges_from(cells: Element, row: int) -> Iterator[_Merge]:
+    column = 0
+    for cell in cells:
+        height = int(cell.get(f"{_ODS}number-rows-spanned", 1))
+        if height > 1:
+            yield row, row + height - 1, column
+        column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
