@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from python_calamine import CalamineWorkbook
+
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "sample_data"
 NBCLI = str(Path(sys.executable).with_name("nbcli"))
@@ -35,6 +37,11 @@ def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def sheet_rows(path):
+    book = CalamineWorkbook.from_path(path)
+    return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def mail(body, subject="hello", headers=""):

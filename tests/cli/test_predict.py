@@ -8,9 +8,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from python_calamine import CalamineWorkbook
 
-from support import SAMPLES, mail, record, records, run, write
+from support import SAMPLES, mail, record, records, run, sheet_rows, write
 
 SPAM = "Congratulations! You have won a free prize, click the link to claim it now"
 HAM = "See you at lunch tomorrow, I will bring the notes"
@@ -149,8 +148,7 @@ def test_the_sheet_comes_back_as_text(model, name, mark, separator):
 def test_the_sheet_comes_back_as_a_workbook_with_no_formula(model):
     write(Path("in.csv"), SHEET)
     run("predict", "-m", model, "in.csv", "--keep-columns", "-o", "o.xlsx")
-    book = CalamineWorkbook.from_path("o.xlsx")
-    rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    rows = sheet_rows("o.xlsx")
     assert [row[:-2] for row in rows[1::2]] == [
         ["007", SPAM, "=1+1", "spam"],
         [12, HAM, "中文", "ham"],

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 import xlsxwriter
-from python_calamine import CalamineWorkbook
 
-from support import record, records, run, write
+from support import record, records, run, sheet_rows, write
 
 NAMES = ["text", "day", "moment", "hour", "span", "seen", "share", "count", "code", "gap"]
 CELLS = ["free prize", date(2024, 3, 1), datetime(2024, 3, 1, 9, 30), time(9, 30)]
@@ -34,11 +33,6 @@ def book():
 
 def typed(cells):
     return [(cell, type(cell)) for cell in cells]
-
-
-def sheet_rows(path):
-    book = CalamineWorkbook.from_path(path)
-    return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def keep(model, source, output, **options):

@@ -3,9 +3,8 @@ import os
 from pathlib import Path
 
 import pytest
-from python_calamine import CalamineWorkbook
 
-from support import mail, records, run, write
+from support import mail, records, run, sheet_rows, write
 
 SPAM = "Congratulations! You have won a free prize click the link to claim it now"
 HAM = "See you at lunch tomorrow I will bring the notes"
@@ -79,8 +78,7 @@ def test_an_array_stays_an_array_unless_lines_are_asked_for(spam):
 
 def test_a_named_format_converts_and_a_workbook_prints_as_csv(spam):
     spam(write(Path("t.tsv"), f"id\ttext\n1\t{HAM}\n2\t{SPAM}\n"), "-o", "o.xlsx")
-    book = CalamineWorkbook.from_path("o.xlsx")
-    rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    rows = sheet_rows("o.xlsx")
     assert rows == [["id", "text"], [2, SPAM]]
     assert spam("o.xlsx").stdout.decode() == f"id,text\n2,{SPAM}\n"
 
